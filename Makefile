@@ -1,0 +1,54 @@
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g -flto=auto
+# Used for the tests and the fuzzers; each gets a build folder of its own.
+SANITIZE ?=
+
+PACKAGES := libpq librabbitmq libconfig yajl libxxhash icu-i18n
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+INCLUDES = -I. -I$(BUILD) -D_GNU_SOURCE -DFEEDD_VERSION='"$(VERSION)"' \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+COMPILE = $(CC) -std=c11 -pthread $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
+LINK = $(CC) -pthread $(CFLAGS) $(SANITIZE) $(LDFLAGS) -Wl,--as-needed
+LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lunistring -lm
+
+objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find $(1) -name '*.c')))
+PROGRAMS := $(addprefix $(BUILD)/bin/,feedd-producer feedd-consumer feeddctl)
+EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(shell find common -name '*.sql'))
+COMMON := $(BUILD)/libcommon.a
+
+.PHONY: all clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(PROGRAMS)
+
+$(BUILD)/bin/feedd-producer: $(call objects,producer) $(COMMON)
+$(BUILD)/bin/feedd-consumer: $(call objects,consumer) $(COMMON)
+$(BUILD)/bin/feeddctl: $(call objects,ctl) $(COMMON)
+$(PROGRAMS):
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBRARIES)
+
+$(COMMON): $(call objects,common)
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c | $(EMBEDDED)
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+# A text file as the bytes of a C string, for #include inside an array's braces.
+$(BUILD)/%.inc: %
+	@mkdir -p $(@D)
+	{ od -An -v -tx1 $< | sed "s/ \(..\)/'\\\\x\1',/g"; echo 0; } > $@
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+
+ifndef VERBOSE
+.SILENT:
+endif

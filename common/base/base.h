@@ -1,0 +1,48 @@
+/* Attributes and allocation, which every file uses. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define MUST_CHECK __attribute__((warn_unused_result))
+#define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Calls `release(&variable)` when the variable goes out of scope. */
+#define CLEANUP(release) __attribute__((cleanup(release)))
+
+/* Defines `releasep`, for CLEANUP on a pointer that may be NULL. */
+#define DEFINE_CLEANUP(type, release)            \
+    static inline void release##p(type *pointer) \
+    {                                            \
+        if (*pointer)                            \
+            release(*pointer);                   \
+    }
+
+static inline void freep(void *pointer)
+{
+    free(*(void **)pointer);
+}
+
+/* Hands a CLEANUP pointer to a new owner. */
+static inline void *take_pointer(void *variable)
+{
+    void *value = *(void **)variable;
+    *(void **)variable = NULL;
+    return value;
+}
+#define TAKE(variable) ((__typeof__(variable))take_pointer(&(variable)))
+
+/* These end the process when memory runs out: whatever was in hand is redelivered or run again. */
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
+void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+char *string_format(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
+char *string_vformat(const char *format, va_list arguments) PRINTF(1, 0) __attribute__((returns_nonnull));
+char *string_copy(const char *string); /* NULL stays NULL */
+
+/* Grows a heap array by one zeroed element and yields a pointer to it. */
+#define APPEND(array, count) ((array) = array_grow((array), (count), sizeof *(array)), &(array)[(count)++])
+void *array_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

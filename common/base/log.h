@@ -1,0 +1,17 @@
+/* One line an event, on standard error. Feed text in a line cannot break it or steer a terminal. */
+#pragma once
+
+#include "common/base/base.h"
+
+enum log_level { LOG_LEVEL_INFO, LOG_LEVEL_WARNING, LOG_LEVEL_ERROR };
+
+/* Information is shown on a terminal, and elsewhere only once this has been called. */
+void log_be_verbose(void);
+
+void log_line(enum log_level level, const char *format, ...) PRINTF(2, 3);
+#define log_info(...) log_line(LOG_LEVEL_INFO, __VA_ARGS__)
+#define log_warning(...) log_line(LOG_LEVEL_WARNING, __VA_ARGS__)
+#define log_error(...) log_line(LOG_LEVEL_ERROR, __VA_ARGS__)
+
+/* On a terminal, shows a line that the next output replaces; "" clears it. */
+void log_progress(const char *line);

@@ -1,0 +1,97 @@
+/*
+ * All that feedd knows of RabbitMQ. Each object belongs to one thread, and connects when it first needs to.
+ * An outage is an ERROR_TRANSIENT; a wrong URL, password, virtual host, permission or certificate is an
+ * ERROR_CONFIG. A queue and its ".error" queue are declared if absent, and used as they are otherwise.
+ */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/wait.h"
+
+struct broker_settings {
+    char **urls; /* amqp:// or amqps://; the nodes of one cluster, tried in turn */
+    size_t url_count;
+    char *ca_file;    /* NULL: the system's */
+    char *queue_type; /* "quorum" or "classic", for the queues that feedd creates */
+    int64_t heartbeat_ms;
+};
+
+#define ERROR_QUEUE_SUFFIX ".error"
+
+/* Publishing: persistent, mandatory, with a window of confirms. */
+struct publisher;
+
+struct message {
+    struct text body;
+    const char *id;           /* at most 255 bytes; may be NULL */
+    const char *content_type; /* may be NULL */
+    const char *reason;       /* if set, it goes to the queue's ".error" queue with this as x-feedd-error */
+};
+
+/*
+ * A publisher rides out outages, alarms, nacks and returns by itself, sending again what was not confirmed.
+ * It fails once the broker has confirmed nothing for `give_up_ms` (0: never).
+ */
+struct publisher *publisher_new(const struct broker_settings *settings, const char *queue, int64_t give_up_ms,
+                                struct waiter waiter);
+MUST_CHECK bool publisher_send(struct publisher *publisher, const struct message *message, struct error *err);
+MUST_CHECK bool publisher_await_confirms(struct publisher *publisher, struct error *err);
+void publisher_free(struct publisher *publisher);
+DEFINE_CLEANUP(struct publisher *, publisher_free)
+
+/* Consuming: from several queues, in turn. */
+struct subscription;
+
+struct delivery {
+    size_t queue; /* its place in the subscription's list */
+    struct buffer body;
+    bool redelivered;
+    uint64_t tag, connection_number;
+};
+
+struct subscription *subscription_new(const struct broker_settings *settings, const char *const *queues,
+                                      size_t count, unsigned prefetch, struct waiter waiter);
+
+/*
+ * Waits up to `timeout_ms` for a message, and reuses `delivery->body` for it. After a failure, the next call
+ * connects and subscribes again.
+ */
+MUST_CHECK bool subscription_next(struct subscription *subscription, int64_t timeout_ms,
+                                  struct delivery *delivery, bool *received, struct error *err);
+
+/* Does nothing if the delivery's connection is gone: the message then comes again. */
+void subscription_ack(struct subscription *subscription, const struct delivery *delivery);
+
+/* Keeps the connection alive during other work. Cheap to call often; a failure shows in the next `next`. */
+void subscription_keep_alive(struct subscription *subscription);
+
+/* The messages of a queue that wait in the broker or in this subscription's prefetch. */
+MUST_CHECK bool subscription_backlog(struct subscription *subscription, size_t queue, uint64_t *count,
+                                     struct error *err);
+
+/* Disconnects, which gives every unacknowledged message back. */
+void subscription_release(struct subscription *subscription);
+void subscription_free(struct subscription *subscription);
+DEFINE_CLEANUP(struct subscription *, subscription_free)
+
+/* Looking on, for feeddctl. Nothing here declares a queue, waits for an outage or tries again. */
+struct inspector;
+
+struct queue_state {
+    bool exists;
+    uint64_t messages, consumers;
+};
+
+/* Connects at once. */
+struct inspector *inspector_open(const struct broker_settings *settings, struct error *err);
+
+/* "RabbitMQ 3.10.8 at host:port" */
+const char *inspector_server(const struct inspector *inspector);
+MUST_CHECK bool inspector_queue(struct inspector *inspector, const char *queue, struct queue_state *state,
+                                struct error *err);
+
+/* Removes the queue's messages whose id starts with `id_prefix`, and leaves the others. */
+MUST_CHECK bool inspector_discard(struct inspector *inspector, const char *queue, const char *id_prefix,
+                                  struct error *err);
+void inspector_close(struct inspector *inspector);
+DEFINE_CLEANUP(struct inspector *, inspector_close)

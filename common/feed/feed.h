@@ -1,0 +1,40 @@
+/* Reads a feed from its source to its end and hands over its records, whatever the format. */
+#pragma once
+
+#include "common/base/text.h"
+#include "common/base/wait.h"
+
+/* A record must fit in one message, and RabbitMQ 4 takes 16 MiB. */
+enum { FEED_MAX_RECORD_BYTES = 8 << 20, FEED_MAX_FIELDS = 16384 };
+
+/* The resource settings of the same names. NULL or zero: not set. */
+struct feed_settings {
+    char *source; /* "-" is standard input */
+    char *encoding;
+    char *delimiter;
+    char *ragged;
+};
+
+/* Borrowed until the call returns. */
+struct feed_record {
+    uint64_t line;             /* where it starts, from 1 */
+    const struct text *fields; /* one for each name; bytes as written, not yet checked to be UTF-8 */
+    const char *problem;       /* why the record must be rejected, or NULL */
+};
+
+enum feed_next { FEED_MORE, FEED_ENOUGH, FEED_FAILED };
+
+struct feed_sink {
+    void *context;
+    /* Whether the import looks for a field of this name: it tells a header from a title. May be NULL. */
+    bool (*expects)(void *context, const char *name);
+    /* Called once, before any record. Names are valid UTF-8; they may be empty or repeated. */
+    bool (*names)(void *context, const char *const *names, size_t count, struct error *err);
+    /* FEED_ENOUGH ends the reading early and well. */
+    enum feed_next (*record)(void *context, const struct feed_record *record, struct error *err);
+    struct waiter waiter; /* ticked for each block read, too */
+};
+
+/* True only if the feed was whole, and did not change while it was read. Errors name the source. */
+MUST_CHECK bool feed_read(const struct feed_settings *settings, const struct feed_sink *sink,
+                          struct error *err);
