@@ -38,3 +38,9 @@ struct feed_sink {
 /* True only if the feed was whole, and did not change while it was read. Errors name the source. */
 MUST_CHECK bool feed_read(const struct feed_settings *settings, const struct feed_sink *sink,
                           struct error *err);
+
+/* Whether the settings that are set have usable values. It does not look at the source. */
+MUST_CHECK bool feed_settings_check(const struct feed_settings *settings, struct error *err);
+
+/* Whether the source is there and may be read. It takes nothing from it. */
+MUST_CHECK bool feed_source_check(const struct feed_settings *settings, struct error *err);

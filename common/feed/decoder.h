@@ -1,0 +1,36 @@
+/* A moving window on a source's text, in UTF-8. */
+#pragma once
+
+#include "common/feed/source.h"
+
+#include <iconv.h>
+
+/*
+ * UTF-8 passes through unchecked, and what another encoding cannot convert becomes a byte that is not UTF-8.
+ * Either way, the check of the values rejects just that row.
+ */
+struct decoder {
+    struct text unread; /* a reader takes from its front */
+    bool ended;         /* nothing follows `unread` */
+
+    struct source *source;
+    struct buffer window, unconverted;
+    iconv_t converter; /* NULL for UTF-8 */
+    size_t code_unit_bytes;
+};
+
+MUST_CHECK bool decoder_check_encoding(const char *encoding, struct error *err);
+
+/* Starts a zeroed decoder. A byte-order mark overrules `encoding`, which may be NULL. */
+MUST_CHECK bool decoder_open(struct decoder *decoder, struct source *source, const char *encoding,
+                             struct error *err);
+
+/* Reads until `unread`, which may move, holds at least `length` bytes or the text has ended. */
+MUST_CHECK bool decoder_fill(struct decoder *decoder, size_t length, struct error *err);
+
+void decoder_free(struct decoder *decoder);
+
+static inline bool starts_with(struct text text, struct text start)
+{
+    return text.length >= start.length && memcmp(text.data, start.data, start.length) == 0;
+}

@@ -1,0 +1,15 @@
+/* What a format provides. content.c chooses among the readers. */
+#pragma once
+
+#include "common/feed/decoder.h"
+#include "common/feed/feed.h"
+
+struct reader {
+    /* Judges the settings that belong to this format. */
+    bool (*check)(const struct feed_settings *settings, struct error *err);
+    /* Gives the sink the names and then the records, until the text ends or the sink has enough. */
+    bool (*read)(struct decoder *decoder, const struct feed_settings *settings, const struct feed_sink *sink,
+                 struct error *err);
+};
+
+extern const struct reader csv_reader;
