@@ -8,6 +8,7 @@
 #include "common/base/buffer.h"
 #include "common/base/wait.h"
 
+/* Borrowed by the objects below, so it must outlive them. */
 struct broker_settings {
     char **urls; /* amqp:// or amqps://; the nodes of one cluster, tried in turn */
     size_t url_count;
@@ -15,6 +16,9 @@ struct broker_settings {
     char *queue_type; /* "quorum" or "classic", for the queues that feedd creates */
     int64_t heartbeat_ms;
 };
+
+/* Finds what is wrong without connecting. No message of this folder shows a password. */
+MUST_CHECK bool broker_settings_check(const struct broker_settings *settings, struct error *err);
 
 #define ERROR_QUEUE_SUFFIX ".error"
 
@@ -30,7 +34,7 @@ struct message {
 
 /*
  * A publisher rides out outages, alarms, nacks and returns by itself, sending again what was not confirmed.
- * It fails once the broker has confirmed nothing for `give_up_ms` (0: never).
+ * It fails once the broker has confirmed nothing for `give_up_ms` (0: never), and then stays failed.
  */
 struct publisher *publisher_new(const struct broker_settings *settings, const char *queue, int64_t give_up_ms,
                                 struct waiter waiter);
@@ -53,8 +57,8 @@ struct subscription *subscription_new(const struct broker_settings *settings, co
                                       size_t count, unsigned prefetch, struct waiter waiter);
 
 /*
- * Waits up to `timeout_ms` for a message, and reuses `delivery->body` for it. After a failure, the next call
- * connects and subscribes again.
+ * Waits up to `timeout_ms` for a message, and reuses `delivery->body` for it: the old body is gone even if
+ * nothing is received. After a failure, the next call connects and subscribes again.
  */
 MUST_CHECK bool subscription_next(struct subscription *subscription, int64_t timeout_ms,
                                   struct delivery *delivery, bool *received, struct error *err);

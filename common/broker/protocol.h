@@ -1,0 +1,35 @@
+/* rabbitmq-c, which encodes and decodes AMQP for this folder, and small bridges to feedd's types. */
+#pragma once
+
+#include "common/base/text.h"
+
+#if __has_include(<rabbitmq-c/amqp.h>)
+#include <rabbitmq-c/amqp.h>
+#include <rabbitmq-c/framing.h>
+#else
+#include <amqp.h>
+#include <amqp_framing.h>
+#endif
+
+/* The arguments for "%.*s". */
+#define BYTES_SHOWN(value) (int)(value).len, (value).len ? (const char *)(value).bytes : ""
+
+#define TABLE_OF(entries) ((amqp_table_t){ (int)COUNT_OF(entries), (entries) })
+
+static inline amqp_table_entry_t text_entry(const char *key, const char *value)
+{
+    return (amqp_table_entry_t){ amqp_cstring_bytes(key),
+                                 { AMQP_FIELD_KIND_UTF8, .value.bytes = amqp_cstring_bytes(value) } };
+}
+
+static inline bool bytes_start_with(amqp_bytes_t bytes, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return !length || (bytes.len >= length && memcmp(bytes.bytes, prefix, length) == 0);
+}
+
+/* 0 unless the frame is a method. */
+static inline amqp_method_number_t method_of(const amqp_frame_t *frame)
+{
+    return frame->frame_type == AMQP_FRAME_METHOD ? frame->payload.method.id : 0;
+}

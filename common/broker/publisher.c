@@ -1,0 +1,316 @@
+#include "common/broker/login.h"
+#include "common/broker/queue.h"
+
+#include <sys/param.h>
+
+enum {
+    /* Enough to cover the broker's disk writes, and little to send twice after an outage. */
+    WINDOW_BYTES = 8 << 20,
+    WINDOW_MESSAGES = 512,
+    /* Properties must fit one frame, and a broker may limit frames to 4096 bytes. */
+    LONGEST_REASON = 3000,
+    /* A quorum queue without a majority neither confirms nor refuses; another node may do better. */
+    STALL_MS = 60000,
+};
+
+struct unconfirmed {
+    struct text body;
+    char *body_copy, *id, *content_type, *reason;
+    enum { UNSENT, SENT, REFUSED } state;
+    uint64_t number; /* on this connection, once sent */
+};
+
+struct publisher {
+    struct connection connection;
+    char *queue, *error_queue;
+    struct retry retry;
+    struct error failure;
+
+    struct unconfirmed window[WINDOW_MESSAGES]; /* oldest first */
+    size_t count, bytes;
+    uint64_t last_number;
+    struct text body_to_send; /* the rest of the message that is on its way out */
+    int64_t last_progress_ms;
+};
+
+static void unconfirmed_free(struct unconfirmed *message)
+{
+    free(message->body_copy);
+    free(message->id);
+    free(message->content_type);
+    free(message->reason);
+}
+
+static void add_to_window(struct publisher *publisher, const struct message *message)
+{
+    struct unconfirmed *added = &publisher->window[publisher->count++];
+    *added = (struct unconfirmed){ .body = message->body,
+                                   .id = string_copy(message->id),
+                                   .content_type = string_copy(message->content_type) };
+    publisher->bytes += message->body.length;
+    /* A body that fills the window by itself is confirmed before its owner gets control back. */
+    if (message->body.length && message->body.length < WINDOW_BYTES) {
+        added->body_copy = reallocate(NULL, message->body.length, 1);
+        added->body.data = memcpy(added->body_copy, message->body.data, message->body.length);
+    }
+    if (message->reason) {
+        added->reason = allocate(LONGEST_REASON, 1);
+        text_show_in(text_of(message->reason), added->reason, LONGEST_REASON);
+    }
+}
+
+static struct unconfirmed *first_in_state(struct publisher *publisher, unsigned state)
+{
+    for (size_t i = 0; i < publisher->count; i++)
+        if (publisher->window[i].state == state)
+            return &publisher->window[i];
+    return NULL;
+}
+
+static const char *queue_of(const struct publisher *publisher, const struct unconfirmed *message)
+{
+    return message->reason ? publisher->error_queue : publisher->queue;
+}
+
+static void restart_patience(struct publisher *publisher)
+{
+    int64_t now = publisher->last_progress_ms = clock_ms();
+    publisher->retry.first_failure_ms = now;
+    publisher->retry.delay_ms = 0;
+    publisher->connection.give_up_at_ms = publisher->retry.limit_ms ? now + publisher->retry.limit_ms : 0;
+}
+
+/* Confirms may come in any order. */
+static void settle(struct publisher *publisher, uint64_t number, bool and_earlier, bool accepted)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < publisher->count; i++) {
+        struct unconfirmed *message = &publisher->window[i];
+        bool meant =
+            message->state == SENT && (and_earlier ? message->number <= number : message->number == number);
+        if (meant && accepted) {
+            publisher->bytes -= message->body.length;
+            unconfirmed_free(message);
+            continue;
+        }
+        if (meant)
+            message->state = REFUSED;
+        publisher->window[kept++] = *message;
+    }
+    publisher->count = kept;
+    if (accepted)
+        restart_patience(publisher);
+}
+
+static bool read_confirms(struct publisher *publisher, struct error *err)
+{
+    for (amqp_frame_t frame; connection_poll(&publisher->connection, &frame, err);) {
+        if (!frame.frame_type)
+            return true;
+        if (method_of(&frame) == AMQP_BASIC_ACK_METHOD) {
+            const amqp_basic_ack_t *ack = frame.payload.method.decoded;
+            settle(publisher, ack->delivery_tag, ack->multiple, true);
+        } else if (method_of(&frame) == AMQP_BASIC_NACK_METHOD) {
+            const amqp_basic_nack_t *nack = frame.payload.method.decoded;
+            settle(publisher, nack->delivery_tag, nack->multiple, false);
+        } else if (method_of(&frame) == AMQP_BASIC_RETURN_METHOD) {
+            /* A false ack follows, which a new connection will not see. */
+            const amqp_basic_return_t *returned = frame.payload.method.decoded;
+            return fail(err, ERROR_TRANSIENT, "the queue \"%.*s\" is gone from the broker at %s",
+                        BYTES_SHOWN(returned->routing_key), publisher->connection.link.address.name);
+        }
+    }
+    return false;
+}
+
+static bool begin_message(struct publisher *publisher, struct unconfirmed *message, struct error *err)
+{
+    amqp_basic_publish_t publish = { .routing_key = amqp_cstring_bytes(queue_of(publisher, message)),
+                                     .mandatory = true };
+    amqp_table_entry_t headers[] = { text_entry("x-feedd-error", message->reason ?: "") };
+    amqp_basic_properties_t properties = {
+        ._flags = AMQP_BASIC_DELIVERY_MODE_FLAG | (message->id ? AMQP_BASIC_MESSAGE_ID_FLAG : 0) |
+                  (message->content_type ? AMQP_BASIC_CONTENT_TYPE_FLAG : 0) |
+                  (message->reason ? AMQP_BASIC_HEADERS_FLAG : 0),
+        .delivery_mode = AMQP_DELIVERY_PERSISTENT,
+        .message_id = amqp_cstring_bytes(message->id ?: ""),
+        .content_type = amqp_cstring_bytes(message->content_type ?: ""),
+        .headers = TABLE_OF(headers),
+    };
+    message->state = SENT;
+    message->number = ++publisher->last_number;
+    publisher->body_to_send = message->body;
+    return connection_put_method(&publisher->connection, AMQP_BASIC_PUBLISH_METHOD, &publish, err) &&
+           connection_put_header(&publisher->connection, &properties, message->body.length, err);
+}
+
+/* Nothing new goes out after a refusal, so that the refused keep their turn. */
+static bool has_more_to_send(struct publisher *publisher)
+{
+    return publisher->body_to_send.length ||
+           (first_in_state(publisher, UNSENT) && !first_in_state(publisher, REFUSED));
+}
+
+static bool send_what_fits(struct publisher *publisher, struct error *err)
+{
+    struct connection *connection = &publisher->connection;
+    struct text *body = &publisher->body_to_send;
+    while (connection_flush(connection, err)) {
+        if (connection_has_output(connection) || !has_more_to_send(publisher))
+            return true;
+        if (!body->length && !begin_message(publisher, first_in_state(publisher, UNSENT), err))
+            return false;
+        if (body->length) {
+            size_t length = connection_put_body(connection, *body);
+            *body = (struct text){ body->data + length, body->length - length };
+        }
+        publisher->last_progress_ms = clock_ms();
+    }
+    return false;
+}
+
+static bool check_patience(const struct publisher *publisher, struct error *err)
+{
+    const struct link *link = &publisher->connection.link;
+    int64_t now = clock_ms(), give_up_at = publisher->connection.give_up_at_ms;
+    bool time_is_up = give_up_at && now >= give_up_at;
+    if (link->alarm[0])
+        return !time_is_up || fail(err, ERROR_TRANSIENT, "the broker at %s takes no messages because of %s",
+                                   link->address.name, link->alarm);
+    if (time_is_up || now - publisher->last_progress_ms > STALL_MS)
+        return fail(err, ERROR_TRANSIENT, "the broker at %s confirms nothing for the queue \"%s\"",
+                    link->address.name, publisher->queue);
+    return true;
+}
+
+static bool connect_publisher(struct publisher *publisher, struct error *err)
+{
+    struct connection *connection = &publisher->connection;
+    publisher->last_number = 0;
+    if (!connection_open(connection, err) || !queue_ensure_pair(connection, publisher->queue, err) ||
+        !connection_call(connection, AMQP_CONFIRM_SELECT_METHOD, &(amqp_confirm_select_t){ 0 }, err))
+        return false;
+    publisher->last_progress_ms = clock_ms();
+    return true;
+}
+
+static bool is_done(struct publisher *publisher, size_t most_unconfirmed)
+{
+    return publisher->count <= most_unconfirmed && publisher->bytes < WINDOW_BYTES &&
+           !first_in_state(publisher, UNSENT) && !first_in_state(publisher, REFUSED) &&
+           !publisher->body_to_send.length && !connection_has_output(&publisher->connection);
+}
+
+/* Runs until it is done, or until all that is left has been refused or held back. */
+static bool exchange(struct publisher *publisher, size_t most_unconfirmed, struct error *err)
+{
+    struct connection *connection = &publisher->connection;
+    if (!connection_is_open(connection) && !connect_publisher(publisher, err))
+        return false;
+    while (read_confirms(publisher, err) && send_what_fits(publisher, err)) {
+        if (is_done(publisher, most_unconfirmed) ||
+            (first_in_state(publisher, REFUSED) && !first_in_state(publisher, SENT)))
+            return true;
+        if (connection->link.alarm[0])
+            publisher->last_progress_ms = clock_ms();
+        if (!check_patience(publisher, err) || !connection_sleep(connection, INT64_MAX, err))
+            return false;
+    }
+    return false;
+}
+
+static void disconnect_publisher(struct publisher *publisher)
+{
+    /* A goodbye cannot cut into a message, and would only wait behind those that are stuck. */
+    if (first_in_state(publisher, SENT))
+        publisher->connection.link.in_order = false;
+    publisher->body_to_send = (struct text){ 0 };
+    connection_abandon(&publisher->connection);
+}
+
+static bool attempt(struct publisher *publisher, size_t most_unconfirmed, struct error *err)
+{
+    if (!exchange(publisher, most_unconfirmed, err)) {
+        disconnect_publisher(publisher);
+        return false;
+    }
+    const struct unconfirmed *refused = first_in_state(publisher, REFUSED);
+    return !refused || fail(err, ERROR_TRANSIENT,
+                            "the broker refuses messages for the queue \"%s\", which is full or unavailable",
+                            queue_of(publisher, refused));
+}
+
+static bool drive(struct publisher *publisher, size_t most_unconfirmed, struct error *err)
+{
+    restart_patience(publisher);
+    while (!attempt(publisher, most_unconfirmed, err)) {
+        for (size_t i = 0; i < publisher->count; i++)
+            publisher->window[i].state = UNSENT;
+        if (!retry_after(&publisher->retry, err)) {
+            publisher->failure = *err;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Nobody sends heartbeats between calls. A connection lost that way, with all confirmed, is no outage. */
+static void drop_if_lapsed(struct publisher *publisher)
+{
+    struct connection *connection = &publisher->connection;
+    if (!connection_is_open(connection) ||
+        clock_ms() - connection->link.last_write_ms < connection->link.heartbeat_ms)
+        return;
+    struct error ignored;
+    if (!read_confirms(publisher, &ignored) || !publisher->count)
+        disconnect_publisher(publisher);
+    for (size_t i = 0; i < publisher->count && !connection_is_open(connection); i++)
+        publisher->window[i].state = UNSENT;
+}
+
+static bool is_usable(const struct publisher *publisher, struct error *err)
+{
+    if (publisher->failure.kind)
+        *err = publisher->failure;
+    return !publisher->failure.kind;
+}
+
+struct publisher *publisher_new(const struct broker_settings *settings, const char *queue, int64_t give_up_ms,
+                                struct waiter waiter)
+{
+    struct publisher *publisher = allocate(1, sizeof *publisher);
+    publisher->connection = (struct connection){ .settings = settings, .waiter = waiter };
+    publisher->retry = (struct retry){ .limit_ms = give_up_ms, .waiter = waiter };
+    publisher->queue = string_copy(queue);
+    publisher->error_queue = string_format("%s" ERROR_QUEUE_SUFFIX, queue);
+    return publisher;
+}
+
+bool publisher_send(struct publisher *publisher, const struct message *message, struct error *err)
+{
+    if (!is_usable(publisher, err))
+        return false;
+    drop_if_lapsed(publisher);
+    add_to_window(publisher, message);
+    return drive(publisher, WINDOW_MESSAGES - 1, err);
+}
+
+bool publisher_await_confirms(struct publisher *publisher, struct error *err)
+{
+    if (!is_usable(publisher, err))
+        return false;
+    drop_if_lapsed(publisher);
+    return !publisher->count || drive(publisher, 0, err);
+}
+
+void publisher_free(struct publisher *publisher)
+{
+    if (!publisher)
+        return;
+    disconnect_publisher(publisher);
+    for (size_t i = 0; i < publisher->count; i++)
+        unconfirmed_free(&publisher->window[i]);
+    free(publisher->queue);
+    free(publisher->error_queue);
+    free(publisher);
+}
