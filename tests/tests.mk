@@ -1,0 +1,106 @@
+# Everything that runs the programs: demo, tests, fuzzers, benchmark and linters.
+# Each goal installs packages first and then builds in a second make, which finds them there.
+
+# Options for pytest, e.g. TESTS='-k rejects'. With any, the unit tests are left out.
+TESTS ?=
+# Options for tests/bench/bench.py, e.g. BENCH='--rows=100000 --repeats=3'.
+BENCH ?=
+FUZZ_SECONDS ?= 30
+# Where test-newest installs conda-forge's servers. Under root they run as nobody, who must reach it.
+NEWEST_PREFIX ?= /var/tmp/feedd-conda-forge-$(shell id -u)
+
+JOBS := $(shell nproc)
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+WITH_PROGRAMS = PATH="$(abspath $(BUILD))/bin:$$PATH"
+SERVERS = scripts/servers --state=$(BUILD)/servers
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+TEST_BUILD = $(BUILD)/sanitized
+FUZZ_BUILD = $(BUILD)/fuzz
+
+UNIT_TESTS := $(basename $(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+FUZZERS := $(basename $(wildcard tests/fuzz/*.c))
+C_FILES := $(sort $(shell find common producer consumer ctl tests -name '*.[ch]'))
+TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+
+.PHONY: demo up down test test-newest fuzz bench lint format lint-all $(TIDY_GOALS)
+
+demo:
+	scripts/packages build servers
+	$(MAKE) $(SUBMAKE_FLAGS) all
+	echo "Starting a private PostgreSQL and RabbitMQ on loopback..."
+	$(WITH_PROGRAMS) scripts/servers run scripts/demo
+
+up:
+	scripts/packages build servers
+	$(MAKE) $(SUBMAKE_FLAGS) all
+	$(SERVERS) up >/dev/null
+	scripts/playground $(BUILD)
+
+down:
+	$(SERVERS) down
+
+# The build folder holds the only record of the servers that `up` started.
+clean: down
+
+# gcc's shared UBSan runtime ignores log_path when ASan's is loaded too; the static ones obey it.
+test:
+	scripts/packages build servers test
+	$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(TEST_BUILD) CFLAGS='-O1 -g' \
+		SANITIZE='$(SANITIZERS) -static-libasan -static-libubsan' all $(UNIT_TESTS:%=$(TEST_BUILD)/%)
+	scripts/servers --postgres='fsync = off' --postgres='max_connections = 200' \
+		run scripts/run-tests $(TEST_BUILD) $(if $(TESTS),,$(UNIT_TESTS:%=--unit=%)) $(TESTS)
+
+test-newest:
+	test -e $(NEWEST_PREFIX) || micromamba create --yes --prefix $(NEWEST_PREFIX) \
+		--override-channels --channel conda-forge rabbitmq-server postgresql
+	test -O $(NEWEST_PREFIX) || { echo "$(NEWEST_PREFIX) is not yours; set NEWEST_PREFIX" >&2; exit 1; }
+	FEEDD_SERVERS_PREFIX=$(NEWEST_PREFIX) $(MAKE) --no-print-directory test
+
+fuzz:
+	scripts/packages build fuzz
+	$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g' \
+		SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(FUZZERS:%=$(FUZZ_BUILD)/%)
+	for fuzzer in $(FUZZERS:%=$(FUZZ_BUILD)/%); do \
+		mkdir -p $$fuzzer.corpus && \
+		$$fuzzer -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$$fuzzer. $$fuzzer.corpus || exit; \
+	done
+
+bench:
+	scripts/packages build servers bench
+	$(MAKE) $(SUBMAKE_FLAGS) all
+	$(WITH_PROGRAMS) scripts/servers --postgres='shared_buffers = 2GB' --postgres='max_wal_size = 16GB' \
+		run /usr/bin/python3 tests/bench/bench.py --feeds=$(BUILD)/feeds $(BENCH)
+
+lint:
+	scripts/packages build lint
+	$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-all
+
+LINTERS := lint-format lint-python lint-shell
+.PHONY: $(LINTERS)
+lint-all: $(LINTERS) $(TIDY_GOALS)
+
+lint-format:
+	clang-format --dry-run --Werror $(C_FILES)
+
+lint-python:
+	/usr/bin/python3 -m flake8 tests scripts/run-tests
+	/usr/bin/python3 -m mypy --strict --cache-dir=$(BUILD)/mypy --no-error-summary \
+		tests/bench scripts/run-tests
+
+lint-shell:
+	shellcheck $$(grep -l '^#!/bin/bash' scripts/* .ci/run)
+
+# Without carets, clang does not count aloud the warnings it hid in system headers.
+$(TIDY_GOALS): tidy/%: % | $(EMBEDDED)
+	clang-tidy --quiet $< -- -std=c11 -fno-caret-diagnostics $(WARNINGS) $(INCLUDES)
+
+format:
+	clang-format -i $(C_FILES)
+
+$(UNIT_TESTS:%=$(BUILD)/%): %: %.o $(UNIT_SUPPORT) $(COMMON)
+	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka
+
+$(FUZZERS:%=$(BUILD)/%): %: %.o $(COMMON)
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
