@@ -15,6 +15,8 @@ WITH_PROGRAMS = PATH="$(abspath $(BUILD))/bin:$$PATH"
 SERVERS = scripts/servers --state=$(BUILD)/servers
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# clang 14 calls a variable unused when only its cleanup attribute uses it. gcc still finds the real ones.
+CLANG_FLAGS := -Wno-unused-variable
 TEST_BUILD = $(BUILD)/sanitized
 FUZZ_BUILD = $(BUILD)/fuzz
 
@@ -24,7 +26,8 @@ FUZZERS := $(basename $(wildcard tests/fuzz/*.c))
 C_FILES := $(sort $(shell find common producer consumer ctl tests -name '*.[ch]'))
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
-.PHONY: demo up down test test-newest fuzz bench lint format lint-all $(TIDY_GOALS)
+.PHONY: demo up down test test-newest fuzz bench format
+.PHONY: lint lint-all lint-format lint-python lint-shell $(TIDY_GOALS)
 
 demo:
 	scripts/packages build servers
@@ -60,7 +63,7 @@ test-newest:
 
 fuzz:
 	scripts/packages build fuzz
-	$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g' \
+	$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g $(CLANG_FLAGS)' \
 		SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(FUZZERS:%=$(FUZZ_BUILD)/%)
 	for fuzzer in $(FUZZERS:%=$(FUZZ_BUILD)/%); do \
 		mkdir -p $$fuzzer.corpus && \
@@ -77,9 +80,7 @@ lint:
 	scripts/packages build lint
 	$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-all
 
-LINTERS := lint-format lint-python lint-shell
-.PHONY: $(LINTERS)
-lint-all: $(LINTERS) $(TIDY_GOALS)
+lint-all: lint-format lint-python lint-shell $(TIDY_GOALS)
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
@@ -94,7 +95,7 @@ lint-shell:
 
 # Without carets, clang does not count aloud the warnings it hid in system headers.
 $(TIDY_GOALS): tidy/%: % | $(EMBEDDED)
-	clang-tidy --quiet $< -- -std=c11 -fno-caret-diagnostics $(WARNINGS) $(INCLUDES)
+	clang-tidy --quiet $< -- -std=c11 -fno-caret-diagnostics $(WARNINGS) $(CLANG_FLAGS) $(INCLUDES)
 
 format:
 	clang-format -i $(C_FILES)
