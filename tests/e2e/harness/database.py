@@ -1,0 +1,74 @@
+import secrets
+from contextlib import closing, contextmanager
+from urllib.parse import urlsplit
+
+import psycopg2
+
+from .waiting import wait_until
+
+
+def connect(url):
+    connection = psycopg2.connect(url, options="-c TimeZone=UTC -c DateStyle=ISO,MDY")
+    connection.autocommit = True
+    return connection
+
+
+class Database:
+    """A new database, seen as its superuser."""
+
+    def __init__(self, server_url):
+        self.server_url = server_url
+        self.name = f"test_{secrets.token_hex(6)}"
+        self.url = urlsplit(server_url)._replace(path=self.name).geturl()
+        self.roles = []
+        self._on_server(f"CREATE DATABASE {self.name}")
+        self.connection = connect(self.url)
+
+    def drop(self):
+        self.connection.close()
+        self._on_server(f"DROP DATABASE {self.name} WITH (FORCE)", *(f"DROP ROLE {r}" for r in self.roles))
+
+    def _on_server(self, *statements):
+        with closing(connect(self.server_url)) as connection:
+            for statement in statements:
+                connection.cursor().execute(statement)
+
+    def execute(self, sql, *parameters):
+        cursor = self.connection.cursor()
+        cursor.execute(sql, parameters or None)
+        return cursor
+
+    def rows(self, sql, *parameters):
+        return self.execute(sql, *parameters).fetchall()
+
+    def value(self, sql, *parameters):
+        [(value,)] = self.rows(sql, *parameters)
+        return value
+
+    def table(self, name="product", columns="*"):
+        return self.rows(f"SELECT {columns} FROM {name} ORDER BY 1")
+
+    def row_versions(self, name="product"):
+        """Changes when a row is written, or merely locked."""
+        return self.rows(f"SELECT tableoid, ctid, xmin, xmax FROM {name} ORDER BY 1, 2")
+
+    def create_role(self):
+        """Return the name and URL of a new role that may create feedd's schema, and nothing else."""
+        role, password = f"{self.name}_{len(self.roles)}", secrets.token_hex(8)
+        self.roles.append(role)
+        self.execute(f"CREATE ROLE {role} LOGIN PASSWORD %s", password)
+        self.execute(f"GRANT CREATE ON DATABASE {self.name} TO {role}")
+        parts = urlsplit(self.url)
+        return role, parts._replace(netloc=f"{role}:{password}@{parts.hostname}:{parts.port}").geturl()
+
+    @contextmanager
+    def writes_blocked(self, table="product"):
+        """Holds every writer of the table in mid-chunk; readers pass."""
+        with closing(connect(self.url)) as connection:
+            connection.cursor().execute(f"BEGIN; LOCK {table} IN SHARE MODE")
+            yield
+
+    def await_blocked_writers(self, count=1):
+        waiting = """SELECT count(*) FROM pg_stat_activity
+                     WHERE datname = current_database() AND wait_event = 'relation'"""
+        wait_until(lambda: self.value(waiting) >= count, f"{count} writers to reach the lock")

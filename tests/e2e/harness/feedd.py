@@ -1,0 +1,132 @@
+import csv
+import io
+import os
+from pathlib import Path
+
+from .libconfig import settings_text
+from .process import Process
+
+EXIT_FAILED, EXIT_USAGE, EXIT_REJECTS = 1, 2, 3
+OUTCOMES = ("inserted", "updated", "unchanged", "superseded", "skipped", "rejected")
+
+
+def csv_text(*rows):
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def priced(count, price=1):
+    """A feed of `count` products with one price."""
+    return csv_text(["sku", "price"], *([f"P{index:05}", price] for index in range(count)))
+
+
+def counts(summary):
+    """Return a completed run's outcomes, without the zeros, after checking that they add up."""
+    assert (summary["status"], summary["error"]) == ("completed", None), summary
+    assert summary["read"] == sum(summary[outcome] for outcome in OUTCOMES), summary
+    return {outcome: summary[outcome] for outcome in OUTCOMES if summary[outcome]}
+
+
+class Feedd:
+    """The three programs, with a folder for their configuration and feeds."""
+
+    def __init__(self, folder, database, broker):
+        self.folder = folder
+        self.database = database
+        self.broker = broker
+        self.config = folder / "feedd.conf"
+        self.direct = False
+        self.processes = []
+        self.consumers = []
+        self.configure()
+
+    def close(self):
+        try:
+            self.stop_consumers()
+        finally:
+            for process in self.processes:
+                process.kill()
+                print(f"$ {process.command}\n{process.stderr}", end="")  # pytest shows this after a failure
+
+    # Files
+
+    def configure(self, top=None, **settings):
+        """Define the single resource `product`; `top` holds settings outside the resources."""
+        self.configure_resources({"product": settings}, top)
+
+    def configure_resources(self, resources, top=None):
+        """Unless it says otherwise, resource NAME imports NAME.csv into table NAME."""
+        self.stop_consumers()
+        for name, settings in resources.items():
+            self.broker.delete_after_test(settings.get("queue", f"import.{name}"))
+        self.config.write_text(settings_text({
+            "database": self.database.url,
+            "broker": self.broker.url,
+            **(top or {}),
+            "resources": {name: {"source": f"{name}.csv", "table": name, **settings}
+                          for name, settings in resources.items()},
+        }))
+
+    def write(self, content, name="product.csv"):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    # Programs
+
+    def start(self, program, *arguments, env=None, cwd=None, **streams):
+        """In `env`, None removes a variable."""
+        variables = {**os.environ, "FEEDD_CONFIG": str(self.config), **(env or {})}
+        environment = {name: value for name, value in variables.items() if value is not None}
+        command = [Path(os.environ["FEEDD_TEST_PROGRAMS"], program), *map(str, arguments)]
+        self.processes.append(Process(command, cwd or self.folder, environment, **streams))
+        return self.processes[-1]
+
+    def producer(self, *arguments, status=0, **options):
+        return self.start("feedd-producer", *arguments, **options).expect(status)
+
+    def consumer(self, *arguments, status=0, **options):
+        return self.start("feedd-consumer", *arguments, **options).expect(status)
+
+    def ctl(self, *arguments, status=0, **options):
+        return self.start("feeddctl", *arguments, **options).expect(status)
+
+    def start_consumers(self, count=2):
+        while len(self.consumers) < count:
+            self.consumers.append(self.start("feedd-consumer"))
+
+    def stop_consumers(self):
+        while self.consumers:
+            self.consumers.pop().stop()
+
+    # Runs
+
+    def run_to_end(self, *arguments, status=0):
+        """Run the producer until its runs have ended, through two consumers or else --direct."""
+        if not self.direct:
+            self.start_consumers()
+        return self.producer("--direct" if self.direct else "--wait", *arguments, status=status)
+
+    def load(self, feed, *arguments, resource="product", status=0):
+        """Import a feed and return the run's summary."""
+        self.write(feed, f"{resource}.csv")
+        [summary] = self.run_to_end(f"--resource={resource}", "--json", *arguments, status=status).json_lines
+        return summary
+
+    def publish(self, feed, resource="product"):
+        """Queue a feed and return the run's id."""
+        self.write(feed, f"{resource}.csv")
+        [summary] = self.producer(f"--resource={resource}", "--json").json_lines
+        return summary["run"]
+
+    def drain(self, *arguments):
+        return self.consumer("--until-empty", *arguments)
+
+    def status(self, run):
+        [summary] = self.ctl("status", run, "--json").json_lines
+        return summary
+
+    def rejects(self, run):
+        return self.ctl("rejects", run, "--json").json_lines

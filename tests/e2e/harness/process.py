@@ -1,0 +1,64 @@
+import json
+import subprocess
+import tempfile
+
+from .waiting import PATIENCE_SECONDS
+
+
+class Process:
+    """A started program. Its output goes to files, so that it never blocks on a full pipe."""
+
+    def __init__(self, command, folder, environment, stdin=None, stderr=None):
+        self.command = " ".join([command[0].name, *command[1:]])
+        self._stdout = tempfile.NamedTemporaryFile()
+        self._stderr = tempfile.NamedTemporaryFile()
+        self._process = subprocess.Popen(
+            command, cwd=folder, env=environment, stdin=stdin or subprocess.DEVNULL,
+            stdout=self._stdout, stderr=stderr or self._stderr,
+        )
+
+    @staticmethod
+    def _text(file):
+        with open(file.name, encoding="utf-8", newline="") as reader:
+            return reader.read()
+
+    @property
+    def stdout(self):
+        return self._text(self._stdout)
+
+    @property
+    def stderr(self):
+        return self._text(self._stderr)
+
+    @property
+    def json_lines(self):
+        return [json.loads(line) for line in self.stdout.splitlines()]
+
+    @property
+    def running(self):
+        return self._process.poll() is None
+
+    def signal(self, number):
+        self._process.send_signal(number)
+
+    def wait(self):
+        """Return the exit status; a program that hangs is killed."""
+        try:
+            return self._process.wait(PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        raise AssertionError(f"{self.command} did not end:\n{self.stderr}")
+
+    def expect(self, status=0):
+        actual = self.wait()
+        assert actual == status, f"{self.command} exited {actual}, not {status}:\n{self.stderr}{self.stdout}"
+        return self
+
+    def stop(self):
+        self._process.terminate()
+        return self.expect(0)
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
