@@ -11,8 +11,7 @@ enum {
     FRAME_HEAD = 7, /* type, channel and length */
     FRAME_OVERHEAD = FRAME_HEAD + 1,
     LOGIN_TIMEOUT_MS = 10000,
-    /* Even the last attempt gets this long, so that its error names the real cause. */
-    SHORTEST_TIMEOUT_MS = 1000,
+    ANSWER_TIMEOUT_MS = 30000,
     /* With heartbeats of a second, a busy broker would otherwise pass for a dead one. */
     SILENCE_GRACE_MS = 2000,
 };

@@ -5,7 +5,11 @@
 #include "common/broker/protocol.h"
 #include "common/broker/transport.h"
 
-enum { LARGEST_FRAME = 131072, ANSWER_TIMEOUT_MS = 30000 };
+enum {
+    LARGEST_FRAME = 131072,
+    /* Even the last attempt gets this long, so that its error names the real cause. */
+    SHORTEST_TIMEOUT_MS = 1000,
+};
 
 /* What starts afresh with each connect. */
 struct link {

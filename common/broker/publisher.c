@@ -1,24 +1,13 @@
 #include "common/broker/login.h"
 #include "common/broker/queue.h"
-
-#include <sys/param.h>
+#include "common/broker/window.h"
 
 enum {
-    /* Enough to cover the broker's disk writes, and little to send twice after an outage. */
-    WINDOW_BYTES = 8 << 20,
-    WINDOW_MESSAGES = 512,
-    /* Properties must fit one frame, and a broker may limit frames to 4096 bytes. */
-    LONGEST_REASON = 3000,
     /* A quorum queue without a majority neither confirms nor refuses; another node may do better. */
     STALL_MS = 60000,
 };
 
-struct unconfirmed {
-    struct text body;
-    char *body_copy, *id, *content_type, *reason;
-    enum { UNSENT, SENT, REFUSED } state;
-    uint64_t number; /* on this connection, once sent */
-};
+enum goal { ROOM_FOR_MORE, ALL_CONFIRMED };
 
 struct publisher {
     struct connection connection;
@@ -26,46 +15,11 @@ struct publisher {
     struct retry retry;
     struct error failure;
 
-    struct unconfirmed window[WINDOW_MESSAGES]; /* oldest first */
-    size_t count, bytes;
+    struct window window;
     uint64_t last_number;
     struct text body_to_send; /* the rest of the message that is on its way out */
     int64_t last_progress_ms;
 };
-
-static void unconfirmed_free(struct unconfirmed *message)
-{
-    free(message->body_copy);
-    free(message->id);
-    free(message->content_type);
-    free(message->reason);
-}
-
-static void add_to_window(struct publisher *publisher, const struct message *message)
-{
-    struct unconfirmed *added = &publisher->window[publisher->count++];
-    *added = (struct unconfirmed){ .body = message->body,
-                                   .id = string_copy(message->id),
-                                   .content_type = string_copy(message->content_type) };
-    publisher->bytes += message->body.length;
-    /* A body that fills the window by itself is confirmed before its owner gets control back. */
-    if (message->body.length && message->body.length < WINDOW_BYTES) {
-        added->body_copy = reallocate(NULL, message->body.length, 1);
-        added->body.data = memcpy(added->body_copy, message->body.data, message->body.length);
-    }
-    if (message->reason) {
-        added->reason = allocate(LONGEST_REASON, 1);
-        text_show_in(text_of(message->reason), added->reason, LONGEST_REASON);
-    }
-}
-
-static struct unconfirmed *first_in_state(struct publisher *publisher, unsigned state)
-{
-    for (size_t i = 0; i < publisher->count; i++)
-        if (publisher->window[i].state == state)
-            return &publisher->window[i];
-    return NULL;
-}
 
 static const char *queue_of(const struct publisher *publisher, const struct unconfirmed *message)
 {
@@ -80,28 +34,6 @@ static void restart_patience(struct publisher *publisher)
     publisher->connection.give_up_at_ms = publisher->retry.limit_ms ? now + publisher->retry.limit_ms : 0;
 }
 
-/* Confirms may come in any order. */
-static void settle(struct publisher *publisher, uint64_t number, bool and_earlier, bool accepted)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < publisher->count; i++) {
-        struct unconfirmed *message = &publisher->window[i];
-        bool meant =
-            message->state == SENT && (and_earlier ? message->number <= number : message->number == number);
-        if (meant && accepted) {
-            publisher->bytes -= message->body.length;
-            unconfirmed_free(message);
-            continue;
-        }
-        if (meant)
-            message->state = REFUSED;
-        publisher->window[kept++] = *message;
-    }
-    publisher->count = kept;
-    if (accepted)
-        restart_patience(publisher);
-}
-
 static bool read_confirms(struct publisher *publisher, struct error *err)
 {
     for (amqp_frame_t frame; connection_poll(&publisher->connection, &frame, err);) {
@@ -109,10 +41,11 @@ static bool read_confirms(struct publisher *publisher, struct error *err)
             return true;
         if (method_of(&frame) == AMQP_BASIC_ACK_METHOD) {
             const amqp_basic_ack_t *ack = frame.payload.method.decoded;
-            settle(publisher, ack->delivery_tag, ack->multiple, true);
+            window_settle(&publisher->window, ack->delivery_tag, ack->multiple, true);
+            restart_patience(publisher);
         } else if (method_of(&frame) == AMQP_BASIC_NACK_METHOD) {
             const amqp_basic_nack_t *nack = frame.payload.method.decoded;
-            settle(publisher, nack->delivery_tag, nack->multiple, false);
+            window_settle(&publisher->window, nack->delivery_tag, nack->multiple, false);
         } else if (method_of(&frame) == AMQP_BASIC_RETURN_METHOD) {
             /* A false ack follows, which a new connection will not see. */
             const amqp_basic_return_t *returned = frame.payload.method.decoded;
@@ -148,7 +81,7 @@ static bool begin_message(struct publisher *publisher, struct unconfirmed *messa
 static bool has_more_to_send(struct publisher *publisher)
 {
     return publisher->body_to_send.length ||
-           (first_in_state(publisher, UNSENT) && !first_in_state(publisher, REFUSED));
+           (window_first(&publisher->window, UNSENT) && !window_first(&publisher->window, REFUSED));
 }
 
 static bool send_what_fits(struct publisher *publisher, struct error *err)
@@ -158,7 +91,7 @@ static bool send_what_fits(struct publisher *publisher, struct error *err)
     while (connection_flush(connection, err)) {
         if (connection_has_output(connection) || !has_more_to_send(publisher))
             return true;
-        if (!body->length && !begin_message(publisher, first_in_state(publisher, UNSENT), err))
+        if (!body->length && !begin_message(publisher, window_first(&publisher->window, UNSENT), err))
             return false;
         if (body->length) {
             size_t length = connection_put_body(connection, *body);
@@ -177,7 +110,7 @@ static bool check_patience(const struct publisher *publisher, struct error *err)
     if (link->alarm[0])
         return !time_is_up || fail(err, ERROR_TRANSIENT, "the broker at %s takes no messages because of %s",
                                    link->address.name, link->alarm);
-    if (time_is_up || now - publisher->last_progress_ms > STALL_MS)
+    if (now - publisher->last_progress_ms > (time_is_up ? SHORTEST_TIMEOUT_MS : STALL_MS))
         return fail(err, ERROR_TRANSIENT, "the broker at %s confirms nothing for the queue \"%s\"",
                     link->address.name, publisher->queue);
     return true;
@@ -194,22 +127,24 @@ static bool connect_publisher(struct publisher *publisher, struct error *err)
     return true;
 }
 
-static bool is_done(struct publisher *publisher, size_t most_unconfirmed)
+static bool is_done(struct publisher *publisher, enum goal goal)
 {
-    return publisher->count <= most_unconfirmed && publisher->bytes < WINDOW_BYTES &&
-           !first_in_state(publisher, UNSENT) && !first_in_state(publisher, REFUSED) &&
-           !publisher->body_to_send.length && !connection_has_output(&publisher->connection);
+    struct window *window = &publisher->window;
+    if (goal == ALL_CONFIRMED)
+        return !window->count;
+    return window_has_room(window) && !window_first(window, REFUSED) && !has_more_to_send(publisher) &&
+           !connection_has_output(&publisher->connection);
 }
 
 /* Runs until it is done, or until all that is left has been refused or held back. */
-static bool exchange(struct publisher *publisher, size_t most_unconfirmed, struct error *err)
+static bool exchange(struct publisher *publisher, enum goal goal, struct error *err)
 {
     struct connection *connection = &publisher->connection;
     if (!connection_is_open(connection) && !connect_publisher(publisher, err))
         return false;
     while (read_confirms(publisher, err) && send_what_fits(publisher, err)) {
-        if (is_done(publisher, most_unconfirmed) ||
-            (first_in_state(publisher, REFUSED) && !first_in_state(publisher, SENT)))
+        if (is_done(publisher, goal) ||
+            (window_first(&publisher->window, REFUSED) && !window_first(&publisher->window, SENT)))
             return true;
         if (connection->link.alarm[0])
             publisher->last_progress_ms = clock_ms();
@@ -222,30 +157,32 @@ static bool exchange(struct publisher *publisher, size_t most_unconfirmed, struc
 static void disconnect_publisher(struct publisher *publisher)
 {
     /* A goodbye cannot cut into a message, and would only wait behind those that are stuck. */
-    if (first_in_state(publisher, SENT))
+    if (window_first(&publisher->window, SENT))
         publisher->connection.link.in_order = false;
     publisher->body_to_send = (struct text){ 0 };
+    window_rewind(&publisher->window);
     connection_abandon(&publisher->connection);
 }
 
-static bool attempt(struct publisher *publisher, size_t most_unconfirmed, struct error *err)
+static bool attempt(struct publisher *publisher, enum goal goal, struct error *err)
 {
-    if (!exchange(publisher, most_unconfirmed, err)) {
+    if (!exchange(publisher, goal, err)) {
         disconnect_publisher(publisher);
         return false;
     }
-    const struct unconfirmed *refused = first_in_state(publisher, REFUSED);
-    return !refused || fail(err, ERROR_TRANSIENT,
-                            "the broker refuses messages for the queue \"%s\", which is full or unavailable",
-                            queue_of(publisher, refused));
+    const struct unconfirmed *refused = window_first(&publisher->window, REFUSED);
+    if (!refused)
+        return true;
+    window_rewind(&publisher->window);
+    return fail(err, ERROR_TRANSIENT,
+                "the broker refuses messages for the queue \"%s\", which is full or unavailable",
+                queue_of(publisher, refused));
 }
 
-static bool drive(struct publisher *publisher, size_t most_unconfirmed, struct error *err)
+static bool drive(struct publisher *publisher, enum goal goal, struct error *err)
 {
     restart_patience(publisher);
-    while (!attempt(publisher, most_unconfirmed, err)) {
-        for (size_t i = 0; i < publisher->count; i++)
-            publisher->window[i].state = UNSENT;
+    while (!attempt(publisher, goal, err)) {
         if (!retry_after(&publisher->retry, err)) {
             publisher->failure = *err;
             return false;
@@ -262,10 +199,8 @@ static void drop_if_lapsed(struct publisher *publisher)
         clock_ms() - connection->link.last_write_ms < connection->link.heartbeat_ms)
         return;
     struct error ignored;
-    if (!read_confirms(publisher, &ignored) || !publisher->count)
+    if (!read_confirms(publisher, &ignored) || !publisher->window.count)
         disconnect_publisher(publisher);
-    for (size_t i = 0; i < publisher->count && !connection_is_open(connection); i++)
-        publisher->window[i].state = UNSENT;
 }
 
 static bool is_usable(const struct publisher *publisher, struct error *err)
@@ -291,8 +226,8 @@ bool publisher_send(struct publisher *publisher, const struct message *message, 
     if (!is_usable(publisher, err))
         return false;
     drop_if_lapsed(publisher);
-    add_to_window(publisher, message);
-    return drive(publisher, WINDOW_MESSAGES - 1, err);
+    window_add(&publisher->window, message);
+    return drive(publisher, ROOM_FOR_MORE, err);
 }
 
 bool publisher_await_confirms(struct publisher *publisher, struct error *err)
@@ -300,7 +235,7 @@ bool publisher_await_confirms(struct publisher *publisher, struct error *err)
     if (!is_usable(publisher, err))
         return false;
     drop_if_lapsed(publisher);
-    return !publisher->count || drive(publisher, 0, err);
+    return !publisher->window.count || drive(publisher, ALL_CONFIRMED, err);
 }
 
 void publisher_free(struct publisher *publisher)
@@ -308,8 +243,7 @@ void publisher_free(struct publisher *publisher)
     if (!publisher)
         return;
     disconnect_publisher(publisher);
-    for (size_t i = 0; i < publisher->count; i++)
-        unconfirmed_free(&publisher->window[i]);
+    window_clear(&publisher->window);
     free(publisher->queue);
     free(publisher->error_queue);
     free(publisher);
