@@ -1,0 +1,113 @@
+/* real and double precision. */
+#include "common/value/number.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+struct precision {
+    const char *name;
+    /* A mantissa and a power of ten up to these are exact, so one operation on them rounds correctly. */
+    int64_t exact_digits, exact_power;
+    double (*round)(double value);
+    double (*parse)(const char *string);
+};
+
+static double round_to_float(double value)
+{
+    return (float)value;
+}
+
+static double round_to_double(double value)
+{
+    return value;
+}
+
+static double parse_float(const char *string)
+{
+    return strtof(string, NULL);
+}
+
+static double parse_double(const char *string)
+{
+    return strtod(string, NULL);
+}
+
+static const struct precision float4 = { "real", 7, 10, round_to_float, parse_float };
+static const struct precision float8 = { "double precision", 15, MANTISSA_DIGITS, round_to_double,
+                                         parse_double };
+
+/* Hands the C library digits and an exponent: with no decimal mark, the locale has no say. */
+static double parse_digits(const struct number *number, const struct precision *precision)
+{
+    /* No tie between two doubles has more digits; of the rest it only matters whether one is not 0. */
+    enum { DECISIVE_DIGITS = 770 };
+    char string[DECISIVE_DIGITS + sizeof "1e-9223372036854775808"];
+    const char *cursor = number->digits;
+    int64_t length = 0;
+    for (int64_t i = 0; i < number->count && length <= DECISIVE_DIGITS; i++) {
+        unsigned digit = number_next_digit(&cursor);
+        if (length < DECISIVE_DIGITS || digit)
+            string[length++] = (char)('0' + digit);
+    }
+    snprintf(string + length, sizeof string - (size_t)length, "e%" PRId64,
+             number_whole_digits(number) - length);
+    return precision->parse(string);
+}
+
+static double magnitude(const struct number *number, const struct precision *precision)
+{
+    if (!number->count)
+        return 0;
+    if (number->count > precision->exact_digits || imaxabs(number->scale) > precision->exact_power)
+        return parse_digits(number, precision);
+    double mantissa = (double)number->mantissa, power = (double)powers_of_ten[imaxabs(number->scale)];
+    return precision->round(number->scale > 0 ? mantissa / power : mantissa * power);
+}
+
+static bool read_special(struct text text, double *value)
+{
+    struct scan scan = start_scan(text);
+    if (scan_word(&scan, "nan")) {
+        *value = NAN;
+        return at_end(&scan);
+    }
+    *value = !scan_byte(&scan, '+') && scan_minus(&scan) ? -INFINITY : INFINITY;
+    return (scan_word(&scan, "infinity") || scan_word(&scan, "inf")) && at_end(&scan);
+}
+
+static enum value_result read_float(struct conversion *conversion, struct text text,
+                                    const struct precision *precision, double *value)
+{
+    if (read_special(text, value))
+        return VALUE_OK;
+    struct number number;
+    enum value_result result = number_read(conversion, text, &number);
+    if (result != VALUE_OK)
+        return result;
+    double size = magnitude(&number, precision);
+    if (isinf(size) || (size == 0 && number.count))
+        return value_invalid(conversion, "is out of range for %s", precision->name);
+    *value = number.negative ? -size : size;
+    return VALUE_OK;
+}
+
+enum value_result encode_float4(struct conversion *conversion, struct text text, struct buffer *out)
+{
+    double value;
+    enum value_result result = read_float(conversion, text, &float4, &value);
+    uint32_t bits;
+    memcpy(&bits, &(float){ (float)value }, sizeof bits);
+    buffer_add_u32(out, bits);
+    return result;
+}
+
+enum value_result encode_float8(struct conversion *conversion, struct text text, struct buffer *out)
+{
+    double value;
+    enum value_result result = read_float(conversion, text, &float8, &value);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    buffer_add_u64(out, bits);
+    return result;
+}

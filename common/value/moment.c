@@ -1,0 +1,125 @@
+/* From the fields as written to a day and a time that exist. */
+#include "common/value/moment.h"
+
+#include "common/value/pattern.h"
+#include "common/value/spelling.h"
+
+/* In the proleptic Gregorian calendar, where the year before 1 is 0. */
+static bool is_leap_year(int year)
+{
+    return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+}
+
+static const int days_before_month[] = { 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365 };
+
+static int64_t days_since_2000(int year, int month, int day)
+{
+    /* The leap days that have passed are those of the years up to this one. */
+    int64_t last = year - 2000 - (month <= 2);
+    int64_t leap_days = 1 + floor_divide(last, 4) - floor_divide(last, 100) + floor_divide(last, 400);
+    return (int64_t)(year - 2000) * 365 + leap_days + days_before_month[month - 1] + day - 1;
+}
+
+static bool find_day(const struct written *written, int64_t *days)
+{
+    int year = written->before_christ ? 1 - written->year : written->year, month = written->month;
+    if (written->year < 1 || month < 1 || month > 12 || written->day < 1)
+        return false;
+    *days = days_since_2000(year, month, written->day);
+    return written->day <= days_before_month[month] - days_before_month[month - 1] ||
+           (month == 2 && written->day == 29 && is_leap_year(year));
+}
+
+static int weekday_of(int64_t days)
+{
+    int64_t since_monday = days + 5; /* 2000 began on a Saturday */
+    return (int)(since_monday - floor_divide(since_monday, 7) * 7) + 1;
+}
+
+/* Like PostgreSQL, takes 24:00 and carries a leap second into the next minute. */
+static bool find_time(const struct written *written, int64_t *micros)
+{
+    int hour = written->hour;
+    if (written->clock != CLOCK_24_HOURS) {
+        if (hour < 1 || hour > 12)
+            return false;
+        hour = hour % 12 + (written->clock == CLOCK_PM ? 12 : 0);
+    }
+    *micros =
+        (int64_t)(hour * 3600 + written->minute * 60 + written->second) * MICROS_PER_SECOND + written->micros;
+    return written->minute < 60 && written->second <= 60 && *micros <= MICROS_PER_DAY;
+}
+
+/* Decides which of the two numbers before the year is the month. */
+static enum value_result settle_order(struct conversion *conversion, struct written *written,
+                                      unsigned *evidence)
+{
+    enum date_order order = spelling_of(conversion)->order;
+    int first = written->day, second = written->month;
+    if (order == ORDER_YMD || spelling_of(conversion)->pattern)
+        return value_invalid(conversion, "does not match `date_format`");
+    if (order == ORDER_OPEN && first != second && first && second) {
+        if (first <= 12 && second <= 12)
+            return value_ambiguous(conversion, "is ambiguous: the day or the month may come first; "
+                                               "set `date_format` to \"DMY\" or \"MDY\"");
+        order = first > 12 ? ORDER_DMY : ORDER_MDY;
+        *evidence = order == ORDER_DMY ? EVIDENCE_DAY_FIRST : EVIDENCE_MONTH_FIRST;
+    }
+    if (order == ORDER_MDY) {
+        written->month = first;
+        written->day = second;
+    }
+    return VALUE_OK;
+}
+
+static enum value_result read_fields(struct conversion *conversion, struct text text, bool is_time,
+                                     struct written *written)
+{
+    const char *pattern = spelling_of(conversion)->pattern;
+    if (pattern && pattern_read(pattern, text, written) && written->has_date != is_time)
+        return VALUE_OK;
+    *written = (struct written){ 0 };
+    struct scan scan = start_scan(text);
+    if (is_time)
+        return scan_time_alone(scan, written) ? VALUE_OK : value_invalid(conversion, "is not a time of day");
+    if (scan_date_and_time(scan, written))
+        return VALUE_OK;
+    if (pattern)
+        return value_invalid(conversion, "does not match `date_format`");
+    return value_invalid(conversion, "is not a date in a known notation with a four-digit year; "
+                                     "set `date_format` to its pattern, such as \"DD/MM/YY\"");
+}
+
+static enum value_result judge_date(struct conversion *conversion, struct written *written, int64_t *days)
+{
+    unsigned evidence = 0;
+    enum value_result result = written->year_last ? settle_order(conversion, written, &evidence) : VALUE_OK;
+    if (result != VALUE_OK)
+        return result;
+    if (!find_day(written, days)) {
+        const struct spelling *spelling = spelling_of(conversion);
+        bool by_setting = spelling->pattern || (written->year_last && spelling->order != ORDER_OPEN);
+        return value_invalid(conversion, "is not a day in the calendar%s",
+                             by_setting ? " when read by `date_format`" : "");
+    }
+    if (written->weekday && written->weekday != weekday_of(*days))
+        return value_invalid(conversion, "names a weekday that the date does not fall on");
+    conversion->evidence |= evidence;
+    return VALUE_OK;
+}
+
+enum value_result moment_read(struct conversion *conversion, struct text text, bool is_time,
+                              struct moment *moment)
+{
+    struct written written;
+    enum value_result result = read_fields(conversion, text, is_time, &written);
+    if (result != VALUE_OK)
+        return result;
+    *moment = (struct moment){ .days = written.epoch_days,
+                               .offset = written.offset,
+                               .has_time = written.has_time,
+                               .has_offset = written.has_offset };
+    if (!find_time(&written, &moment->micros))
+        return value_invalid(conversion, "has a time of day that is out of range");
+    return is_time || written.is_unix_time ? VALUE_OK : judge_date(conversion, &written, &moment->days);
+}
