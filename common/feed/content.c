@@ -12,7 +12,7 @@ static const struct signature {
 } signatures[] = {
     { "\x1f\x8b", "compressed with gzip", UNPACK },
     { "\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK },
-    { "BZh91AY&SY", "compressed with bzip2", UNPACK },
+    { "BZh", "compressed with bzip2", UNPACK },
     { "\xfd\x37zXZ", "compressed with xz", UNPACK },
     { "PK\x03\x04", "a zip archive or an xlsx workbook", UNPACK ", or " EXPORT },
     { "\xd0\xcf\x11\xe0", "an xls workbook", EXPORT },

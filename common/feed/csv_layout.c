@@ -3,6 +3,7 @@
 #include "common/feed/csv_splitter.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 /* The sample starts small and grows only while rows are so long that it holds fewer than ENOUGH_ROWS. */
 enum { FIRST_SAMPLE_BYTES = 64 << 10, ENOUGH_ROWS = 8, MOST_ROWS = 100, LONGEST_NAME = 255 };
@@ -23,7 +24,8 @@ struct sample {
     char delimiter;
     struct shape rows[MOST_ROWS];
     size_t row_count, header;
-    bool wants_text;
+    bool is_stuck;   /* it ended before ENOUGH_ROWS, though the feed does not */
+    bool wants_text; /* and more text might help */
 };
 
 bool is_usable_delimiter(char delimiter)
@@ -87,6 +89,10 @@ static bool is_better_header(const struct shape *lower, const struct shape *uppe
 {
     if (lower->expected < upper->expected)
         return false;
+    if (upper->is_comment && !lower->is_comment && 2 * lower->expected > lower->filled)
+        return true;
+    if (upper->expected > 1 && !upper->is_comment)
+        return false;
     if (looks_like_title(upper, usual) && lower->filled > 1 && lower->count == usual)
         return true;
     if (lower->expected == upper->expected)
@@ -117,7 +123,8 @@ static struct sample take_sample(const struct decoder *decoder, char delimiter, 
     while (sample.row_count < MOST_ROWS &&
            (result = splitter_next(splitter, &text, decoder->ended, &row, &ignored)) == SPLIT_ROW)
         sample.rows[sample.row_count++] = shape_of(row, sink);
-    sample.wants_text = result == SPLIT_NEEDS_TEXT && sample.row_count < ENOUGH_ROWS;
+    sample.is_stuck = result != SPLIT_END && sample.row_count < ENOUGH_ROWS;
+    sample.wants_text = sample.is_stuck && result == SPLIT_NEEDS_TEXT;
     sample.header = find_header(&sample);
     return sample;
 }
@@ -127,10 +134,12 @@ static int compare_sizes(size_t a, size_t b)
     return (a > b) - (a < b);
 }
 
-static size_t percent_like_header(const struct sample *sample)
+/* How many of the delimiters in the sample fall into columns that the header has. */
+static size_t count_aligned(const struct sample *sample)
 {
-    size_t alike = rows_with_count(sample, sample->header, sample->rows[sample->header].count);
-    return 100 * alike / (sample->row_count - sample->header);
+    size_t usual = usual_count(sample, sample->header);
+    size_t columns = MIN(usual, sample->rows[sample->header].count);
+    return columns ? (columns - 1) * rows_with_count(sample, sample->header, usual) : 0;
 }
 
 /* Above zero if `a` has the likelier delimiter. */
@@ -139,9 +148,12 @@ static int compare_samples(const struct sample *a, const struct sample *b)
     const struct shape *header_a = &a->rows[a->header], *header_b = &b->rows[b->header];
     if (header_a->expected != header_b->expected)
         return compare_sizes(header_a->expected, header_b->expected);
-    if (header_a->count > 1 && header_b->count > 1 && percent_like_header(a) != percent_like_header(b))
-        return compare_sizes(percent_like_header(a), percent_like_header(b));
-    return compare_sizes(header_a->count, header_b->count);
+    if (count_aligned(a) != count_aligned(b))
+        return compare_sizes(count_aligned(a), count_aligned(b));
+    if (header_a->count > 1 || header_b->count > 1)
+        return compare_sizes(header_a->count, header_b->count);
+    /* A broken header must be reported, not pass as the only column under another delimiter. */
+    return compare_sizes(a->is_stuck, b->is_stuck);
 }
 
 /* Returns another delimiter that does just as well as the best, or 0. */

@@ -22,7 +22,7 @@ struct splitter {
     size_t searched;        /* so much of the text is known to hold no line end */
     uint64_t line;          /* the last one taken */
     uint64_t cell_line;     /* where the cell in hand began */
-    uint64_t doubtful_line; /* a row that was ended with its line although its quote may go on; or 0 */
+    uint64_t doubtful_line; /* the last misquoted row, whose cell may really go on below it; or 0 */
 };
 
 size_t row_used_count(const struct row *row)
@@ -123,7 +123,6 @@ static void split_ignoring_quotes(struct splitter *splitter, struct text line)
     parse(splitter, line);
     csv_fini(&splitter->parser, on_cell, on_row_end, splitter);
     csv_set_quote(&splitter->parser, CSV_QUOTE);
-    splitter->doubtful_line = splitter->line;
 }
 
 static bool fail_unclear_end(const struct splitter *splitter, uint64_t opened, struct error *err)
@@ -140,6 +139,7 @@ static bool take_misquoted(struct splitter *splitter, struct text line, struct t
     if (splitter->row.line != splitter->line)
         return fail_unclear_end(splitter, splitter->cell_line, err);
     splitter->row.problem = "a quoted value goes on after its closing quote; " QUOTING_RULE;
+    splitter->doubtful_line = splitter->line;
     parse_leniently(splitter, rest);
     end_line(splitter, line);
     if (!splitter->row_ended)

@@ -1,0 +1,70 @@
+/* Reads any bytes as a feed and checks what feed.h promises. The first byte chooses the settings. */
+#include "common/feed/feed.h"
+
+#include <assert.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+struct seen {
+    size_t name_count;
+    uint64_t line, hash;
+};
+
+static bool expects(void *context, const char *name)
+{
+    (void)context;
+    return name[0] == 'a';
+}
+
+static bool check_names(void *context, const char *const *names, size_t count, struct error *err)
+{
+    (void)err;
+    struct seen *seen = context;
+    assert(!seen->name_count && count > 0 && count <= FEED_MAX_FIELDS);
+    for (size_t i = 0; i < count; i++)
+        assert(text_valid_length(text_of(names[i])) == strlen(names[i]));
+    seen->name_count = count;
+    return true;
+}
+
+static enum feed_next check_record(void *context, const struct feed_record *record, struct error *err)
+{
+    (void)err;
+    struct seen *seen = context;
+    assert(seen->name_count && record->line > seen->line);
+    seen->line = record->line;
+    for (const struct text *field = record->fields; field < record->fields + seen->name_count; field++) {
+        assert(field->data || !field->length);
+        /* Touches every byte, for the sanitizer to judge. */
+        seen->hash ^= XXH3_64bits(field->data, field->length);
+    }
+    return FEED_MORE;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static char *const encodings[] = { NULL, "windows-1252", "UTF-16LE", "SHIFT_JIS" };
+    if (!size)
+        return 0;
+    int fd = memfd_create("feed", 0);
+    if (write(fd, data + 1, size - 1) != (ssize_t)size - 1)
+        abort();
+    CLEANUP(freep) char *path = string_format("/proc/self/fd/%d", fd);
+    struct feed_settings settings = { .source = path,
+                                      .encoding = encodings[data[0] & 3],
+                                      .delimiter = data[0] & 4 ? " " : NULL,
+                                      .ragged = data[0] & 8 ? "allow" : NULL };
+    struct seen seen = { .line = 1 };
+    struct feed_sink sink = { .context = &seen,
+                              .expects = data[0] & 16 ? expects : NULL,
+                              .names = check_names,
+                              .record = check_record };
+    struct error err = { 0 };
+    bool whole = feed_read(&settings, &sink, &err);
+    assert(whole ? seen.name_count > 0 : err.kind == ERROR_FAILED);
+    close(fd);
+    return 0;
+}
