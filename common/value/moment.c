@@ -4,36 +4,13 @@
 #include "common/value/pattern.h"
 #include "common/value/spelling.h"
 
-/* In the proleptic Gregorian calendar, where the year before 1 is 0. */
-static bool is_leap_year(int year)
-{
-    return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-}
-
-static const int days_before_month[] = { 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365 };
-
-static int64_t days_since_2000(int year, int month, int day)
-{
-    /* The leap days that have passed are those of the years up to this one. */
-    int64_t last = year - 2000 - (month <= 2);
-    int64_t leap_days = 1 + floor_divide(last, 4) - floor_divide(last, 100) + floor_divide(last, 400);
-    return (int64_t)(year - 2000) * 365 + leap_days + days_before_month[month - 1] + day - 1;
-}
-
 static bool find_day(const struct written *written, int64_t *days)
 {
     int year = written->before_christ ? 1 - written->year : written->year, month = written->month;
     if (written->year < 1 || month < 1 || month > 12 || written->day < 1)
         return false;
     *days = days_since_2000(year, month, written->day);
-    return written->day <= days_before_month[month] - days_before_month[month - 1] ||
-           (month == 2 && written->day == 29 && is_leap_year(year));
-}
-
-static int weekday_of(int64_t days)
-{
-    int64_t since_monday = days + 5; /* 2000 began on a Saturday */
-    return (int)(since_monday - floor_divide(since_monday, 7) * 7) + 1;
+    return written->day <= days_in_month(year, month);
 }
 
 /* Like PostgreSQL, takes 24:00 and carries a leap second into the next minute. */

@@ -1,16 +1,8 @@
 /* Dates and times as people write them, read once for every such type. */
 #pragma once
 
-#include "common/value/codecs.h"
+#include "common/value/calendar.h"
 #include "common/value/scan.h"
-
-enum {
-    MICROS_PER_SECOND = 1000000,
-    SECONDS_PER_DAY = 86400,
-    DAYS_IN_400_YEARS = 146097,
-    UNIX_TIME_OF_2000 = 946684800,
-};
-#define MICROS_PER_DAY ((int64_t)SECONDS_PER_DAY * MICROS_PER_SECOND)
 
 /* The fields as they were written. */
 struct written {

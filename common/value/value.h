@@ -22,8 +22,8 @@ enum value_result {
 
 /* One column's converter. It is used by one thread at a time. */
 struct conversion {
-    int32_t typmod; /* pg_attribute.atttypmod; -1 for none */
-    struct spelling *spelling;
+    int32_t typmod;            /* pg_attribute.atttypmod; -1 for none */
+    struct spelling *spelling; /* only read, so it may be shared; NULL is the same as no settings */
     unsigned evidence;
     /* Set unless VALUE_OK. It follows the value in a message ("is not a number") and does not quote it. */
     char reason[160];

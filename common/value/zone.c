@@ -1,68 +1,19 @@
-/* ICU is asked once for a zone's transitions; after that a look-up is a search in a table that never changes.
- */
 #include "common/value/zone.h"
 
 #include "common/value/moment.h"
+#include "common/value/zoneinfo.h"
 
 #include <sys/param.h>
-#include <unicode/ucal.h>
-#include <unicode/ustring.h>
-
-/* The calendar repeats every 400 years, and with it a zone's last rule. The table ends in 2500. */
-static const int64_t cycle = (int64_t)DAYS_IN_400_YEARS * SECONDS_PER_DAY, table_end = cycle + cycle / 4;
-
-DEFINE_CLEANUP(UCalendar *, ucal_close)
-
-static int32_t current_offset(const UCalendar *calendar, UErrorCode *status)
-{
-    return (ucal_get(calendar, UCAL_ZONE_OFFSET, status) + ucal_get(calendar, UCAL_DST_OFFSET, status)) /
-           1000;
-}
-
-static void copy_transitions(struct zone *zone, UCalendar *calendar, UErrorCode *status)
-{
-    UDate millis = -1e13; /* the 17th century, before any zone's first transition */
-    ucal_setMillis(calendar, millis, status);
-    zone->first_offset = current_offset(calendar, status);
-    while (ucal_getTimeZoneTransitionDate(calendar, UCAL_TZ_TRANSITION_NEXT, &millis, status)) {
-        ucal_setMillis(calendar, millis, status);
-        struct transition next = { (int64_t)(millis / 1000) - UNIX_TIME_OF_2000,
-                                   current_offset(calendar, status) };
-        *APPEND(zone->transitions, zone->count) = next;
-        if (next.at > table_end + SECONDS_PER_DAY)
-            break;
-    }
-}
-
-static bool load_named(struct zone *zone, const char *name)
-{
-    UErrorCode status = U_ZERO_ERROR;
-    UChar id[64], canonical[COUNT_OF(id)];
-    int32_t length = 0;
-    UBool is_known = false;
-    u_strFromUTF8(id, COUNT_OF(id), &length, name, -1, &status);
-    ucal_getCanonicalTimeZoneID(id, length, canonical, COUNT_OF(canonical), &is_known, &status);
-    if (U_FAILURE(status) || !is_known)
-        return false;
-    CLEANUP(ucal_closep) UCalendar *calendar = ucal_open(id, length, "", UCAL_GREGORIAN, &status);
-    if (U_SUCCESS(status))
-        copy_transitions(zone, calendar, &status);
-    return U_SUCCESS(status);
-}
 
 bool zone_load(struct zone *zone, const char *name, struct error *err)
 {
     struct scan scan = start_scan(text_of(name));
-    if (scan_offset(&scan, &zone->first_offset) && at_end(&scan))
+    if ((scan_offset(&scan, &zone->first_offset) && at_end(&scan)) || zoneinfo_read(name, zone))
         return true;
-    /* ICU knows some abbreviations, but its BST is in Bangladesh, and CET may or may not mean summer time
-     * too. */
-    if (strlen(name) > 3 && load_named(zone, name))
-        return true;
-    return fail(
-        err, ERROR_CONFIG,
-        "unknown `timezone` \"%s\"; use a name such as \"Europe/Berlin\" or an offset such as \"+01:00\"",
-        name);
+    return fail(err, ERROR_CONFIG,
+                "unknown `timezone` \"%s\"; use an offset such as \"+01:00\", or a name such as "
+                "\"Europe/Berlin\" with the package tzdata installed",
+                name);
 }
 
 void zone_free(struct zone *zone)
@@ -73,6 +24,9 @@ void zone_free(struct zone *zone)
 
 int32_t zone_offset_at(const struct zone *zone, int64_t instant)
 {
+    /* The calendar repeats every 400 years, and with it a zone's last rule. */
+    int64_t cycle = days_since_2000(2400, 1, 1) * SECONDS_PER_DAY;
+    int64_t table_end = days_since_2000(ZONEINFO_LAST_YEAR, 1, 1) * SECONDS_PER_DAY;
     if (instant > table_end)
         instant = table_end - cycle + (instant - table_end) % cycle;
     size_t passed = 0;
@@ -87,6 +41,9 @@ int32_t zone_offset_at(const struct zone *zone, int64_t instant)
 
 enum local_time zone_offset_of_local(const struct zone *zone, int64_t local, int32_t *offset)
 {
+    *offset = zone->first_offset;
+    if (!zone->count)
+        return LOCAL_TIME_UNIQUE;
     /* No offset reaches a day, and no zone has changed twice within two. */
     int32_t before = zone_offset_at(zone, local - SECONDS_PER_DAY);
     int32_t after = zone_offset_at(zone, local + SECONDS_PER_DAY);
