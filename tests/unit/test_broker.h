@@ -109,7 +109,7 @@ static inline void assert_body(const void *data, size_t length, unsigned number,
 {
     CLEANUP(freep) char *expected = make_body(number, size);
     assert_int_equal(length, size);
-    assert_true(!size || memcmp(data, expected, size) == 0);
+    assert_true(!size || (data && memcmp(data, expected, size) == 0));
 }
 
 static inline bool send_numbered(struct publisher *publisher, unsigned number, size_t size)

@@ -11,13 +11,20 @@ static bool keep_alive(void *unused, struct error *unused_error)
     return true;
 }
 
-static struct subscription *subscribe(size_t queue_count, unsigned prefetch)
+static void subscribe(size_t queue_count, unsigned prefetch)
 {
     const char *queues[] = { QUEUE, OTHER_QUEUE };
     subscription =
         subscription_new(&settings, queues, queue_count, prefetch, (struct waiter){ keep_alive, NULL });
-    return subscription;
 }
+
+static int unsubscribe(void **state)
+{
+    subscription_free(TAKE(subscription));
+    return fixture_close(state);
+}
+
+#define SUBSCRIPTION_TEST(test) cmocka_unit_test_setup_teardown(test, fixture_open, unsubscribe)
 
 static void receive(void)
 {
@@ -48,7 +55,7 @@ static void only_unacknowledged_messages_come_again(void **state)
 {
     (void)state;
     fill_queue(QUEUE, 2, MEGABYTE);
-    CLEANUP(subscription_freep) struct subscription *owned = subscribe(1, 2);
+    subscribe(1, 2);
     receive_numbered(0, MEGABYTE);
     assert_false(delivery.redelivered);
     subscription_ack(subscription, &delivery);
@@ -62,7 +69,7 @@ static void an_ack_from_an_earlier_connection_is_ignored(void **state)
 {
     (void)state;
     fill_queue(QUEUE, 1, 0);
-    CLEANUP(subscription_freep) struct subscription *owned = subscribe(1, 1);
+    subscribe(1, 1);
     receive_numbered(0, 0);
     struct delivery stale = delivery;
     subscription_release(subscription);
@@ -76,7 +83,7 @@ static void a_message_outlasts_twenty_five_outages(void **state)
 {
     (void)state;
     fill_queue(QUEUE, 1, 10);
-    CLEANUP(subscription_freep) struct subscription *owned = subscribe(1, 1);
+    subscribe(1, 1);
     for (int i = 0; i <= 25; i++) {
         receive_numbered(0, 10);
         subscription_release(subscription);
@@ -88,7 +95,7 @@ static void each_queue_has_its_own_prefetch(void **state)
     (void)state;
     fill_queue(QUEUE, 5, 10);
     fill_queue(OTHER_QUEUE, 5, 10);
-    CLEANUP(subscription_freep) struct subscription *owned = subscribe(2, 2);
+    subscribe(2, 2);
     unsigned counts[2] = { 0 };
     for (int i = 0; i < 4; i++) {
         receive();
@@ -102,7 +109,7 @@ static void the_backlog_includes_what_is_prefetched(void **state)
 {
     (void)state;
     fill_queue(QUEUE, 3, 3 << 20);
-    CLEANUP(subscription_freep) struct subscription *owned = subscribe(2, 3);
+    subscribe(2, 3);
     for (unsigned i = 0; i < 3; i++) {
         assert_in_range(backlog(0), 1, 3 - i);
         receive_numbered(i, 3 << 20);
@@ -117,7 +124,7 @@ static void the_connection_lives_through_long_work(void **state)
     (void)state;
     fill_queue(QUEUE, 8, 2 << 20);
     settings.heartbeat_ms = 1000;
-    CLEANUP(subscription_freep) struct subscription *owned = subscribe(1, 8);
+    subscribe(1, 8);
     receive_numbered(0, 2 << 20);
     assert_succeeds(wait_ms(4500, (struct waiter){ keep_alive, NULL }, &err));
     for (unsigned i = 1; i < 8; i++) {
@@ -131,7 +138,7 @@ static void the_connection_lives_through_long_work(void **state)
 static void a_deleted_queue_is_an_outage_and_is_created_again(void **state)
 {
     (void)state;
-    CLEANUP(subscription_freep) struct subscription *owned = subscribe(2, 1);
+    subscribe(2, 1);
     assert_nothing_comes();
     delete_queue(OTHER_QUEUE);
     assert_fails(subscription_next(subscription, PATIENCE_MS, &delivery, &received, &err), ERROR_TRANSIENT,
@@ -146,13 +153,13 @@ static void a_deleted_queue_is_an_outage_and_is_created_again(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        BROKER_TEST(only_unacknowledged_messages_come_again),
-        BROKER_TEST(an_ack_from_an_earlier_connection_is_ignored),
-        BROKER_TEST(a_message_outlasts_twenty_five_outages),
-        BROKER_TEST(each_queue_has_its_own_prefetch),
-        BROKER_TEST(the_backlog_includes_what_is_prefetched),
-        BROKER_TEST(the_connection_lives_through_long_work),
-        BROKER_TEST(a_deleted_queue_is_an_outage_and_is_created_again),
+        SUBSCRIPTION_TEST(only_unacknowledged_messages_come_again),
+        SUBSCRIPTION_TEST(an_ack_from_an_earlier_connection_is_ignored),
+        SUBSCRIPTION_TEST(a_message_outlasts_twenty_five_outages),
+        SUBSCRIPTION_TEST(each_queue_has_its_own_prefetch),
+        SUBSCRIPTION_TEST(the_backlog_includes_what_is_prefetched),
+        SUBSCRIPTION_TEST(the_connection_lives_through_long_work),
+        SUBSCRIPTION_TEST(a_deleted_queue_is_an_outage_and_is_created_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
