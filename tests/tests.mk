@@ -21,6 +21,7 @@ TEST_BUILD = $(BUILD)/sanitized
 FUZZ_BUILD = $(BUILD)/fuzz
 
 UNIT_TESTS := $(basename $(wildcard tests/unit/test_*.c))
+CHOSEN_UNITS := $(if $(TESTS),,$(UNIT_TESTS))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 FUZZERS := $(basename $(wildcard tests/fuzz/*.c))
 C_FILES := $(sort $(shell find common producer consumer ctl tests -name '*.[ch]'))
@@ -51,9 +52,9 @@ clean: down
 test:
 	scripts/packages build servers test
 	$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(TEST_BUILD) CFLAGS='-O1 -g' \
-		SANITIZE='$(SANITIZERS) -static-libasan -static-libubsan' all $(UNIT_TESTS:%=$(TEST_BUILD)/%)
+		SANITIZE='$(SANITIZERS) -static-libasan -static-libubsan' all $(CHOSEN_UNITS:%=$(TEST_BUILD)/%)
 	scripts/servers --postgres='fsync = off' --postgres='max_connections = 200' \
-		run scripts/run-tests $(TEST_BUILD) $(if $(TESTS),,$(UNIT_TESTS:%=--unit=%)) $(TESTS)
+		run scripts/run-tests $(TEST_BUILD) $(CHOSEN_UNITS:%=--unit=%) $(TESTS)
 
 test-newest:
 	test -e $(NEWEST_PREFIX) || micromamba create --yes --prefix $(NEWEST_PREFIX) \
