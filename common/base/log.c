@@ -16,11 +16,16 @@ void log_be_verbose(void)
     verbose = true;
 }
 
+bool log_is_verbose(void)
+{
+    return verbose || isatty(STDERR_FILENO);
+}
+
 void log_line(enum log_level level, const char *format, ...)
 {
     static const char *const labels[] = { "", "warning: ", "error: " };
     bool terminal = isatty(STDERR_FILENO);
-    if (level == LOG_LEVEL_INFO && !verbose && !terminal)
+    if (level == LOG_LEVEL_INFO && !log_is_verbose())
         return;
     va_list arguments;
     va_start(arguments, format);

@@ -7,6 +7,7 @@ enum log_level { LOG_LEVEL_INFO, LOG_LEVEL_WARNING, LOG_LEVEL_ERROR };
 
 /* Information is shown on a terminal, and elsewhere only once this has been called. */
 void log_be_verbose(void);
+bool log_is_verbose(void);
 
 void log_line(enum log_level level, const char *format, ...) PRINTF(2, 3);
 #define log_info(...) log_line(LOG_LEVEL_INFO, __VA_ARGS__)

@@ -78,8 +78,9 @@ static bool send_names(const struct table *table, const struct row *header, stru
     char **names = allocate(table->name_count, sizeof *names);
     for (size_t i = 0; i < table->name_count; i++)
         names[i] = string_format("%.*s", (int)header->cells[i].length, header->cells[i].data);
-    bool accepted =
-        table->sink->names(table->sink->context, (const char *const *)names, table->name_count, err);
+    struct feed_header found = { (const char *const *)names, table->name_count,
+                                 table->layout.delimiter == ',' };
+    bool accepted = table->sink->header(table->sink->context, &found, err);
     for (size_t i = 0; i < table->name_count; i++)
         free(names[i]);
     free(names);

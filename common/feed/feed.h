@@ -22,14 +22,20 @@ struct feed_record {
     const char *problem;       /* why the record must be rejected, or NULL */
 };
 
+struct feed_header {
+    const char *const *names; /* valid UTF-8; they may be empty or repeated */
+    size_t count;
+    bool point_is_usual; /* the format itself speaks for a decimal point, as commas between fields do */
+};
+
 enum feed_next { FEED_MORE, FEED_ENOUGH, FEED_FAILED };
 
 struct feed_sink {
     void *context;
     /* Whether the import looks for a field of this name: it tells a header from a title. May be NULL. */
     bool (*expects)(void *context, const char *name);
-    /* Called once, before any record. Names are valid UTF-8; they may be empty or repeated. */
-    bool (*names)(void *context, const char *const *names, size_t count, struct error *err);
+    /* Called once, before any record. */
+    bool (*header)(void *context, const struct feed_header *header, struct error *err);
     /* FEED_ENOUGH ends the reading early and well. */
     enum feed_next (*record)(void *context, const struct feed_record *record, struct error *err);
     struct waiter waiter; /* ticked for each block read, too */

@@ -19,8 +19,10 @@ static bool expects(void *context, const char *name)
     return name[0] == 'a';
 }
 
-static bool check_names(void *context, const char *const *names, size_t count, struct error *err)
+static bool check_names(void *context, const struct feed_header *header, struct error *err)
 {
+    const char *const *names = header->names;
+    size_t count = header->count;
     (void)err;
     struct seen *seen = context;
     assert(!seen->name_count && count > 0 && count <= FEED_MAX_FIELDS);
@@ -60,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct seen seen = { .line = 1 };
     struct feed_sink sink = { .context = &seen,
                               .expects = data[0] & 16 ? expects : NULL,
-                              .names = check_names,
+                              .header = check_names,
                               .record = check_record };
     struct error err = { 0 };
     bool whole = feed_read(&settings, &sink, &err);

@@ -40,8 +40,10 @@ static inline bool expects_product_field(void *context, const char *name)
     return !strcmp(folded, "sku") || !strcmp(folded, "name") || !strcmp(folded, "price");
 }
 
-static inline bool note_names(void *context, const char *const *names, size_t count, struct error *err)
+static inline bool note_names(void *context, const struct feed_header *header, struct error *err)
 {
+    const char *const *names = header->names;
+    size_t count = header->count;
     (void)err;
     struct reading *reading = context;
     reading->name_count = count;
@@ -71,7 +73,7 @@ static inline bool read_path(struct reading *reading, const char *path)
     settings.source = source;
     struct feed_sink sink = { .context = reading,
                               .expects = reading->expects_nothing ? NULL : expects_product_field,
-                              .names = note_names,
+                              .header = note_names,
                               .record = note_record,
                               .waiter = reading->waiter };
     return feed_read(&settings, &sink, &reading->err);

@@ -1,0 +1,185 @@
+#include "common/apply/apply.h"
+
+#include "common/apply/land.h"
+#include "common/base/log.h"
+#include "common/ledger/schema.h"
+
+enum {
+    CACHED_TARGETS = 64, /* runs whose chunks may alternate without the catalogue being read again */
+    DEAD_LETTER_DELAY_MS =
+        5000, /* before a chunk whose dead letter the broker would not take is tried again */
+};
+
+struct applier {
+    struct applier_settings settings;
+    struct target targets[CACHED_TARGETS];
+};
+
+/* One job's way through its tries. */
+struct progress {
+    const struct job *job;
+    bool must_count, counted;
+    bool doomed;
+    struct error doom;
+    enum job_end end;
+};
+
+struct applier *applier_new(const struct applier_settings *settings)
+{
+    struct applier *applier = allocate(1, sizeof *applier);
+    applier->settings = *settings;
+    return applier;
+}
+
+void applier_free(struct applier *applier)
+{
+    for (size_t i = 0; i < CACHED_TARGETS; i++)
+        target_free(&applier->targets[i]);
+    free(applier);
+}
+
+struct job job_from_parked(const struct parked *parked)
+{
+    struct job job = { parked->header,
+                       { parked->body.length ? parked->body.data : NULL, parked->body.length },
+                       true };
+    struct chunk_header stored;
+    struct error ignored;
+    if (chunk_read_header(job.body, &stored, &ignored))
+        job.header.row_count = stored.row_count;
+    return job;
+}
+
+static bool write_and_commit(struct applier *applier, struct target *target, struct progress *progress,
+                             struct error *err)
+{
+    struct db *db = applier->settings.db;
+    const struct chunk_header *header = &progress->job->header;
+    bool cached = target->run.number == header->run.number && target->run.token == header->run.token;
+    bool stale = false, fenced = false;
+    if (!cached && !target_load(target, db, header, err))
+        return false;
+    if (!writer_begin(target->writer, db, &stale, err)) {
+        if (stale)
+            target_free(target);
+        return false;
+    }
+    struct landed landed;
+    if (!(header->number == LAST_PASS ? land_last_pass(target, db, &landed, err)
+                                      : land_chunk(target, db, progress->job->body, &landed, err)) ||
+        !chunk_commit(db, header, &landed.counts, landed.deferred, &fenced, err))
+        return false;
+    progress->end = fenced ? JOB_SET_ASIDE : JOB_APPLIED;
+    return true;
+}
+
+static bool take_attempt_back(struct db *db, struct progress *progress, struct error *err)
+{
+    bool counted = progress->counted;
+    progress->counted = false;
+    return !counted || chunk_count_attempt(db, &progress->job->header, -1, &(int64_t){ 0 }, err);
+}
+
+static bool park(struct db *db, struct progress *progress, int64_t delay_ms, struct error *err)
+{
+    return take_attempt_back(db, progress, err) &&
+           chunk_park(db, &progress->job->header, progress->job->body, delay_ms, err) && db_commit(db, err);
+}
+
+static bool bury(struct applier *applier, struct progress *progress, struct error *err)
+{
+    const struct applier_settings *settings = &applier->settings;
+    const struct job *job = progress->job;
+    const char *reason = progress->doom.message;
+    CLEANUP(freep) char *prefix = chunk_id_prefix(job->header.run);
+    CLEANUP(freep) char *id = string_format("%s%u", prefix, job->header.number);
+    if (settings->dead_letter && job->body.data &&
+        !settings->dead_letter(settings->context, job->body, id, reason, err)) {
+        /* Waiting here would keep this consumer from draining the backlog behind an alarm. */
+        log_warning("run %lld, chunk %u: its dead letter must wait: %s", (long long)job->header.run.number,
+                    job->header.number, err->message);
+        return park(settings->db, progress, DEAD_LETTER_DELAY_MS, err);
+    }
+    if (!chunk_bury(settings->db, &job->header, settings->dead_letter ? job->body : text_of(NULL), reason,
+                    err) ||
+        !db_commit(settings->db, err))
+        return false;
+    if (settings->dead_letter)
+        log_error("run %lld, chunk %u is dead-lettered: %s", (long long)job->header.run.number,
+                  job->header.number, reason);
+    return true;
+}
+
+static bool count_attempt(struct applier *applier, struct progress *progress, struct error *err)
+{
+    int64_t attempts = 0;
+    if (!chunk_count_attempt(applier->settings.db, &progress->job->header, 1, &attempts, err))
+        return false;
+    progress->must_count = false;
+    progress->counted = true;
+    progress->doomed = attempts > applier->settings.max_attempts;
+    error_set(&progress->doom, ERROR_FAILED,
+              "the chunk keeps killing consumers: %lld attempts (max_attempts) ended with their death; see "
+              "their logs",
+              (long long)applier->settings.max_attempts);
+    return db_commit(applier->settings.db, err);
+}
+
+/* One transaction. `*over` stays false if the job needs another. */
+static bool step(struct applier *applier, struct progress *progress, bool after_outage, bool *over,
+                 struct error *err)
+{
+    struct db *db = applier->settings.db;
+    const struct chunk_header *header = &progress->job->header;
+    enum claim claim;
+    if (!chunk_claim(db, header, &claim, err))
+        return false;
+    if (claim == CLAIM_DROP || claim == CLAIM_UNKNOWN) {
+        progress->end = claim == CLAIM_DROP ? JOB_SET_ASIDE : JOB_UNKNOWN;
+        return *over = true;
+    }
+    if (claim == CLAIM_WAIT)
+        return *over = park(db, progress, 0, err);
+    if (progress->doomed)
+        return *over = bury(applier, progress, err);
+    if (progress->must_count)
+        return count_attempt(applier, progress, err);
+    /* To be here after an outage is to have survived the chunk. */
+    if (after_outage && progress->counted)
+        return take_attempt_back(db, progress, err) && db_commit(db, err);
+    struct target *target = &applier->targets[(uint64_t)header->run.number % CACHED_TARGETS];
+    *over = write_and_commit(applier, target, progress, err);
+    if (*over || err->kind == ERROR_TRANSIENT || err->kind == ERROR_STOPPED)
+        return *over;
+    target_free(target);
+    progress->doom = *err;
+    return progress->doomed = true;
+}
+
+enum job_end applier_run(struct applier *applier, const struct job *job, struct error *err)
+{
+    struct db *db = applier->settings.db;
+    struct progress progress = { job, .must_count = job->tried_before, .end = JOB_SET_ASIDE };
+    struct retry retry = applier->settings.retry;
+    for (bool over = false; !over;) {
+        bool stepped = step(applier, &progress, retry.first_failure_ms != 0, &over, err);
+        db_rollback(db);
+        if (stepped)
+            continue;
+        /* Trouble with the ledger itself, a changed password say, is no fault of the chunk's. */
+        struct error ignored;
+        if (err->kind == ERROR_FAILED && schema_migrate(db, &ignored))
+            error_prefix(err, "the schema feedd");
+        if (err->kind != ERROR_STOPPED)
+            err->kind = ERROR_TRANSIENT;
+        error_prefix(err, "run %lld, chunk %u", (long long)job->header.run.number, job->header.number);
+        if (!retry_after(&retry, err))
+            return JOB_ABANDONED;
+    }
+    if (progress.end == JOB_UNKNOWN)
+        error_set(
+            err, ERROR_FAILED,
+            "the chunk's run %lld is not in this database; give producer and consumers the same database",
+            (long long)job->header.run.number);
+    return progress.end;
+}

@@ -1,0 +1,26 @@
+/* What became of rows. In a completed run, `read` is the sum of the six after it. */
+#pragma once
+
+#include <stdint.h>
+
+#define EACH_COUNT(X) \
+    X(read) X(inserted) X(updated) X(unchanged) X(superseded) X(skipped) X(rejected) X(removed)
+
+struct counts {
+#define DECLARE(name) int64_t name;
+    EACH_COUNT(DECLARE)
+#undef DECLARE
+};
+
+static inline void counts_add(struct counts *sum, const struct counts *more)
+{
+#define ADD(name) sum->name += more->name;
+    EACH_COUNT(ADD)
+#undef ADD
+}
+
+static inline int64_t counts_settled(const struct counts *counts)
+{
+    return counts->inserted + counts->updated + counts->unchanged + counts->superseded + counts->skipped +
+           counts->rejected;
+}

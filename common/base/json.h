@@ -1,0 +1,22 @@
+/* Writes JSON. Inside an object each value has a name; elsewhere the name is NULL. */
+#pragma once
+
+#include "common/base/text.h"
+
+struct json;
+
+struct json *json_new(void);
+
+/* Prints what was written as one line of standard output, and frees it. */
+void json_print(struct json *json);
+
+void json_open_object(struct json *json, const char *name);
+void json_close_object(struct json *json);
+void json_open_array(struct json *json, const char *name);
+void json_close_array(struct json *json);
+
+/* Absent text is null. Bytes that are not UTF-8 become U+FFFD. */
+void json_text(struct json *json, const char *name, struct text text);
+void json_string(struct json *json, const char *name, const char *string);
+void json_integer(struct json *json, const char *name, int64_t integer);
+void json_bool(struct json *json, const char *name, bool value);

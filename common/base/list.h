@@ -1,0 +1,28 @@
+/* A list that owns its strings. A zeroed one is empty and ready. */
+#pragma once
+
+#include "common/base/base.h"
+
+struct strings {
+    char **items;
+    size_t count;
+};
+
+#define NOT_FOUND SIZE_MAX
+
+void strings_add(struct strings *strings, const char *string);
+size_t strings_find(const struct strings *strings, const char *string);
+
+/* Adds the string unless it is there, and gives its place. */
+size_t strings_intern(struct strings *strings, const char *string);
+void strings_free(struct strings *strings);
+
+static inline bool strings_has(const struct strings *strings, const char *string)
+{
+    return strings_find(strings, string) != NOT_FOUND;
+}
+
+bool strings_has_all(const struct strings *strings, const struct strings *wanted);
+
+/* "a, b, c", for a message. The caller frees it. */
+char *strings_join(const struct strings *strings);

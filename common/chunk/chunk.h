@@ -1,0 +1,43 @@
+/* The message that carries rows from a producer to a consumer. docs/architecture.md gives its layout. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/chunk/record.h"
+
+#define CHUNK_CONTENT_TYPE "application/vnd.feedd.chunk"
+enum { CHUNK_FORMAT = 1, CHUNK_TARGET_BYTES = 1 << 20 };
+
+/* The token keeps a stray chunk from passing for one of another database's run with the same number. */
+struct run_id {
+    int64_t number;
+    uint64_t token;
+};
+
+struct chunk_header {
+    struct run_id run;
+    uint32_t number; /* from 1 */
+    uint32_t row_count;
+};
+
+/* What the producer knows of a row. Only speed depends on ROW_NEW being right. */
+enum row_hint {
+    ROW_UNKNOWN,
+    ROW_NEW,
+    ROW_CONTESTED, /* an earlier row claims the same unique value, so this one waits for the last pass */
+};
+
+void chunk_begin(struct buffer *chunk);
+void chunk_add(struct buffer *chunk, enum row_hint hint, struct text encoded_record);
+void chunk_finish(struct buffer *chunk, const struct chunk_header *header);
+
+/* The header has a checksum of its own, so a chunk with damaged rows can still be traced to its run. */
+MUST_CHECK bool chunk_read_header(struct text chunk, struct chunk_header *header, struct error *err);
+
+/* Verifies the rows of a chunk whose header has been read, and yields them for chunk_next_row. */
+MUST_CHECK bool chunk_open_rows(struct text chunk, struct text *rows, struct error *err);
+
+/* False at the end. */
+bool chunk_next_row(struct text *rows, enum row_hint *hint, struct text *encoded_record);
+
+/* A message's id: this prefix, which is unique to its run, and then the chunk's number. */
+char *chunk_id_prefix(struct run_id run);

@@ -1,0 +1,20 @@
+/* A record: the feed's own text of the mapped fields, as spools, chunks and stored rejects hold it. */
+#pragma once
+
+#include "common/base/buffer.h"
+
+struct record {
+    uint64_t ordinal; /* its place among the feed's records, from 0 */
+    uint64_t line;
+    struct text problem; /* why the reader refused it; absent otherwise */
+    struct text *fields; /* the caller's array */
+};
+
+/* Appends it, preceded by its length. */
+void record_encode(const struct record *record, size_t field_count, struct buffer *out);
+
+/* Takes one encoded record, with its length, off the front of `bytes`. False if they hold none. */
+MUST_CHECK bool record_take(struct text *bytes, struct text *encoded);
+
+/* The record borrows from `encoded`. False unless that is one whole record of `field_count` fields. */
+MUST_CHECK bool record_decode(struct text encoded, size_t field_count, struct record *record);

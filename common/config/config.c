@@ -1,0 +1,163 @@
+/* Finds and loads the configuration's files, and answers questions about the whole. */
+#include "common/config/config.h"
+
+#include "common/config/setting.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define DEFAULT_PATH "/etc/feedd/feedd.conf"
+
+DEFINE_CLEANUP(FILE *, fclose)
+
+static bool load_file(struct config *config, const char *path, struct error *err)
+{
+    CLEANUP(fclosep) FILE *file = fopen(path, "re");
+    CLEANUP(freep) char *content = NULL;
+    bool empty = !file || getdelim(&content, &(size_t){ 0 }, '\0', file) < 0;
+    if (!file || ferror(file))
+        return fail(err, ERROR_CONFIG,
+                    "cannot read the configuration %s: %s; name one with --config or FEEDD_CONFIG", path,
+                    strerror(errno));
+    if (empty)
+        return true;
+    if (!feof(file))
+        return fail(err, ERROR_CONFIG, "%s is not text; save it as UTF-8", path);
+    CLEANUP(freep) char *path_copy = string_copy(path);
+    struct origin origin = {
+        .path = path,
+        .folder = dirname(path_copy),
+        .content = content + (strncmp(content, "\uFEFF", 3) == 0 ? 3 : 0),
+        .unusable = &config->unusable,
+    };
+    return settings_parse(config_settings, &origin, config, err);
+}
+
+static int is_conf_file(const struct dirent *entry)
+{
+    return fnmatch("*.conf", entry->d_name, FNM_PERIOD) == 0;
+}
+
+static bool load_conf_d(struct config *config, const char *main_path, struct error *err)
+{
+    CLEANUP(freep) char *path_copy = string_copy(main_path);
+    CLEANUP(freep) char *folder = string_format("%s/conf.d", dirname(path_copy));
+    CLEANUP(freep) struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_conf_file, alphasort);
+    if (count < 0 && errno != ENOENT)
+        return fail(err, ERROR_CONFIG, "cannot read %s: %s", folder, strerror(errno));
+    bool loaded = true;
+    for (int i = 0; i < count; i++) {
+        CLEANUP(freep) char *path = string_format("%s/%s", folder, entries[i]->d_name);
+        loaded = loaded && load_file(config, path, err);
+        free(entries[i]);
+    }
+    return loaded;
+}
+
+static size_t find_resource(const struct resources *resources, const char *name, struct error *err)
+{
+    const char *nearest = NULL;
+    for (size_t i = 0; i < resources->count; i++) {
+        if (strcmp(resources->items[i].name, name) == 0)
+            return i;
+        name_keep_nearest(name, resources->items[i].name, &nearest);
+    }
+    if (nearest)
+        error_set(err, ERROR_CONFIG, "unknown resource \"%s\"; did you mean \"%s\"?", name, nearest);
+    else
+        error_set(err, ERROR_CONFIG, "unknown resource \"%s\": the configuration has no resources", name);
+    return NOT_FOUND;
+}
+
+/* Moves the first resource whose parents all stand before `place` to there. */
+static bool place_next(struct resources *resources, size_t place, struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer waiting = { 0 };
+    for (size_t i = place; i < resources->count; i++) {
+        struct resource candidate = resources->items[i];
+        bool ready = true;
+        for (size_t j = 0; j < candidate.after.count; j++) {
+            size_t parent = find_resource(resources, candidate.after.items[j], err);
+            if (parent == NOT_FOUND)
+                return fail_at(err, "\"after\" of resource %s", candidate.name);
+            ready = ready && parent < place;
+        }
+        if (ready) {
+            memmove(&resources->items[place + 1], &resources->items[place], (i - place) * sizeof candidate);
+            resources->items[place] = candidate;
+            return true;
+        }
+        buffer_list(&waiting, ", ", "%s", candidate.name);
+    }
+    return fail(err, ERROR_CONFIG, "the \"after\" settings form a cycle among %s; remove one",
+                buffer_string(&waiting));
+}
+
+struct config *config_load(const char *path, bool optional, struct error *err)
+{
+    CLEANUP(config_freep) struct config *config = allocate(1, sizeof *config);
+    settings_apply_defaults(config_settings, config);
+    settings_apply_environment(config_settings, config);
+    const char *from_environment = getenv("FEEDD_CONFIG");
+    if (!path && from_environment && *from_environment)
+        path = from_environment;
+    if (!path && (!optional || access(DEFAULT_PATH, R_OK) == 0))
+        path = DEFAULT_PATH;
+    if (path && !(load_file(config, path, err) && load_conf_d(config, path, err)))
+        return NULL;
+    if (!config->database && !optional) {
+        error_set(err, ERROR_CONFIG,
+                  "%s: no database; add database = \"postgresql://...\"; or set FEEDD_DATABASE_URL", path);
+        return NULL;
+    }
+    for (size_t place = 0; place < config->resources.count; place++)
+        if (!place_next(&config->resources, place, err))
+            return NULL;
+    config->broker.urls = config->broker_urls.items;
+    config->broker.url_count = config->broker_urls.count;
+    return TAKE(config);
+}
+
+void config_free(struct config *config)
+{
+    settings_release(config_settings, config);
+    free(config->unusable);
+    free(config);
+}
+
+bool config_require_broker(const struct config *config, struct error *err)
+{
+    if (config->unusable)
+        return fail(err, ERROR_CONFIG, "%s", config->unusable);
+    if (!config->broker.url_count)
+        return fail(err, ERROR_CONFIG,
+                    "no broker; add broker = \"amqp://...\"; or set FEEDD_BROKER_URL (--direct needs none)");
+    return broker_settings_check(&config->broker, err);
+}
+
+bool config_select(const struct config *config, const struct strings *names, const char *group,
+                   struct selection *selection, struct error *err)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (find_resource(&config->resources, names->items[i], err) == NOT_FOUND)
+            return false;
+    for (size_t i = 0; i < config->resources.count; i++) {
+        const struct resource *resource = &config->resources.items[i];
+        if (group ? strings_has(&resource->groups, group)
+                  : !names->count || strings_has(names, resource->name))
+            *APPEND(selection->items, selection->count) = resource;
+    }
+    if (!selection->count && group)
+        return fail(err, ERROR_CONFIG, "no resource has \"%s\" in its groups", group);
+    return selection->count || fail(err, ERROR_CONFIG, "the configuration has no resources; add one");
+}
+
+void selection_free(struct selection *selection)
+{
+    free(selection->items);
+}

@@ -1,0 +1,88 @@
+/* The configuration, as loaded. settings.c lists every setting; docs/configuration.md explains them. */
+#pragma once
+
+#include "common/base/list.h"
+#include "common/broker/broker.h"
+#include "common/feed/feed.h"
+
+/* A count of rows, or a share of them. */
+struct amount {
+    enum { AMOUNT_UNSET, AMOUNT_COUNT, AMOUNT_PERCENT } unit;
+    double size;
+};
+
+struct spelling_settings {
+    char *decimal, *date_format, *timezone;
+};
+
+struct column_settings {
+    char *column, *from, *value, *fallback;
+    bool optional;
+    struct spelling_settings spelling;
+};
+
+struct columns {
+    struct column_settings *items;
+    size_t count;
+};
+
+enum mode { MODE_UPSERT, MODE_INSERT, MODE_UPDATE };
+
+struct resource {
+    char *name, *queue;
+    struct feed_settings feed;
+    char *table;
+    struct strings key;
+    struct columns columns;
+    enum mode mode;
+    struct spelling_settings spelling;
+    int64_t chunk_size, timeout_ms;
+    struct amount max_rejects;
+    struct strings groups, after;
+    char *unusable; /* why its source cannot be read here: a variable that only producers need is unset */
+};
+
+struct resources {
+    struct resource *items; /* each comes after those named in its `after` */
+    size_t count;
+};
+
+struct config {
+    char *database;
+    struct strings broker_urls;
+    struct broker_settings broker;
+    int64_t give_up_ms, retention_ms, max_attempts;
+    struct resources resources;
+    char *unusable; /* why the broker cannot be used: a variable in its URL is unset */
+};
+
+/* A NULL path is $FEEDD_CONFIG, else /etc/feedd/feedd.conf, which need not exist if `optional`. */
+struct config *config_load(const char *path, bool optional, struct error *err);
+void config_free(struct config *config);
+DEFINE_CLEANUP(struct config *, config_free)
+
+MUST_CHECK bool config_require_broker(const struct config *config, struct error *err);
+
+struct selection {
+    const struct resource **items;
+    size_t count;
+};
+
+/* The named resources and the group's members, or all if neither is given, in the configuration's order. */
+MUST_CHECK bool config_select(const struct config *config, const struct strings *names, const char *group,
+                              struct selection *selection, struct error *err);
+void selection_free(struct selection *selection);
+
+/* A resource with every default and nothing else. */
+struct resource *resource_new(void);
+void resource_free(struct resource *resource);
+DEFINE_CLEANUP(struct resource *, resource_free)
+
+/* The settings that shape rows, in the configuration's syntax, and back. A run stores them so. */
+char *resource_print(const struct resource *resource);
+struct resource *resource_parse(const char *printed, struct error *err);
+
+void columns_free(struct columns *columns);
+
+/* Appends a deep copy. */
+struct column_settings *columns_add(struct columns *columns, const struct column_settings *column);

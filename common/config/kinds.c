@@ -1,0 +1,293 @@
+/* The plain kinds of setting: how each is written in the file. */
+#include "common/config/config.h"
+#include "common/config/setting.h"
+
+#include <ctype.h>
+#include <math.h>
+
+static bool fail_expecting(const struct setting *setting, const char *expected, const config_setting_t *node,
+                           const struct origin *origin, struct error *err)
+{
+    error_set(err, ERROR_CONFIG, "%s must be %s", setting->name, expected);
+    return fail_in_setting(node, origin, err);
+}
+
+/* Whether `rest` continues the user or password of a URL that begins with `before`. */
+static bool is_in_credentials(const char *before, const char *rest)
+{
+    const char *authority = strstr(before, "://");
+    return authority && !strpbrk(authority + 3, "/@") && rest[strcspn(rest, "/@")] == '@';
+}
+
+/* Escapes that are already there stay, so a password may be given either way. */
+static void add_url_escaped(struct buffer *out, const char *value)
+{
+    for (const uint8_t *at = (const uint8_t *)value; *at; at++) {
+        bool plain =
+            isalnum(*at) || strchr("-._~:", *at) || (*at == '%' && isxdigit(at[1]) && isxdigit(at[2]));
+        buffer_printf(out, plain ? "%c" : "%%%02X", *at);
+    }
+}
+
+/* Replaces ${NAME}; $${ is a literal ${. */
+static bool expand(const char *text, struct buffer *out, struct error *err)
+{
+    for (const char *start; (start = strstr(text, "${"));) {
+        bool literal = start > text && start[-1] == '$';
+        buffer_add(out, text, (size_t)(start - text));
+        text = start + 1;
+        if (literal)
+            continue;
+        const char *end = strchr(start, '}');
+        if (!end)
+            return fail(err, ERROR_CONFIG, "\"${\" is not closed; write $${ for these two characters");
+        CLEANUP(freep) char *name = string_format("%.*s", (int)(end - start - 2), start + 2);
+        const char *value = getenv(name);
+        if (!value)
+            return fail(err, ERROR_CONFIG, "the environment variable %s is not set", name);
+        text = end + 1;
+        if (is_in_credentials(buffer_string(out), text))
+            add_url_escaped(out, value);
+        else
+            buffer_add_text(out, text_of(value));
+    }
+    buffer_add_text(out, text_of(text));
+    return true;
+}
+
+/* libconfig wraps large integers and rounds decimals in silence, so hold a number against its line. */
+static bool is_as_written(const char *number, const config_setting_t *node, const struct origin *origin)
+{
+    const char *line = origin->content;
+    if (!line || config_setting_source_file(node))
+        return true;
+    for (unsigned i = 1; i < config_setting_source_line(node); i++)
+        line = strchrnul(line, '\n') + 1;
+    const char *end = strchrnul(line, '\n');
+    for (const char *at = line; (at = strstr(at, number)) && at < end; at++)
+        if ((at == line || !isdigit((uint8_t)at[-1])) && !isdigit((uint8_t)at[strlen(number)]))
+            return true;
+    return false;
+}
+
+/* Any single value, as text. NULL on failure. */
+static char *read_text(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                       struct error *err)
+{
+    if (config_setting_type(node) == CONFIG_TYPE_BOOL)
+        return string_copy(config_setting_get_bool(node) ? "true" : "false");
+    if (config_setting_is_number(node)) {
+        CLEANUP(freep)
+        char *number = config_setting_type(node) == CONFIG_TYPE_FLOAT
+                           ? string_format("%.15g", config_setting_get_float(node))
+                           : string_format("%lld", config_setting_get_int64(node));
+        bool exact = is_as_written(number, node, origin) ||
+                     fail_expecting(setting, "in quotes, to keep every digit", node, origin, err);
+        return exact ? TAKE(number) : NULL;
+    }
+    const char *written = config_setting_get_string(node);
+    if (!written) {
+        fail_expecting(setting, "one value in quotes", node, origin, err);
+        return NULL;
+    }
+    CLEANUP(buffer_free) struct buffer expanded = { 0 };
+    if (!origin->path)
+        return string_copy(written);
+    if (expand(written, &expanded, err))
+        return string_copy(buffer_string(&expanded));
+    fail_in_setting(node, origin, err);
+    if (!(setting->flags & SETTING_DEFERRED))
+        return NULL;
+    if (!*origin->unusable)
+        *origin->unusable = string_copy(err->message);
+    return string_copy(written);
+}
+
+static bool find_choice(const struct setting *setting, const char *text, int *place,
+                        const config_setting_t *node, const struct origin *origin, struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer choices = { 0 };
+    for (*place = 0; setting->choices[*place]; ++*place) {
+        if (strcmp(setting->choices[*place], text) == 0)
+            return true;
+        buffer_list(&choices, " or ", "\"%s\"", setting->choices[*place]);
+    }
+    buffer_printf(&choices, ", not \"%s\"", text);
+    return fail_expecting(setting, buffer_string(&choices), node, origin, err);
+}
+
+static void release_string(void *field)
+{
+    free(take_pointer(field));
+}
+
+static bool read_string(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                        void *field, struct error *err)
+{
+    CLEANUP(freep) char *text = read_text(setting, node, origin, err);
+    if (!text || (setting->choices && !find_choice(setting, text, &(int){ 0 }, node, origin, err)))
+        return false;
+    bool relative = (setting->flags & SETTING_PATH) && origin->folder && text[0] != '/' &&
+                    strcmp(text, "-") != 0 && !strstr(text, "://");
+    release_string(field);
+    *(char **)field = relative ? string_format("%s/%s", origin->folder, text) : TAKE(text);
+    return true;
+}
+
+static void print_quoted(const char *string, struct buffer *out)
+{
+    buffer_add_byte(out, '"');
+    for (const uint8_t *at = (const uint8_t *)string; *at; at++)
+        buffer_printf(out, *at < ' ' ? "\\x%02x" : *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+    buffer_add_byte(out, '"');
+}
+
+static void print_string(const struct setting *setting, const void *field, struct buffer *out)
+{
+    (void)setting;
+    if (*(char *const *)field)
+        print_quoted(*(char *const *)field, out);
+}
+
+const struct setting_kind kind_string = { read_string, print_string, release_string };
+
+static void release_strings(void *field)
+{
+    strings_free(field);
+}
+
+static bool read_strings(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                         void *field, struct error *err)
+{
+    bool several = config_setting_is_array(node) || config_setting_is_list(node);
+    strings_free(field);
+    for (int i = 0; i < (several ? config_setting_length(node) : 1); i++) {
+        const config_setting_t *item = several ? config_setting_get_elem(node, (unsigned)i) : node;
+        CLEANUP(freep) char *text = read_text(setting, item, origin, err);
+        if (!text)
+            return false;
+        strings_intern(field, text);
+    }
+    return true;
+}
+
+static void print_strings(const struct setting *setting, const void *field, struct buffer *out)
+{
+    (void)setting;
+    const struct strings *strings = field;
+    for (size_t i = 0; i < strings->count; i++) {
+        buffer_add_text(out, text_of(i ? ", " : "["));
+        print_quoted(strings->items[i], out);
+    }
+    if (strings->count)
+        buffer_add_byte(out, ']');
+}
+
+const struct setting_kind kind_strings = { read_strings, print_strings, release_strings };
+
+static bool read_bool(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                      void *field, struct error *err)
+{
+    if (config_setting_type(node) != CONFIG_TYPE_BOOL)
+        return fail_expecting(setting, "true or false, without quotes", node, origin, err);
+    *(bool *)field = config_setting_get_bool(node);
+    return true;
+}
+
+static void print_bool(const struct setting *setting, const void *field, struct buffer *out)
+{
+    (void)setting;
+    if (*(const bool *)field)
+        buffer_printf(out, "true");
+}
+
+const struct setting_kind kind_bool = { read_bool, print_bool, NULL };
+
+static bool read_choice(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                        void *field, struct error *err)
+{
+    CLEANUP(freep) char *text = read_text(setting, node, origin, err);
+    return text && find_choice(setting, text, field, node, origin, err);
+}
+
+static void print_choice(const struct setting *setting, const void *field, struct buffer *out)
+{
+    if (*(const int *)field)
+        print_quoted(setting->choices[*(const int *)field], out);
+}
+
+const struct setting_kind kind_choice = { read_choice, print_choice, NULL };
+
+/* Splits "36h" or "5 %" into a number, NAN if there is none, and what follows it. */
+static const char *split_unit(const char *text, double *number)
+{
+    char *unit = (char *)text;
+    *number = isdigit((uint8_t)*text) ? strtod(text, &unit) : NAN;
+    return unit + strspn(unit, " ");
+}
+
+static bool read_count(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                       void *field, struct error *err)
+{
+    CLEANUP(freep) char *text = read_text(setting, node, origin, err);
+    double count = 0;
+    if (!text)
+        return false;
+    if (!*split_unit(text, &count) && count == floor(count) && count >= (double)setting->min &&
+        count <= (double)setting->max) {
+        *(int64_t *)field = (int64_t)count;
+        return true;
+    }
+    CLEANUP(freep)
+    char *range =
+        string_format("a whole number from %lld to %lld", (long long)setting->min, (long long)setting->max);
+    return fail_expecting(setting, range, node, origin, err);
+}
+
+const struct setting_kind kind_count = { read_count, NULL, NULL };
+
+static bool read_duration(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                          void *field, struct error *err)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = { { "s", 1 }, { "m", 60 }, { "min", 60 }, { "h", 3600 }, { "d", 86400 } };
+    CLEANUP(freep) char *text = read_text(setting, node, origin, err);
+    if (!text)
+        return false;
+    double count = 0;
+    const char *unit = split_unit(text, &count);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        double seconds = count * units[i].seconds;
+        if (strcmp(unit, units[i].name) == 0 && seconds >= (double)setting->min &&
+            seconds <= (double)setting->max) {
+            *(int64_t *)field = (int64_t)(seconds * 1000);
+            return true;
+        }
+    }
+    CLEANUP(freep)
+    char *range =
+        string_format("a time such as \"30s\", \"5m\", \"36h\" or \"7d\", from %lld to %lld seconds",
+                      (long long)setting->min, (long long)setting->max);
+    return fail_expecting(setting, range, node, origin, err);
+}
+
+const struct setting_kind kind_duration = { read_duration, NULL, NULL };
+
+static bool read_amount(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                        void *field, struct error *err)
+{
+    struct amount *amount = field;
+    CLEANUP(freep) char *text = read_text(setting, node, origin, err);
+    if (!text)
+        return false;
+    const char *unit = split_unit(text, &amount->size);
+    amount->unit = strcmp(unit, "%") == 0 ? AMOUNT_PERCENT : AMOUNT_COUNT;
+    if (amount->unit == AMOUNT_PERCENT ? amount->size <= 100
+                                       : !*unit && amount->size == floor(amount->size) && amount->size < 1e15)
+        return true;
+    return fail_expecting(setting, "a count such as 100 or a share such as \"5%\"", node, origin, err);
+}
+
+const struct setting_kind kind_amount = { read_amount, NULL, NULL };

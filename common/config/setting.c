@@ -1,0 +1,122 @@
+#include "common/config/setting.h"
+
+#include <assert.h>
+
+/* libconfig 1.5 lets an unclosed comment or string hide the rest of a file; this would be hidden too. */
+#define END_MARK "feedd-end-of-file"
+
+static void *field_of(const struct setting *setting, const void *object)
+{
+    return (char *)object + setting->offset;
+}
+
+bool fail_in_setting(const config_setting_t *node, const struct origin *origin, struct error *err)
+{
+    const char *path = config_setting_source_file(node) ? config_setting_source_file(node) : origin->path;
+    return fail_at(err, "%s:%u", path ? path : "stored settings", config_setting_source_line(node));
+}
+
+static void release(const struct setting *setting, void *object)
+{
+    if (setting->kind->release)
+        setting->kind->release(field_of(setting, object));
+}
+
+static void apply_node(const struct setting *setting, const config_setting_t *node, void *object)
+{
+    struct error err;
+    bool valid = setting->kind->read(setting, node, &(struct origin){ 0 }, field_of(setting, object), &err);
+    assert(valid);
+    (void)valid;
+}
+
+void settings_apply_defaults(const struct setting *table, void *object)
+{
+    for (const struct setting *setting = table; setting->name; setting++) {
+        if (!setting->fallback)
+            continue;
+        CLEANUP(freep) char *line = string_format("%s = %s;", setting->name, setting->fallback);
+        CLEANUP(config_destroy) config_t parsed;
+        config_init(&parsed);
+        config_read_string(&parsed, line);
+        apply_node(setting, config_lookup(&parsed, setting->name), object);
+    }
+}
+
+static const char *override_of(const struct setting *setting)
+{
+    const char *value = setting->environment ? getenv(setting->environment) : NULL;
+    return value && *value ? value : NULL;
+}
+
+void settings_apply_environment(const struct setting *table, void *object)
+{
+    for (const struct setting *setting = table; setting->name; setting++) {
+        if (!override_of(setting))
+            continue;
+        CLEANUP(config_destroy) config_t made;
+        config_init(&made);
+        config_setting_t *node =
+            config_setting_add(config_root_setting(&made), setting->name, CONFIG_TYPE_STRING);
+        config_setting_set_string(node, override_of(setting));
+        apply_node(setting, node, object);
+    }
+}
+
+static bool read_member(const struct setting *table, const config_setting_t *node, struct origin *origin,
+                        void *object, struct error *err)
+{
+    const char *name = config_setting_name(node), *nearest = NULL;
+    for (const struct setting *setting = table; setting->name; setting++) {
+        if (strcmp(setting->name, name) == 0)
+            return override_of(setting) ||
+                   setting->kind->read(setting, node, origin, field_of(setting, object), err);
+        name_keep_nearest(name, setting->name, &nearest);
+    }
+    error_set(err, ERROR_CONFIG, "unknown setting \"%s\"; did you mean \"%s\"?", name, nearest);
+    return fail_in_setting(node, origin, err);
+}
+
+bool settings_read(const struct setting *table, const config_setting_t *group, struct origin *origin,
+                   void *object, struct error *err)
+{
+    for (int i = 0; i < config_setting_length(group); i++)
+        if (!read_member(table, config_setting_get_elem(group, (unsigned)i), origin, object, err))
+            return false;
+    return true;
+}
+
+void settings_print(const struct setting *table, const void *object, const char *separator,
+                    struct buffer *out)
+{
+    for (const struct setting *setting = table; setting->name; setting++) {
+        CLEANUP(buffer_free) struct buffer value = { 0 };
+        if (setting->flags & SETTING_STORED)
+            setting->kind->print(setting, field_of(setting, object), &value);
+        if (value.length)
+            buffer_printf(out, "%s = %s;%s", setting->name, buffer_string(&value), separator);
+    }
+}
+
+void settings_release(const struct setting *table, void *object)
+{
+    for (const struct setting *setting = table; setting->name; setting++)
+        release(setting, object);
+}
+
+bool settings_parse(const struct setting *table, struct origin *origin, void *object, struct error *err)
+{
+    const char *path = origin->path ? origin->path : "stored settings";
+    CLEANUP(freep) char *marked = string_format("%s\n" END_MARK " = true;\n", origin->content);
+    CLEANUP(config_destroy) config_t parsed;
+    config_init(&parsed);
+    if (origin->folder)
+        config_set_include_dir(&parsed, origin->folder);
+    if (!config_read_string(&parsed, marked))
+        return fail(err, ERROR_CONFIG, "%s:%d: %s; look for a missing quote or bracket, or a comma too many",
+                    config_error_file(&parsed) ? config_error_file(&parsed) : path,
+                    config_error_line(&parsed), config_error_text(&parsed));
+    if (!config_setting_remove(config_root_setting(&parsed), END_MARK))
+        return fail(err, ERROR_CONFIG, "%s: a comment or string is not closed", path);
+    return settings_read(table, config_root_setting(&parsed), origin, object, err);
+}

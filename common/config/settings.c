@@ -1,0 +1,237 @@
+/* Every setting, and the two kinds that nest: a configuration's resources and a resource's columns. */
+#include "common/config/config.h"
+#include "common/config/setting.h"
+#include "common/value/value.h"
+
+enum { DAY = 86400, LONGEST_QUEUE_NAME = 255 - (sizeof ERROR_QUEUE_SUFFIX - 1) };
+
+static const struct setting_kind kind_columns, kind_resources;
+
+#define CHOICES(...) .choices = ((const char *const[]){ __VA_ARGS__, NULL })
+
+#define AT(member) offsetof(struct config, member)
+const struct setting config_settings[] = {
+    { "database", &kind_string, AT(database), .environment = "FEEDD_DATABASE_URL" },
+    { "broker", &kind_strings, AT(broker_urls), SETTING_DEFERRED, .environment = "FEEDD_BROKER_URL" },
+    { "broker_ca_file", &kind_string, AT(broker.ca_file), .flags = SETTING_PATH },
+    { "queue_type", &kind_string, AT(broker.queue_type), .fallback = "\"quorum\"",
+      CHOICES("quorum", "classic") },
+    { "heartbeat", &kind_duration, AT(broker.heartbeat_ms), .fallback = "\"10s\"", .min = 1, .max = 600 },
+    { "give_up_after", &kind_duration, AT(give_up_ms), .fallback = "\"5m\"", .min = 1, .max = 30L * DAY },
+    { "max_attempts", &kind_count, AT(max_attempts), .fallback = "5", .min = 1, .max = 1000 },
+    { "retention", &kind_duration, AT(retention_ms), .fallback = "\"30d\"", .min = 1, .max = 36500L * DAY },
+    { "resources", &kind_resources, .offset = AT(resources) },
+    { 0 },
+};
+#undef AT
+
+#define SPELLING_SETTINGS                                                                   \
+    { "decimal", &kind_string, AT(spelling.decimal), .flags = SETTING_STORED },             \
+        { "date_format", &kind_string, AT(spelling.date_format), .flags = SETTING_STORED }, \
+    {                                                                                       \
+        "timezone", &kind_string, AT(spelling.timezone), .flags = SETTING_STORED            \
+    }
+
+#define AT(member) offsetof(struct resource, member)
+const struct setting resource_settings[] = {
+    { "source", &kind_string, AT(feed.source), .flags = SETTING_PATH | SETTING_DEFERRED },
+    { "encoding", &kind_string, .offset = AT(feed.encoding) },
+    { "delimiter", &kind_string, .offset = AT(feed.delimiter) },
+    { "ragged", &kind_string, AT(feed.ragged), CHOICES("reject", "allow") },
+    { "table", &kind_string, AT(table), .flags = SETTING_STORED },
+    { "key", &kind_strings, AT(key), .flags = SETTING_STORED },
+    { "mode", &kind_choice, AT(mode), SETTING_STORED, CHOICES("upsert", "insert", "update") },
+    SPELLING_SETTINGS,
+    { "columns", &kind_columns, AT(columns), .flags = SETTING_STORED },
+    { "queue", &kind_string, .offset = AT(queue) },
+    { "chunk_size", &kind_count, AT(chunk_size), .fallback = "10000", .min = 1, .max = 100000000 },
+    { "max_rejects", &kind_amount, .offset = AT(max_rejects) },
+    { "timeout", &kind_duration, AT(timeout_ms), .fallback = "\"6h\"", .min = 1, .max = 365L * DAY },
+    { "groups", &kind_strings, .offset = AT(groups) },
+    { "after", &kind_strings, .offset = AT(after) },
+    { 0 },
+};
+#undef AT
+
+#define AT(member) offsetof(struct column_settings, member)
+static const struct setting column_settings[] = {
+    { "from", &kind_string, AT(from), .flags = SETTING_STORED }, /* first: `name = "field"` is short for it */
+    { "column", &kind_string, AT(column), .flags = SETTING_STORED },
+    { "value", &kind_string, AT(value), .flags = SETTING_STORED },
+    { "default", &kind_string, AT(fallback), .flags = SETTING_STORED },
+    { "optional", &kind_bool, AT(optional), .flags = SETTING_STORED },
+    SPELLING_SETTINGS,
+    { 0 },
+};
+#undef AT
+
+static bool check_spelling(const struct spelling_settings *settings, struct error *err)
+{
+    struct spelling *spelling =
+        spelling_new(settings->decimal, settings->date_format, settings->timezone, err);
+    if (!spelling)
+        return false;
+    spelling_free(spelling);
+    return true;
+}
+
+static bool require_group(const config_setting_t *node, const struct origin *origin, struct error *err)
+{
+    if (config_setting_is_group(node))
+        return true;
+    error_set(err, ERROR_CONFIG, "%s must be a group: { name = ...; }", config_setting_name(node));
+    return fail_in_setting(node, origin, err);
+}
+
+static bool complete_column(struct column_settings *column, const char *name, struct error *err)
+{
+    if (!column->column)
+        column->column = string_copy(name);
+    if (column->value && (column->from || column->fallback))
+        return fail(err, ERROR_CONFIG, "column %s is a constant (value), so it takes no from or default",
+                    name);
+    if (!column->value && !column->from)
+        column->from = string_copy(column->column);
+    return check_spelling(&column->spelling, err);
+}
+
+static bool read_columns(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                         void *field, struct error *err)
+{
+    (void)setting;
+    struct columns *columns = field;
+    if (!require_group(node, origin, err))
+        return false;
+    for (int i = 0; i < config_setting_length(node); i++) {
+        const config_setting_t *member = config_setting_get_elem(node, (unsigned)i);
+        struct column_settings *column = APPEND(columns->items, columns->count);
+        if (config_setting_is_group(member)
+                ? !settings_read(column_settings, member, origin, column, err)
+                : !kind_string.read(column_settings, member, origin, &column->from, err))
+            return false;
+        if (!complete_column(column, config_setting_name(member), err))
+            return fail_in_setting(member, origin, err);
+    }
+    return true;
+}
+
+/* A column's name need not be one that libconfig can spell, so each stands under a number. */
+static void print_columns(const struct setting *setting, const void *field, struct buffer *out)
+{
+    (void)setting;
+    const struct columns *columns = field;
+    for (size_t i = 0; i < columns->count; i++) {
+        buffer_printf(out, "%s  c%zu = { ", i ? "" : "{\n", i + 1);
+        settings_print(column_settings, &columns->items[i], " ", out);
+        buffer_printf(out, "};\n%s", i + 1 == columns->count ? "}" : "");
+    }
+}
+
+void columns_free(struct columns *columns)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        settings_release(column_settings, &columns->items[i]);
+    free(columns->items);
+    *columns = (struct columns){ 0 };
+}
+
+static void release_columns(void *field)
+{
+    columns_free(field);
+}
+
+static const struct setting_kind kind_columns = { read_columns, print_columns, release_columns };
+
+struct column_settings *columns_add(struct columns *columns, const struct column_settings *column)
+{
+    CLEANUP(buffer_free) struct buffer printed = { 0 };
+    settings_print(column_settings, column, " ", &printed);
+    struct column_settings *copy = APPEND(columns->items, columns->count);
+    struct error err;
+    if (!settings_parse(column_settings, &(struct origin){ .content = buffer_string(&printed) }, copy, &err))
+        abort();
+    return copy;
+}
+
+static void release_resource(struct resource *resource)
+{
+    settings_release(resource_settings, resource);
+    free(resource->name);
+    free(resource->unusable);
+}
+
+static bool complete_resource(struct resource *resource, const struct resources *all, struct error *err)
+{
+    if (!resource->queue)
+        resource->queue = string_format("import.%s", resource->name);
+    if (!resource->table)
+        return fail(err, ERROR_CONFIG, "resource %s has no table; add table = \"NAME\";", resource->name);
+    if (!*resource->queue || strlen(resource->queue) > LONGEST_QUEUE_NAME)
+        return fail(err, ERROR_CONFIG, "a queue's name must have 1 to %d bytes", LONGEST_QUEUE_NAME);
+    for (const struct resource *other = all->items; other < resource; other++)
+        if (strcmp(other->name, resource->name) == 0)
+            return fail(err, ERROR_CONFIG, "resource %s is defined twice", resource->name);
+    return feed_settings_check(&resource->feed, err) && check_spelling(&resource->spelling, err);
+}
+
+static bool read_resources(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                           void *field, struct error *err)
+{
+    (void)setting;
+    struct resources *resources = field;
+    if (!require_group(node, origin, err))
+        return false;
+    for (int i = 0; i < config_setting_length(node); i++) {
+        const config_setting_t *member = config_setting_get_elem(node, (unsigned)i);
+        struct resource *resource = APPEND(resources->items, resources->count);
+        resource->name = string_copy(config_setting_name(member));
+        settings_apply_defaults(resource_settings, resource);
+        struct origin inner = *origin;
+        inner.unusable = &resource->unusable;
+        if (!require_group(member, origin, err) ||
+            !settings_read(resource_settings, member, &inner, resource, err))
+            return false;
+        if (!complete_resource(resource, resources, err))
+            return fail_in_setting(member, origin, err);
+    }
+    return true;
+}
+
+static void release_resources(void *field)
+{
+    struct resources *resources = field;
+    for (size_t i = 0; i < resources->count; i++)
+        release_resource(&resources->items[i]);
+    free(resources->items);
+}
+
+static const struct setting_kind kind_resources = { read_resources, NULL, release_resources };
+
+struct resource *resource_new(void)
+{
+    struct resource *resource = allocate(1, sizeof *resource);
+    settings_apply_defaults(resource_settings, resource);
+    return resource;
+}
+
+void resource_free(struct resource *resource)
+{
+    if (resource)
+        release_resource(resource);
+    free(resource);
+}
+
+char *resource_print(const struct resource *resource)
+{
+    CLEANUP(buffer_free) struct buffer printed = { 0 };
+    settings_print(resource_settings, resource, "\n", &printed);
+    return string_copy(buffer_string(&printed));
+}
+
+struct resource *resource_parse(const char *printed, struct error *err)
+{
+    CLEANUP(resource_freep) struct resource *resource = resource_new();
+    if (!settings_parse(resource_settings, &(struct origin){ .content = printed }, resource, err))
+        return NULL;
+    return TAKE(resource);
+}

@@ -1,0 +1,53 @@
+/* The ledger as consumers use it; chunks.sql has the rules. */
+#pragma once
+
+#include "common/base/counts.h"
+#include "common/base/list.h"
+#include "common/chunk/chunk.h"
+#include "common/db/db.h"
+
+enum { LAST_PASS = 0 }; /* its chunk number */
+
+enum claim { CLAIM_APPLY, CLAIM_WAIT, CLAIM_DROP, CLAIM_UNKNOWN };
+
+/* Opens the transaction that the next four belong in. */
+MUST_CHECK bool chunk_claim(struct db *db, const struct chunk_header *chunk, enum claim *claim,
+                            struct error *err);
+MUST_CHECK bool chunk_count_attempt(struct db *db, const struct chunk_header *chunk, int change,
+                                    int64_t *attempts, struct error *err);
+MUST_CHECK bool chunk_park(struct db *db, const struct chunk_header *chunk, struct text body,
+                           int64_t delay_ms, struct error *err);
+MUST_CHECK bool chunk_bury(struct db *db, const struct chunk_header *chunk, struct text body,
+                           const char *reason, struct error *err);
+
+/* Commits; or rolls back, with `*fenced` set, if the run has ended meanwhile. */
+MUST_CHECK bool chunk_commit(struct db *db, const struct chunk_header *chunk, const struct counts *counts,
+                             int64_t deferred, bool *fenced, struct error *err);
+
+/* The settings that the run's producer stored. The caller frees them. */
+char *chunk_settings(struct db *db, const struct chunk_header *chunk, struct error *err);
+
+struct parked {
+    bool found;
+    struct chunk_header header; /* without the row count, which is in the body */
+    size_t queue;               /* its place in the list */
+    struct buffer body;
+};
+
+/* A parked chunk whose turn has come, from one of the queues or of one run. */
+MUST_CHECK bool chunk_take_parked(struct db *db, const struct strings *queues, int64_t run,
+                                  struct parked *parked, struct error *err);
+
+struct queue_runs {
+    bool open;    /* some run has not ended */
+    bool active;  /* and is planned, and has its turn */
+    bool starved; /* some run has lacked chunks for a while */
+};
+
+/* Fills an element of `runs` for each queue. */
+MUST_CHECK bool chunks_survey(struct db *db, const struct strings *queues, struct queue_runs *runs,
+                              bool *anyone_busy, struct error *err);
+
+/* Fails the queue's runs that have lacked chunks for `quiet_ms`, and counts them. */
+MUST_CHECK bool chunks_declare_lost(struct db *db, const char *queue, int64_t quiet_ms, int64_t *runs,
+                                    struct error *err);

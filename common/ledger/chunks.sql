@@ -1,0 +1,120 @@
+-- A chunk's life. Its advisory lock says who is applying it; its row says what has become of it.
+
+-- Decides what to do with a chunk: 'apply' it in this transaction, 'wait', 'drop' it, or call it 'unknown'.
+CREATE OR REPLACE FUNCTION feedd.claim(run_id bigint, run_token bigint, chunk_number integer) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+    free boolean := pg_try_advisory_xact_lock(feedd.lock_key(format('chunk %s %s', run_id, chunk_number)));
+    r feedd.run;
+BEGIN
+    SELECT * INTO r FROM feedd.run WHERE id = run_id AND token = run_token AND settings IS NOT NULL;
+    IF NOT FOUND THEN
+        RETURN 'unknown';
+    ELSIF r.finished_at IS NOT NULL
+          OR EXISTS (SELECT FROM feedd.chunk WHERE run = run_id AND number = chunk_number AND state IN ('applied', 'dead')) THEN
+        RETURN 'drop';
+    ELSIF NOT free OR feedd.blocker(r) IS NOT NULL THEN
+        RETURN 'wait';
+    END IF;
+    PERFORM feedd.commit_durably(), pg_advisory_xact_lock_shared(feedd.lock_key('busy'));
+    RETURN 'apply';
+END $$;
+
+-- Locks a run's row, and says whether it is still open.
+CREATE OR REPLACE FUNCTION feedd.hold(run_id bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM feedd.commit_durably();
+    UPDATE feedd.run SET progress_at = clock_timestamp() WHERE id = run_id AND finished_at IS NULL;
+    RETURN FOUND;
+END $$;
+
+-- Counts a try at a claimed chunk, or takes one back. Returns the tries so far.
+CREATE OR REPLACE FUNCTION feedd.count_attempt(run_id bigint, chunk_number integer, change integer) RETURNS integer
+LANGUAGE sql AS $$
+    INSERT INTO feedd.chunk AS c (run, number, state, attempts)
+    SELECT run_id, chunk_number, 'tried', greatest(change, 0) WHERE feedd.hold(run_id)
+    ON CONFLICT (run, number) DO UPDATE SET attempts = greatest(c.attempts + change, 0)
+    RETURNING attempts
+$$;
+
+-- Sets a chunk aside, for whichever consumer finds its gate open.
+CREATE OR REPLACE FUNCTION feedd.park(run_id bigint, chunk_number integer, chunk_body bytea, delay interval) RETURNS void
+LANGUAGE sql AS $$
+    INSERT INTO feedd.chunk AS c (run, number, state, body, not_before)
+    SELECT run_id, chunk_number, 'parked', chunk_body, now() + delay WHERE feedd.hold(run_id)
+    ON CONFLICT (run, number) DO UPDATE
+    SET state = 'parked', body = coalesce(c.body, excluded.body), not_before = greatest(c.not_before, excluded.not_before)
+    WHERE c.state IN ('tried', 'parked')
+$$;
+
+-- A parked chunk whose gate is open. Others leave it alone for a moment, until its taker holds the lock.
+CREATE OR REPLACE FUNCTION feedd.take_parked(queues text[], only_run bigint)
+RETURNS TABLE (run bigint, token bigint, number integer, queue text) LANGUAGE sql AS $$
+    WITH open AS MATERIALIZED (
+        SELECT id, token, queue FROM feedd.run r
+        WHERE finished_at IS NULL AND (queue = ANY (queues) OR id = only_run) AND feedd.blocker(r) IS NULL
+        ORDER BY id
+    ), next AS MATERIALIZED (
+        SELECT open.*, c.number
+        FROM open, LATERAL (SELECT number FROM feedd.chunk
+                            WHERE run = open.id AND state = 'parked' AND not_before <= now()
+                            ORDER BY number LIMIT 1 FOR UPDATE SKIP LOCKED) c
+        LIMIT 1
+    )
+    UPDATE feedd.chunk c SET not_before = now() + '2 s' FROM next WHERE c.run = next.id AND c.number = next.number
+    RETURNING next.id, next.token, next.number, next.queue
+$$;
+
+-- Books a claimed chunk, in the transaction that wrote its rows. Fails with FD001 if the run has ended.
+CREATE OR REPLACE FUNCTION feedd.record(run_id bigint, chunk_number integer, new_inserted bigint, new_updated bigint,
+                                        new_unchanged bigint, new_skipped bigint, new_rejected bigint,
+                                        new_deferred bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    r feedd.run;
+BEGIN
+    UPDATE feedd.run
+    SET status = 'running', progress_at = clock_timestamp(), inserted = inserted + new_inserted,
+        updated = updated + new_updated, unchanged = unchanged + new_unchanged, skipped = skipped + new_skipped,
+        rejected = rejected + new_rejected, deferred = CASE chunk_number WHEN 0 THEN 0 ELSE deferred + new_deferred END
+    WHERE id = run_id AND finished_at IS NULL
+    RETURNING * INTO r;
+    IF NOT FOUND THEN
+        RAISE 'run % has ended', run_id USING ERRCODE = 'FD001';
+    END IF;
+    INSERT INTO feedd.chunk (run, number, state) VALUES (run_id, chunk_number, 'applied')
+    ON CONFLICT (run, number) DO UPDATE SET state = 'applied', body = NULL;
+    PERFORM feedd.settle(r);
+END $$;
+
+-- Books a claimed chunk as a dead letter. Its run fails once the others have had their turn.
+CREATE OR REPLACE FUNCTION feedd.bury(run_id bigint, chunk_number integer, row_count bigint, chunk_body bytea, why text)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    r feedd.run;
+BEGIN
+    UPDATE feedd.run
+    SET status = 'running', progress_at = clock_timestamp(), dead = dead + CASE chunk_number WHEN 0 THEN deferred ELSE row_count END
+    WHERE id = run_id AND finished_at IS NULL
+    RETURNING * INTO r;
+    IF FOUND THEN
+        INSERT INTO feedd.chunk (run, number, state, body, error) VALUES (run_id, chunk_number, 'dead', chunk_body, why)
+        ON CONFLICT (run, number) DO UPDATE SET state = 'dead', body = excluded.body, error = why;
+        PERFORM feedd.settle(r);
+    END IF;
+END $$;
+
+-- Whether a consumer is applying a chunk, and so may have others in its prefetch.
+CREATE OR REPLACE FUNCTION feedd.anyone_busy() RETURNS boolean LANGUAGE sql AS $$
+    SELECT EXISTS (SELECT FROM pg_locks
+                   WHERE locktype = 'advisory' AND (classid::bigint << 32 | objid::bigint) = feedd.lock_key('busy')
+                     AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
+$$;
+
+-- The published runs of a queue that still expect chunks from it, and have had none for `quiet`.
+CREATE OR REPLACE FUNCTION feedd.starved(queue_name text, quiet interval) RETURNS SETOF bigint
+LANGUAGE sql STABLE AS $$
+    SELECT id FROM feedd.run r
+    WHERE finished_at IS NULL AND queue = queue_name AND progress_at < now() - quiet
+      AND chunks > (SELECT count(*) FROM feedd.chunk WHERE run = r.id AND number > 0 AND state <> 'tried')
+$$;

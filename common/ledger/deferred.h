@@ -1,0 +1,23 @@
+/* Rows that another row stands in the way of. They wait in feedd.deferred for their run's last pass. */
+#pragma once
+
+#include "common/db/db.h"
+
+/* Gathers a row in `rows`; deferred_store stores and empties them. */
+void deferred_add(struct buffer *rows, int64_t run, uint64_t ordinal, bool contested,
+                  struct text encoded_record);
+MUST_CHECK bool deferred_store(struct buffer *rows, struct db *db, struct error *err);
+
+struct deferred_cursor {
+    int64_t run;
+    bool with_contested, backwards;
+    int64_t past; /* the last ordinal read; negative at the start */
+};
+
+/* Replaces `records` with the next megabyte or so; none at the end. */
+MUST_CHECK bool deferred_read(struct db *db, struct deferred_cursor *cursor, struct buffer *records,
+                              struct error *err);
+
+/* `ordinals` and `except` are lists with commas. */
+MUST_CHECK bool deferred_remove(struct db *db, int64_t run, const char *ordinals, const char *except,
+                                int64_t *removed, struct error *err);

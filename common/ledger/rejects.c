@@ -1,0 +1,77 @@
+#include "common/ledger/rejects.h"
+
+static void add_message(struct buffer *rows, const struct db *db, const char *message)
+{
+    CLEANUP(freep) char *storable = db_storable(db, message);
+    copy_add_value(rows, text_of(storable));
+}
+
+void rejects_add(struct rejects *rejects, const struct db *db, int64_t run, uint64_t ordinal, uint64_t line,
+                 struct text encoded_record, const struct fault *fault)
+{
+    enum { COLUMNS = 7 };
+    buffer_add_u16(&rejects->rows, COLUMNS);
+    copy_add_bigint(&rejects->rows, (uint64_t)run);
+    copy_add_bigint(&rejects->rows, ordinal);
+    copy_add_bigint(&rejects->rows, line);
+    copy_add_value(&rejects->rows, text_of(fault->column));
+    add_message(&rejects->rows, db, fault->reason);
+    add_message(&rejects->rows, db, fault->message);
+    copy_add_value(&rejects->rows, encoded_record);
+}
+
+bool rejects_store(struct rejects *rejects, struct db *db, struct error *err)
+{
+    bool stored =
+        !rejects->rows.length ||
+        db_done(db_copy(db,
+                        "COPY feedd.reject (run, ordinal, line, column_name, reason, error, record) "
+                        "FROM STDIN (FORMAT binary)",
+                        buffer_text(&rejects->rows), err));
+    rejects_free(rejects);
+    return stored;
+}
+
+void rejects_free(struct rejects *rejects)
+{
+    buffer_free(&rejects->rows);
+}
+
+bool rejects_fields(struct db *db, int64_t run, struct strings *fields, struct error *err)
+{
+    DB_RESULT result =
+        db_query(db, err, "SELECT unnest(fields) AS name FROM feedd.run WHERE id = $1", DB_INT(run));
+    for (int i = 0; i < PQntuples(result); i++)
+        strings_add(fields, db_string(result, i, "name"));
+    return result != NULL;
+}
+
+struct reading {
+    size_t field_count;
+    struct text *fields;
+    void (*visit)(void *context, const struct reject *reject);
+    void *context;
+};
+
+static bool read_reject(void *context, struct text values, struct error *err)
+{
+    const struct reading *reading = context;
+    struct reject reject = { .record.fields = reading->fields };
+    reject.column = copy_take_value(&values);
+    reject.error = copy_take_value(&values);
+    if (!record_decode(copy_take_value(&values), reading->field_count, &reject.record))
+        return fail(err, ERROR_FAILED, "a row of feedd.reject is damaged; run the import again");
+    reading->visit(reading->context, &reject);
+    return true;
+}
+
+bool rejects_each(struct db *db, int64_t run, size_t field_count,
+                  void (*visit)(void *, const struct reject *), void *context, struct error *err)
+{
+    CLEANUP(freep) struct text *fields = allocate(field_count, sizeof *fields);
+    CLEANUP(freep)
+    char *sql = string_format("COPY (SELECT column_name, error, record FROM feedd.reject "
+                              "WHERE run = %lld ORDER BY ordinal) TO STDOUT (FORMAT binary)",
+                              (long long)run);
+    return db_copy_out(db, sql, read_reject, &(struct reading){ field_count, fields, visit, context }, err);
+}

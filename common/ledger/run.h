@@ -1,0 +1,66 @@
+/* A run as its producer books it. Every call may be repeated after an outage. */
+#pragma once
+
+#include "common/base/counts.h"
+#include "common/chunk/chunk.h"
+#include "common/mapping/mapping.h"
+
+/* A producer that has not renewed for this many heartbeats is taken for dead. */
+enum { LEASE_HEARTBEATS = 3 };
+
+struct run_start {
+    const struct resource *resource;
+    const char *source; /* as it may be shown */
+    const char *table;  /* NULL if it could not be found */
+    bool direct;
+    int64_t heartbeat_ms;
+};
+
+/* Numbers the run, which fixes its place among its resource's. `run->token` must be set. */
+MUST_CHECK bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
+                          struct error *err);
+
+/* Fails the runs whose producers are dead: by their leases, or at once where they ran on this machine. */
+MUST_CHECK bool runs_expire(struct db *db, struct error *err);
+
+/* `*ended`: someone has cancelled or failed it. */
+MUST_CHECK bool run_renew(struct db *db, struct run_id run, bool *ended, struct error *err);
+
+/* Whether no earlier run can still write the table, so that what a scan sees will hold. */
+MUST_CHECK bool run_table_is_settled(struct db *db, struct run_id run, bool *settled, struct error *err);
+
+struct run_plan {
+    const struct mapping *mapping;
+    const struct strings *unmatched;
+    struct counts counts;
+    int64_t sent;
+    int64_t max_rejects; /* negative: any number */
+};
+
+/*
+ * Opens the transaction in which the caller stores the plan's rejects and then calls run_commit_plan.
+ * `*needed` is false, and none is open, if the run is past reading.
+ */
+MUST_CHECK bool run_begin_plan(struct db *db, struct run_id run, bool *needed, struct error *err);
+MUST_CHECK bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *plan,
+                                struct error *err);
+
+/* From here on the run does not need its producer. */
+MUST_CHECK bool run_published(struct db *db, struct run_id run, uint32_t chunks, struct error *err);
+
+/* `status` is "failed" or "cancelled". `*ended` (may be NULL) is false if it had ended before. */
+MUST_CHECK bool run_end(struct db *db, int64_t run, const char *status, const char *why, bool *ended,
+                        struct error *err);
+
+/* Forgets old runs, of one resource or (NULL) of all. */
+MUST_CHECK bool runs_prune(struct db *db, int64_t retention_ms, const char *resource, int64_t *count,
+                           struct error *err);
+
+/*
+ * Opens a run that failed for its dead letters again, in a transaction that the caller commits. Fills in its
+ * token and its queue, which the caller frees. A refusal is an ERROR_FAILED.
+ */
+MUST_CHECK bool run_reopen(struct db *db, struct run_id *run, char **queue, struct error *err);
+
+/* The `id` of each open run and of the last `count`, newest first. */
+PGresult *runs_recent(struct db *db, int count, struct error *err);

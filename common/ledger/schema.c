@@ -1,0 +1,95 @@
+#include "common/ledger/schema.h"
+
+static const char version_1[] = {
+#include "common/ledger/schema_1.sql.inc"
+};
+static const char *const migrations[SCHEMA_VERSION] = { version_1 };
+
+/* Functions hold no data, so every migration ends by replacing them. */
+static const char run_functions[] = {
+#include "common/ledger/runs.sql.inc"
+};
+static const char chunk_functions[] = {
+#include "common/ledger/chunks.sql.inc"
+};
+
+static bool fail_on_schema(struct error *err)
+{
+    return err->kind != ERROR_FAILED
+               ? false
+               : fail(err, ERROR_CONFIG,
+                      "cannot use the schema feedd: %s; have its owner CREATE SCHEMA feedd "
+                      "AUTHORIZATION this role, or grant the privileges in docs/operations.md",
+                      err->message);
+}
+
+bool schema_version(struct db *db, int64_t *version, struct error *err)
+{
+    DB_RESULT exists =
+        db_script(db, err, "SELECT FROM pg_tables WHERE schemaname = 'feedd' AND tablename = 'version'");
+    *version = 0;
+    if (!exists || PQntuples(exists) == 0)
+        return exists || fail_on_schema(err);
+    DB_RESULT result = db_script(db, err, "SELECT max(version) AS version FROM feedd.version");
+    if (!result)
+        return fail_on_schema(err);
+    *version = db_int(result, 0, "version");
+    return *version <= SCHEMA_VERSION ||
+           fail(err, ERROR_CONFIG, "the schema feedd has version %lld, and this program knows %d; upgrade it",
+                (long long)*version, SCHEMA_VERSION);
+}
+
+static bool create_if_absent(struct db *db, struct error *err)
+{
+    /* CREATE SCHEMA IF NOT EXISTS would need the privilege even where the schema has been made for us. */
+    return db_done(
+        db_script(db, err,
+                  "DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'feedd') THEN "
+                  "CREATE SCHEMA feedd; END IF; END $$; "
+                  "CREATE TABLE feedd.version (version integer PRIMARY KEY)"));
+}
+
+static bool upgrade(struct db *db, struct error *err)
+{
+    int64_t version = 0;
+    if (!db_done(db_script(db, err,
+                           DB_BEGIN "; SELECT pg_advisory_xact_lock(hashtextextended('feedd schema', 0))")) ||
+        !schema_version(db, &version, err) || (version == 0 && !create_if_absent(db, err)))
+        return false;
+    for (int64_t next = version; next < SCHEMA_VERSION; next++)
+        if (!db_done(db_script(db, err, "%s; INSERT INTO feedd.version VALUES (%lld)", migrations[next],
+                               (long long)next + 1)))
+            return false;
+    return (version == SCHEMA_VERSION ||
+            db_done(db_script(db, err, "%s %s", run_functions, chunk_functions))) &&
+           db_commit(db, err);
+}
+
+bool schema_migrate(struct db *db, struct error *err)
+{
+    int64_t version = 0;
+    if (!schema_version(db, &version, err))
+        return false;
+    if (version == SCHEMA_VERSION || upgrade(db, err))
+        return true;
+    db_rollback(db);
+    return fail_on_schema(err);
+}
+
+bool schema_check(struct db *db, int64_t *version, struct error *err)
+{
+    if (!schema_version(db, version, err))
+        return false;
+    DB_RESULT lacking =
+        db_script(db, err,
+                  *version ? "SELECT format('no %%s on %%s', privilege, oid::regclass) AS what "
+                             "FROM pg_class, unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) AS privilege "
+                             "WHERE relnamespace = 'feedd'::regnamespace AND relkind = 'r' AND NOT "
+                             "has_table_privilege(oid, privilege)"
+                           : "SELECT 'no privilege to create it' AS what WHERE NOT coalesce("
+                             "has_schema_privilege(to_regnamespace('feedd')::oid, 'CREATE'), "
+                             "has_database_privilege(current_database(), 'CREATE'))");
+    if (PQntuples(lacking))
+        error_set(err, ERROR_FAILED, "%s", db_string(lacking, 0, "what"));
+    return (lacking && !PQntuples(lacking)) || fail_on_schema(err);
+}

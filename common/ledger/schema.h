@@ -1,0 +1,15 @@
+/* The schema `feedd`: created on first use, and versioned. */
+#pragma once
+
+#include "common/db/db.h"
+
+enum { SCHEMA_VERSION = 1 };
+
+/* 0 if it does not exist. A version later than this program's is an ERROR_CONFIG. */
+MUST_CHECK bool schema_version(struct db *db, int64_t *version, struct error *err);
+
+/* Brings it to SCHEMA_VERSION. Any number of programs may do so at once. */
+MUST_CHECK bool schema_migrate(struct db *db, struct error *err);
+
+/* Whether this role could use it, or create it, without doing either. */
+MUST_CHECK bool schema_check(struct db *db, int64_t *version, struct error *err);

@@ -1,0 +1,225 @@
+#include "common/ledger/summary.h"
+
+#include <sys/param.h>
+
+#define ISO_TIME(column) "to_char(" column " AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"')"
+
+bool summary_load(struct db *db, int64_t run, struct summary *summary, struct error *err)
+{
+#define COLUMN(name) #name ", "
+    DB_RESULT result = db_query(
+        db, err,
+        "SELECT " EACH_COUNT(
+            COLUMN) "resource, status, r.error, source, target, sent, field, feedd.blocker(r), "
+                    "dead.*, " ISO_TIME("started_at") " AS started, " ISO_TIME("finished_at") " AS finished, "
+                                                                                              "extract(epoch "
+                                                                                              "FROM "
+                                                                                              "coalesce("
+                                                                                              "finished_at, "
+                                                                                              "now()) - "
+                                                                                              "started_at) "
+                                                                                              "AS seconds "
+                                                                                              "FROM "
+                                                                                              "feedd.run r "
+                                                                                              "LEFT JOIN "
+                                                                                              "unnest("
+                                                                                              "unmatched) AS "
+                                                                                              "field ON "
+                                                                                              "true, "
+                                                                                              "LATERAL "
+                                                                                              "(SELECT "
+                                                                                              "count(*) AS "
+                                                                                              "dead_chunks, "
+                                                                                              "min(error) AS "
+                                                                                              "dead_reason "
+                                                                                              "FROM "
+                                                                                              "feedd.chunk "
+                                                                                              "         "
+                                                                                              "WHERE r.dead "
+                                                                                              "> 0 AND run = "
+                                                                                              "r.id AND "
+                                                                                              "state = "
+                                                                                              "'dead') dead "
+                                                                                              "WHERE id = $1",
+        DB_INT(run));
+#undef COLUMN
+    if (!result)
+        return false;
+    if (PQntuples(result) == 0)
+        return fail(err, ERROR_FAILED, "there is no run %lld; feeddctl status lists recent ones",
+                    (long long)run);
+    summary_free(summary);
+    *summary = (struct summary){
+        .run = run,
+        .resource = db_string_copy(result, 0, "resource"),
+        .status = db_string_copy(result, 0, "status"),
+        .error = db_string_copy(result, 0, "error"),
+        .source = db_string_copy(result, 0, "source"),
+        .table = db_string_copy(result, 0, "target"),
+        .started_at = db_string_copy(result, 0, "started"),
+        .finished_at = db_string_copy(result, 0, "finished"),
+        .seconds = strtod(db_string(result, 0, "seconds"), NULL),
+        .sent = db_int(result, 0, "sent"),
+        .waiting_for = db_int(result, 0, "blocker"),
+        .dead_chunks = db_int(result, 0, "dead_chunks"),
+        .dead_reason = db_string_copy(result, 0, "dead_reason"),
+    };
+#define LOAD(name) summary->counts.name = db_int(result, 0, #name);
+    EACH_COUNT(LOAD)
+#undef LOAD
+    for (int i = 0; i < PQntuples(result) && db_string(result, i, "field"); i++)
+        strings_add(&summary->unmatched, db_string(result, i, "field"));
+    return true;
+}
+
+void summary_add_group(struct summary *summary, const struct reject_group *group)
+{
+    for (struct reject_group *like = summary->groups; like < summary->groups + summary->group_count; like++) {
+        if (strcmp(like->reason, group->reason) == 0 &&
+            strcmp(like->column ? like->column : "", group->column ? group->column : "") == 0) {
+            like->count += group->count;
+            return;
+        }
+    }
+    if (summary->group_count < SUMMARY_MOST_GROUPS)
+        *APPEND(summary->groups, summary->group_count) =
+            (struct reject_group){ string_copy(group->column), string_copy(group->reason),
+                                   string_copy(group->example), group->count, group->first_line };
+}
+
+bool summary_load_groups(struct db *db, struct summary *summary, struct error *err)
+{
+    if (!summary->counts.rejected)
+        return true;
+    DB_RESULT result =
+        db_query(db, err,
+                 "SELECT g.*, line, error FROM (SELECT column_name, reason, count(*), min(ordinal) "
+                 "  FROM feedd.reject WHERE run = $1 GROUP BY 1, 2 ORDER BY 3 DESC, 4 LIMIT $2) g "
+                 "JOIN feedd.reject ON run = $1 AND ordinal = g.min ORDER BY 3 DESC, 4",
+                 DB_INT(summary->run), DB_INT(SUMMARY_MOST_GROUPS));
+    for (int i = 0; i < PQntuples(result); i++)
+        *APPEND(summary->groups, summary->group_count) = (struct reject_group){
+            .column = db_string_copy(result, i, "column_name"),
+            .reason = db_string_copy(result, i, "reason"),
+            .example = db_string_copy(result, i, "error"),
+            .count = db_int(result, i, "count"),
+            .first_line = db_int(result, i, "line"),
+        };
+    return result != NULL;
+}
+
+void summary_free(struct summary *summary)
+{
+    char *strings[] = { summary->resource, summary->status,     summary->error,       summary->source,
+                        summary->table,    summary->started_at, summary->finished_at, summary->dead_reason };
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        free(strings[i]);
+    for (size_t i = 0; i < summary->group_count; i++) {
+        free(summary->groups[i].column);
+        free(summary->groups[i].reason);
+        free(summary->groups[i].example);
+    }
+    free(summary->groups);
+    strings_free(&summary->unmatched);
+    *summary = (struct summary){ 0 };
+}
+
+bool summary_is(const struct summary *summary, const char *status)
+{
+    return strcmp(summary->status, status) == 0;
+}
+
+static void json_run(struct json *json, const char *name, int64_t run)
+{
+    if (run)
+        json_integer(json, name, run);
+    else
+        json_string(json, name, NULL);
+}
+
+static void groups_to_json(const struct summary *summary, struct json *json)
+{
+    json_open_array(json, "reject_groups");
+    for (const struct reject_group *group = summary->groups; group < summary->groups + summary->group_count;
+         group++) {
+        json_open_object(json, NULL);
+        json_string(json, "column", group->column);
+        json_string(json, "reason", group->reason);
+        json_integer(json, "count", group->count);
+        json_integer(json, "first_line", group->first_line);
+        json_string(json, "example", group->example);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+void summary_to_json(const struct summary *summary, struct json *json)
+{
+    json_run(json, "run", summary->run);
+    json_string(json, "resource", summary->resource);
+    json_string(json, "status", summary->status);
+    json_string(json, "error", summary->error);
+#define PUT(name) json_integer(json, #name, summary->counts.name);
+    EACH_COUNT(PUT)
+#undef PUT
+    json_integer(json, "sent", summary->sent);
+    json_run(json, "waiting_for", summary->waiting_for);
+    json_integer(json, "dead_chunks", summary->dead_chunks);
+    json_string(json, "dead_reason", summary->dead_reason);
+    json_string(json, "source", summary->source);
+    json_string(json, "table", summary->table);
+    json_string(json, "started_at", summary->started_at);
+    json_string(json, "finished_at", summary->finished_at);
+    json_open_array(json, "unmatched_fields");
+    for (size_t i = 0; i < summary->unmatched.count; i++)
+        json_string(json, NULL, summary->unmatched.items[i]);
+    json_close_array(json);
+    groups_to_json(summary, json);
+}
+
+void summary_print(const struct summary *summary, bool with_error)
+{
+    CLEANUP(buffer_free) struct buffer counts = { 0 };
+#define PUT(name)                                                               \
+    if (summary->counts.name || &summary->counts.name == &summary->counts.read) \
+        buffer_list(&counts, ", ", "%lld " #name, (long long)summary->counts.name);
+    EACH_COUNT(PUT)
+#undef PUT
+    if (summary->run)
+        printf("run %lld of ", (long long)summary->run);
+    printf("%s: %s, %s (%.1f s)\n", summary->resource, summary->status, buffer_string(&counts),
+           summary->seconds);
+    if (summary->error && with_error)
+        printf("  %s\n", summary->error);
+    if (summary->waiting_for)
+        printf("  it waits for run %lld to end\n", (long long)summary->waiting_for);
+    if (summary->dead_chunks && !summary->error)
+        printf("  %lld dead-lettered so far: %s\n", (long long)summary->dead_chunks, summary->dead_reason);
+    for (const struct reject_group *group = summary->groups; group < summary->groups + summary->group_count;
+         group++) {
+        printf("  line %lld%s%s: %s", (long long)group->first_line, group->column ? ", " : "",
+               group->column ? group->column : "", group->example);
+        printf(group->count > 1 ? " (and %lld more like it)\n" : "\n", (long long)group->count - 1);
+    }
+}
+
+int64_t summary_applied(const struct summary *summary)
+{
+    return summary->sent - (summary->counts.read - counts_settled(&summary->counts));
+}
+
+char *summary_progress(const struct summary *summary, double rows_per_second)
+{
+    static const char full[] = "########################", empty[] = "------------------------";
+    int64_t done = summary_applied(summary), total = MAX(summary->sent, 1);
+    int filled = (int)(done * (int64_t)(sizeof full - 1) / total);
+    CLEANUP(buffer_free) struct buffer line = { 0 };
+    buffer_printf(&line, "%s [%.*s%s] %3d%% %lld/%lld", summary->resource, filled, full, empty + filled,
+                  (int)(done * 100 / total), (long long)done, (long long)summary->sent);
+    if (summary->waiting_for)
+        buffer_printf(&line, ", after run %lld", (long long)summary->waiting_for);
+    else if (rows_per_second > 0)
+        buffer_printf(&line, ", %.0f/s, %.0f s left", rows_per_second,
+                      (double)(total - done) / rows_per_second);
+    return string_copy(buffer_string(&line));
+}

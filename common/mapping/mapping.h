@@ -1,0 +1,87 @@
+/* How a record's fields become a table's columns. Producer and consumer build the same one from a run's
+ * settings. */
+#pragma once
+
+#include "common/chunk/record.h"
+#include "common/config/config.h"
+#include "common/table/table.h"
+#include "common/value/value.h"
+
+/* Types that only PostgreSQL reads must not be read, or printed, by the server's local habits. */
+#define SQL_PLAIN_STYLES \
+    "SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3"
+
+struct mapped_column {
+    const struct table_column *column;
+    struct column_settings *settings;
+    size_t field; /* NOT_FOUND for a constant */
+    const struct codec *codec;
+    struct conversion conversion;
+    bool can_copy; /* the codec's bytes are the column's own; otherwise SQL casts them */
+    enum {
+        EMPTY_IS_NULL,
+        EMPTY_IS_PRESET,
+        EMPTY_IS_KEPT, /* it travels as NULL; a new row gets the column's default, a stored one keeps its
+                          value */
+        EMPTY_IS_REJECTED,
+    } empty;
+    struct buffer preset;          /* the constant or default, converted */
+    const struct index_part *key;  /* NULL outside the key */
+    bool open_points, open_commas; /* the marks in its ambiguous values */
+};
+
+struct mapping {
+    struct resource *resource;
+    const struct table *table;
+    struct strings fields;         /* the feed's names for a record's fields */
+    struct text *scratch;          /* room for one decoded record's fields */
+    struct mapped_column *columns; /* the key's come first */
+    size_t column_count, key_count;
+    const struct table_index *key_index;
+    bool key_is_bytes;        /* two keys are equal exactly when their converted bytes are */
+    bool can_copy;            /* every column can */
+    const char *lacks_column; /* a required column that the feed lacks, so that no row can be inserted */
+};
+
+/* Takes `resource`, whose columns and key must be spelt out; borrows `table`. */
+struct mapping *mapping_new(struct db *db, struct resource *resource, const struct table *table,
+                            struct error *err);
+void mapping_free(struct mapping *mapping);
+DEFINE_CLEANUP(struct mapping *, mapping_free)
+
+const struct mapped_column *mapping_find(const struct mapping *mapping, const char *column);
+bool mapping_has_all(const struct mapping *mapping, const struct strings *columns);
+
+/* Whether SQL's = holds exactly when two converted values have the same bytes. */
+bool mapped_equals_by_bytes(const struct mapped_column *mapped);
+
+/* SET LOCAL statements for a transaction that casts or prints this mapping's values. The caller frees them.
+ */
+char *mapping_session_sql(const struct mapping *mapping);
+
+/* Why a row is rejected. */
+struct fault {
+    const char *column; /* NULL if no single one is to blame */
+    char reason[256];   /* the same for all rows that fail in this way */
+    char message[512];  /* with the value */
+};
+
+void fault_set(struct fault *fault, const char *column, struct text value, const char *format, ...)
+    PRINTF(4, 5);
+
+struct converted {
+    bool valid, key_valid;
+    bool ambiguous; /* it may yet become valid, once its columns' conventions are settled */
+    bool keeps;     /* it has an EMPTY_IS_KEPT value */
+    size_t key_length;
+};
+
+/* Appends the row's length-prefixed values, as in binary COPY. `fault` is set unless the row is valid. */
+struct converted mapping_convert(struct mapping *mapping, const struct record *record, struct buffer *values,
+                                 struct fault *fault);
+
+/*
+ * Adopts, as settings, the conventions that the converted values have shown. `point_is_usual` says that the
+ * feed's format itself speaks for a decimal point.
+ */
+void mapping_settle(struct mapping *mapping, bool point_is_usual);

@@ -1,0 +1,261 @@
+#include "common/mapping/resolve.h"
+
+#include <ctype.h>
+
+#define AMBIGUOUS (NOT_FOUND - 1)
+
+struct resolver {
+    const struct resource *resource;
+    const struct table *table;
+    const struct strings *names;
+    struct strings folded; /* the names again */
+    struct resource *result;
+};
+
+static void resolver_free(struct resolver *resolver)
+{
+    strings_free(&resolver->folded);
+    resource_free(resolver->result);
+}
+
+static bool names_alike(const char *name, const char *folded)
+{
+    CLEANUP(freep) char *other = name_fold(name);
+    return *folded && strcmp(other, folded) == 0;
+}
+
+bool resolve_expects(const struct resource *resource, const struct table *table, const char *name)
+{
+    CLEANUP(freep) char *folded = name_fold(name);
+    for (size_t i = 0; i < resource->columns.count; i++)
+        if (resource->columns.items[i].from && names_alike(resource->columns.items[i].from, folded))
+            return true;
+    for (size_t i = 0; i < table->column_count && !resource->columns.count; i++)
+        if (names_alike(table->columns[i].name, folded))
+            return true;
+    return false;
+}
+
+static size_t find_only(const struct strings *names, const char *name)
+{
+    size_t found = NOT_FOUND;
+    for (size_t i = 0; i < names->count && *name; i++)
+        if (strcmp(names->items[i], name) == 0)
+            found = found == NOT_FOUND ? i : AMBIGUOUS;
+    return found;
+}
+
+/* By its exact name, else by its place ("#3"), else ignoring case and punctuation. */
+static size_t find_field(const struct resolver *resolver, const char *name)
+{
+    size_t found = find_only(resolver->names, name);
+    if (found != NOT_FOUND)
+        return found;
+    char *end = NULL;
+    size_t place = name[0] == '#' && isdigit((uint8_t)name[1]) ? strtoul(name + 1, &end, 10) : 0;
+    if (place && !*end)
+        return place <= resolver->names->count ? place - 1 : NOT_FOUND;
+    CLEANUP(freep) char *folded = name_fold(name);
+    return find_only(&resolver->folded, folded);
+}
+
+static bool fail_on_field(const struct resolver *resolver, const char *name, size_t found, const char *column,
+                          struct error *err)
+{
+    if (found == AMBIGUOUS)
+        return fail(err, ERROR_FAILED,
+                    "the feed has several fields named \"%s\"; choose one by its place, as in columns = { %s "
+                    "= \"#2\"; }",
+                    name, column);
+    CLEANUP(freep) char *names = strings_join(resolver->names);
+    return fail(
+        err, ERROR_FAILED,
+        "the feed has no field \"%s\" for column %s; correct the name in columns, or give it a default or "
+        "optional = true. The feed has: %s",
+        name, column, names);
+}
+
+static void inherit(char **setting, const char *resources)
+{
+    if (!*setting)
+        *setting = string_copy(resources);
+}
+
+static void add(struct resolver *resolver, struct column_settings settings, const char *column, size_t place)
+{
+    CLEANUP(freep) char *by_place = string_format("#%zu", place + 1);
+    settings.column = (char *)column;
+    if (place != NOT_FOUND) {
+        char *name = resolver->names->items[place];
+        settings.from = find_only(resolver->names, name) == place ? name : by_place;
+    }
+    struct spelling_settings *spelling = &columns_add(&resolver->result->columns, &settings)->spelling;
+    inherit(&spelling->decimal, resolver->resource->spelling.decimal);
+    inherit(&spelling->date_format, resolver->resource->spelling.date_format);
+    inherit(&spelling->timezone, resolver->resource->spelling.timezone);
+}
+
+static bool add_configured(struct resolver *resolver, const struct column_settings *settings,
+                           struct error *err)
+{
+    const struct table_column *column = table_find_column(resolver->table, settings->column, err);
+    if (!column)
+        return false;
+    size_t place = settings->value ? NOT_FOUND : find_field(resolver, settings->from);
+    bool needed = !settings->optional || strings_has(&resolver->result->key, column->name);
+    if (settings->value || place < AMBIGUOUS)
+        add(resolver, *settings, column->name, place);
+    else if (place == NOT_FOUND && settings->fallback)
+        add(resolver, (struct column_settings){ .value = settings->fallback, .spelling = settings->spelling },
+            column->name, NOT_FOUND);
+    else if (place == AMBIGUOUS || needed)
+        return fail_on_field(resolver, settings->from, place, column->name, err);
+    return true;
+}
+
+/* The field for a column by name, unless another column has the better claim to it. */
+static size_t match_column(const struct resolver *resolver, const struct table_column *column)
+{
+    size_t place = column->generated ? NOT_FOUND : find_field(resolver, column->name);
+    struct error ignored;
+    if (place < AMBIGUOUS &&
+        table_find_column(resolver->table, resolver->names->items[place], &ignored) != column)
+        return NOT_FOUND;
+    return place;
+}
+
+static bool add_matched(struct resolver *resolver, const struct table_column *column, struct error *err)
+{
+    bool in_key = strings_has(&resolver->result->key, column->name);
+    size_t place = column->automatic && !in_key ? NOT_FOUND : match_column(resolver, column);
+    if (place < AMBIGUOUS)
+        add(resolver, (struct column_settings){ 0 }, column->name, place);
+    else if (place == AMBIGUOUS || in_key)
+        return fail_on_field(resolver, column->name, place, column->name, err);
+    return true;
+}
+
+static void find_covered(const struct resolver *resolver, struct strings *covered)
+{
+    const struct columns *columns = &resolver->resource->columns;
+    struct error ignored;
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct table_column *column =
+            table_find_column(resolver->table, columns->items[i].column, &ignored);
+        if (column)
+            strings_add(covered, column->name);
+    }
+    for (size_t i = 0; i < resolver->table->column_count && !columns->count; i++)
+        if (match_column(resolver, &resolver->table->columns[i]) != NOT_FOUND)
+            strings_add(covered, resolver->table->columns[i].name);
+}
+
+static bool choose_key(struct resolver *resolver, struct error *err)
+{
+    const struct table *table = resolver->table;
+    CLEANUP(strings_free) struct strings covered = { 0 };
+    CLEANUP(buffer_free) struct buffer possible = { 0 }, fitting = { 0 };
+    find_covered(resolver, &covered);
+    const struct table_index *chosen = NULL;
+    size_t count = 0;
+    for (const struct table_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++) {
+        if (table_find_key(table, &index->columns) != index)
+            continue;
+        bool fits = strings_has_all(&covered, &index->columns);
+        CLEANUP(freep) char *list = strings_join(&index->columns);
+        buffer_list(fits ? &fitting : &possible, " or ", "(%s)", list);
+        chosen = fits ? index : chosen;
+        count += fits;
+    }
+    if (count > 1)
+        return fail(err, ERROR_CONFIG, "the key of table %s could be %s; choose one with key or --key",
+                    table->sql, buffer_string(&fitting));
+    if (!chosen && !possible.length)
+        return fail(err, ERROR_CONFIG, "table %s has no unique index to serve as key; create one",
+                    table->sql);
+    CLEANUP(freep) char *names = strings_join(resolver->names);
+    if (!chosen)
+        return fail(err, resolver->resource->columns.count ? ERROR_CONFIG : ERROR_FAILED,
+                    "the feed covers no unique index of table %s, whose key is %s; map it in columns. The "
+                    "feed has: %s",
+                    table->sql, buffer_string(&possible), names);
+    for (size_t i = 0; i < chosen->columns.count; i++)
+        strings_add(&resolver->result->key, chosen->columns.items[i]);
+    return true;
+}
+
+static bool name_key(const struct resource *resource, const struct table *table, struct strings *key,
+                     struct error *err)
+{
+    for (size_t i = 0; i < resource->key.count; i++) {
+        const struct table_column *column = table_find_column(table, resource->key.items[i], err);
+        if (!column)
+            return fail_at(err, "key");
+        strings_intern(key, column->name);
+    }
+    return table_require_key(table, key, err) != NULL;
+}
+
+static bool spell_out(struct resolver *resolver, struct error *err)
+{
+    const struct resource *resource = resolver->resource;
+    resolver->result->table = string_copy(resolver->table->sql);
+    resolver->result->mode = resource->mode;
+    if (!(resource->key.count ? name_key(resource, resolver->table, &resolver->result->key, err)
+                              : choose_key(resolver, err)))
+        return false;
+    for (size_t i = 0; i < resource->columns.count; i++)
+        if (!add_configured(resolver, &resource->columns.items[i], err))
+            return false;
+    for (size_t i = 0; i < resolver->table->column_count && !resource->columns.count; i++)
+        if (!add_matched(resolver, &resolver->table->columns[i], err))
+            return false;
+    return true;
+}
+
+bool resolve(struct db *db, const struct resource *resource, const struct table *table,
+             const struct strings *names, struct resolution *resolution, struct error *err)
+{
+    CLEANUP(resolver_free) struct resolver resolver = { resource, table, names, .result = resource_new() };
+    for (size_t i = 0; i < names->count; i++)
+        *APPEND(resolver.folded.items, resolver.folded.count) = name_fold(names->items[i]);
+    if (!spell_out(&resolver, err))
+        return false;
+    resolution->mapping = mapping_new(db, TAKE(resolver.result), table, err);
+    if (!resolution->mapping)
+        return false;
+    const struct strings *fields = &resolution->mapping->fields;
+    resolution->places = allocate(fields->count, sizeof *resolution->places);
+    for (size_t i = 0; i < fields->count; i++)
+        resolution->places[i] = find_field(&resolver, fields->items[i]);
+    for (size_t i = 0; i < names->count && !resource->columns.count; i++)
+        if (*names->items[i] && !strings_has(fields, names->items[i]))
+            strings_add(&resolution->unmatched, names->items[i]);
+    return true;
+}
+
+void resolution_free(struct resolution *resolution)
+{
+    mapping_freep(&resolution->mapping);
+    free(resolution->places);
+    strings_free(&resolution->unmatched);
+    *resolution = (struct resolution){ 0 };
+}
+
+bool resolve_check(struct db *db, const struct resource *resource, const struct table *table,
+                   struct error *err)
+{
+    /* Try it on the feed that it would like: its configured fields, or else a key. */
+    CLEANUP(strings_free) struct strings names = { 0 };
+    for (size_t i = 0; i < resource->columns.count; i++)
+        if (resource->columns.items[i].from)
+            strings_intern(&names, resource->columns.items[i].from);
+    if (!resource->columns.count && resource->key.count && !name_key(resource, table, &names, err))
+        return false;
+    for (size_t i = 0; i < table->index_count && !resource->columns.count && !names.count; i++)
+        for (size_t j = 0; j < table->indexes[i].columns.count && table->indexes[i].can_be_key; j++)
+            strings_add(&names, table->indexes[i].columns.items[j]);
+    CLEANUP(resolution_free) struct resolution resolution = { 0 };
+    return resolve(db, resource, table, &names, &resolution, err);
+}

@@ -1,0 +1,22 @@
+/* Spells out a resource's columns and key, given the table and the names that a feed turns out to have. */
+#pragma once
+
+#include "common/mapping/mapping.h"
+
+/* Whether the resource would read a field of this name. */
+bool resolve_expects(const struct resource *resource, const struct table *table, const char *name);
+
+struct resolution {
+    struct mapping *mapping;
+    size_t *places;           /* for each of the mapping's fields, its place among the feed's names */
+    struct strings unmatched; /* named fields that no column takes, where the resource has no `columns` */
+};
+
+/* A field that the feed lacks is an ERROR_FAILED. */
+MUST_CHECK bool resolve(struct db *db, const struct resource *resource, const struct table *table,
+                        const struct strings *names, struct resolution *resolution, struct error *err);
+void resolution_free(struct resolution *resolution);
+
+/* Finds the faults that show without a feed: in columns, key and privileges. */
+MUST_CHECK bool resolve_check(struct db *db, const struct resource *resource, const struct table *table,
+                              struct error *err);

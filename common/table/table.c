@@ -1,0 +1,228 @@
+#include "common/table/table.h"
+
+static const char table_sql[] = {
+#include "common/table/table.sql.inc"
+};
+static const char columns_sql[] = {
+#include "common/table/columns.sql.inc"
+};
+static const char indexes_sql[] = {
+#include "common/table/indexes.sql.inc"
+};
+static const char constraints_sql[] = {
+#include "common/table/constraints.sql.inc"
+};
+
+static bool starts_group(const PGresult *result, int row)
+{
+    return row == 0 || strcmp(db_string(result, row, "name"), db_string(result, row - 1, "name")) != 0;
+}
+
+static void add_column(struct table *table, const PGresult *result, int row)
+{
+    *APPEND(table->columns, table->column_count) = (struct table_column){
+        .name = db_string_copy(result, row, "name"),
+        .sql = db_string_copy(result, row, "sql"),
+        .type_oid = (uint32_t)db_int(result, row, "type"),
+        .typmod = (int32_t)db_int(result, row, "typmod"),
+        .bare_type = db_string_copy(result, row, "bare_type"),
+        .exact_type = db_string_copy(result, row, "exact_type"),
+        .declared_type = db_string_copy(result, row, "declared_type"),
+        .is_sent_as_text = db_bool(result, row, "is_sent_as_text"),
+        .not_null = db_bool(result, row, "not_null"),
+        .deterministic = db_bool(result, row, "deterministic"),
+        .generated = db_bool(result, row, "generated"),
+        .always_identity = db_bool(result, row, "always_identity"),
+        .automatic = db_bool(result, row, "automatic"),
+        .default_sql = db_string_copy(result, row, "default_sql"),
+        .default_varies = db_bool(result, row, "default_varies"),
+        .insertable = db_bool(result, row, "insertable"),
+        .updatable = db_bool(result, row, "updatable"),
+    };
+}
+
+static void add_index_part(struct table *table, const PGresult *result, int row)
+{
+    if (starts_group(result, row))
+        *APPEND(table->indexes, table->index_count) = (struct table_index){
+            .name = db_string_copy(result, row, "name"),
+            .predicate = db_string_copy(result, row, "predicate"),
+            .nulls_equal = db_bool(result, row, "nulls_equal"),
+            .can_be_key = db_bool(result, row, "can_be_key"),
+        };
+    struct table_index *index = &table->indexes[table->index_count - 1];
+    if (db_string(result, row, "column_name"))
+        strings_intern(&index->columns, db_string(result, row, "column_name"));
+    if (db_string(result, row, "sql"))
+        *APPEND(index->parts, index->part_count) = (struct index_part){
+            .column = db_string_copy(result, row, "column_name"),
+            .sql = db_string_copy(result, row, "sql"),
+            .equality = db_string_copy(result, row, "equality"),
+            .collation = db_string_copy(result, row, "collation_sql"),
+            .deterministic = db_bool(result, row, "deterministic"),
+        };
+}
+
+static void add_constraint_column(struct table *table, const PGresult *result, int row)
+{
+    if (starts_group(result, row))
+        *APPEND(table->constraints, table->constraint_count) = (struct table_constraint){
+            .name = db_string_copy(result, row, "name"),
+            .condition = db_string_copy(result, row, "condition"),
+        };
+    strings_add(&table->constraints[table->constraint_count - 1].columns,
+                db_string(result, row, "column_name"));
+}
+
+static void set_shape(struct table *table, const PGresult *result, int row)
+{
+    table->shape = db_string_copy(result, row, "shape");
+}
+
+static const struct {
+    const char *sql;
+    void (*take_row)(struct table *table, const PGresult *result, int row);
+} details[] = {
+    /* The shape comes first, so that a change in between makes it stale rather than the columns. */
+    { "SELECT " TABLE_SHAPE_SQL("$1") " AS shape", set_shape },
+    { columns_sql, add_column },
+    { indexes_sql, add_index_part },
+    { constraints_sql, add_constraint_column },
+};
+
+static PGresult *find_table(struct db *db, const char *name, struct error *err)
+{
+    DB_RESULT found = db_query(db, err, table_sql, DB_TEXT(name));
+    bool misspelt = !found && (db_failed_with(db, "42602") || db_failed_with(db, "42601"));
+    if (misspelt || (found && PQntuples(found) == 0))
+        error_set(err, ERROR_CONFIG, "table %s does not exist; create it, or correct the name or its schema",
+                  name);
+    else if (!found && err->kind == ERROR_FAILED)
+        error_set(err, ERROR_CONFIG, "table %s: %s", name, err->message);
+    else if (found && !strchr("rp", *db_string(found, 0, "relkind")))
+        error_set(err, ERROR_CONFIG, "%s is not a table; name the table that holds the rows", name);
+    else
+        return TAKE(found);
+    return NULL;
+}
+
+struct table *table_describe(struct db *db, const char *name, struct error *err)
+{
+    DB_RESULT found = find_table(db, name, err);
+    if (!found)
+        return NULL;
+    CLEANUP(table_freep) struct table *table = allocate(1, sizeof *table);
+    *table = (struct table){
+        .sql = db_string_copy(found, 0, "sql"),
+        .only = string_format("%s%s", *db_string(found, 0, "relkind") == 'p' ? "" : "ONLY ",
+                              db_string(found, 0, "sql")),
+        .estimated_rows = db_int(found, 0, "estimated_rows"),
+        .row_security = db_bool(found, 0, "row_security"),
+        .readable = db_bool(found, 0, "readable"),
+        .has_rules = db_bool(found, 0, "has_rules"),
+        .refers_to_itself = db_bool(found, 0, "refers_to_itself"),
+        .has_row_trigger = db_bool(found, 0, "has_row_trigger"),
+        .has_before_trigger = db_bool(found, 0, "has_before_trigger"),
+    };
+    for (size_t i = 0; i < COUNT_OF(details); i++) {
+        DB_RESULT result = db_query(db, err, details[i].sql, DB_TEXT(db_string(found, 0, "oid")));
+        if (!result)
+            return NULL;
+        for (int row = 0; row < PQntuples(result); row++)
+            details[i].take_row(table, result, row);
+    }
+    return TAKE(table);
+}
+
+static void free_column(struct table_column *column)
+{
+    free(column->name);
+    free(column->sql);
+    free(column->bare_type);
+    free(column->exact_type);
+    free(column->declared_type);
+    free(column->default_sql);
+}
+
+static void free_index(struct table_index *index)
+{
+    for (struct index_part *part = index->parts; part < index->parts + index->part_count; part++) {
+        free(part->column);
+        free(part->sql);
+        free(part->equality);
+        free(part->collation);
+    }
+    free(index->parts);
+    free(index->name);
+    free(index->predicate);
+    strings_free(&index->columns);
+}
+
+void table_free(struct table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        free_column(&table->columns[i]);
+    for (size_t i = 0; i < table->index_count; i++)
+        free_index(&table->indexes[i]);
+    for (size_t i = 0; i < table->constraint_count; i++) {
+        free(table->constraints[i].name);
+        free(table->constraints[i].condition);
+        strings_free(&table->constraints[i].columns);
+    }
+    free(table->columns);
+    free(table->indexes);
+    free(table->constraints);
+    free(table->sql);
+    free(table->only);
+    free(table->shape);
+    free(table);
+}
+
+const struct table_column *table_find_column(const struct table *table, const char *name, struct error *err)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (strcmp(table->columns[i].name, name) == 0)
+            return &table->columns[i];
+    CLEANUP(freep) char *wanted = name_fold(name);
+    const struct table_column *alike = NULL;
+    const char *nearest = NULL;
+    size_t alike_count = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        CLEANUP(freep) char *folded = name_fold(table->columns[i].name);
+        if (strcmp(folded, wanted) == 0 && ++alike_count)
+            alike = &table->columns[i];
+        name_keep_nearest(name, table->columns[i].name, &nearest);
+    }
+    if (alike_count == 1)
+        return alike;
+    error_set(err, ERROR_CONFIG, "table %s has no column \"%s\"; did you mean \"%s\"?", table->sql, name,
+              nearest ? nearest : "");
+    return NULL;
+}
+
+const struct table_index *table_find_key(const struct table *table, const struct strings *columns)
+{
+    const struct table_index *found = NULL;
+    for (size_t i = 0; i < table->index_count; i++) {
+        const struct table_index *index = &table->indexes[i];
+        bool fits = index->can_be_key && index->columns.count == columns->count &&
+                    index->part_count == columns->count && strings_has_all(&index->columns, columns);
+        if (fits && (!found || index->nulls_equal))
+            found = index;
+    }
+    return found;
+}
+
+const struct table_index *table_require_key(const struct table *table, const struct strings *columns,
+                                            struct error *err)
+{
+    const struct table_index *index = table_find_key(table, columns);
+    CLEANUP(freep) char *list = strings_join(columns);
+    if (!index)
+        error_set(
+            err, ERROR_CONFIG,
+            "table %s has no unique index on exactly the key (%s), partial and expression indexes aside; "
+            "correct key, or CREATE UNIQUE INDEX ON %s (%s)",
+            table->sql, list, table->sql, list);
+    return index;
+}

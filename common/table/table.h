@@ -1,0 +1,79 @@
+/* A target table, as PostgreSQL's catalogue describes it. Names in SQL are ready to paste. */
+#pragma once
+
+#include "common/base/list.h"
+#include "common/db/db.h"
+
+struct table_column {
+    char *name, *sql;
+    /* Domains are seen through: these are of the base type. */
+    uint32_t type_oid;
+    int32_t typmod;
+    char *bare_type, *exact_type; /* without and with the typmod */
+    char *declared_type;
+    bool is_sent_as_text; /* its binary form is its text: enums and citext */
+    bool not_null, deterministic;
+    bool generated, always_identity, automatic; /* automatic: generated, identity or serial */
+    char *default_sql;                          /* NULL if it has none */
+    bool default_varies;                        /* now(), nextval() and the like */
+    bool insertable, updatable;                 /* by this role */
+};
+
+struct index_part {
+    char *column;               /* NULL for an expression */
+    char *sql;                  /* the column or expression */
+    char *equality, *collation; /* the operator (NULL if it is not one of equality); " COLLATE x" or "" */
+    bool deterministic;
+};
+
+/* A unique index or an exclusion constraint. */
+struct table_index {
+    char *name;
+    struct index_part *parts;
+    size_t part_count;
+    struct strings columns; /* all that it depends on */
+    char *predicate;        /* NULL unless it is partial */
+    bool nulls_equal, can_be_key;
+};
+
+/* A CHECK or a foreign key. */
+struct table_constraint {
+    char *name;
+    struct strings columns;
+    char *condition; /* false for a row `s` that breaks it; NULL if that cannot be asked */
+};
+
+struct table {
+    char *sql, *only; /* qualified; the same with ONLY, unless its rows are in partitions */
+    char *shape;      /* changes when its columns do; see TABLE_SHAPE_SQL */
+    int64_t estimated_rows;
+    bool row_security, has_rules, refers_to_itself, readable;
+    bool has_before_trigger, has_row_trigger;
+    struct table_column *columns;
+    size_t column_count;
+    struct table_index *indexes;
+    size_t index_count;
+    struct table_constraint *constraints;
+    size_t constraint_count;
+};
+
+/* An expression for `shape`, given one for the table's oid. */
+#define TABLE_SHAPE_SQL(oid)                                                                               \
+    "(SELECT string_agg(concat_ws(' ', attrelid, attname, atttypid, atttypmod, attnotnull), ',' ORDER BY " \
+    "attnum)"                                                                                              \
+    " FROM pg_attribute WHERE attrelid = " oid " AND attnum > 0)"
+
+/* `name` is spelt as in SQL, or exactly as the table is named. A missing table is an ERROR_CONFIG. */
+struct table *table_describe(struct db *db, const char *name, struct error *err);
+void table_free(struct table *table);
+DEFINE_CLEANUP(struct table *, table_free)
+
+/* By its exact name, else by the only one that differs in case or punctuation alone. */
+const struct table_column *table_find_column(const struct table *table, const char *name, struct error *err);
+
+/* The index that makes exactly these columns unique, or NULL. */
+const struct table_index *table_find_key(const struct table *table, const struct strings *columns);
+
+/* The same, with an ERROR_CONFIG in place of a bare NULL. */
+const struct table_index *table_require_key(const struct table *table, const struct strings *columns,
+                                            struct error *err);

@@ -1,0 +1,163 @@
+#include "common/writer/attempt.h"
+
+static void begin_array(struct buffer *array, uint32_t element_type, size_t count)
+{
+    const uint32_t header[] = { 1 /* dimension */, 1 /* may hold NULL */, element_type, (uint32_t)count,
+                                1 /* lower bound */ };
+    for (size_t i = 0; i < COUNT_OF(header); i++)
+        buffer_add_u32(array, header[i]);
+}
+
+PGresult *slice_query(struct slice slice, const char *sql, struct error *err)
+{
+    const struct mapping *mapping = slice.writer->mapping;
+    size_t count = 1 + mapping->column_count;
+    CLEANUP(freep) struct buffer *arrays = allocate(count, sizeof *arrays);
+    CLEANUP(freep) struct db_param *params = allocate(count, sizeof *params);
+    for (size_t i = 0; i < count; i++)
+        begin_array(&arrays[i], i ? mapping->columns[i - 1].codec->oid : OID_INT4, slice.count);
+    for (size_t r = 0; r < slice.count; r++) {
+        buffer_add_u32(&arrays[0], sizeof(uint32_t));
+        buffer_add_u32(&arrays[0], (uint32_t)(slice.rows[r] - slice.batch->rows));
+        struct text values = batch_values(slice.batch, slice.rows[r]);
+        for (size_t i = 1; i < count; i++)
+            copy_add_value(&arrays[i], copy_take_value(&values));
+    }
+    for (size_t i = 0; i < count; i++)
+        params[i] = (struct db_param){ buffer_text(&arrays[i]),
+                                       i ? mapping->columns[i - 1].codec->array_oid : OID_INT4_ARRAY };
+    PGresult *result = db_query_params(slice.db, sql, params, count, err);
+    for (size_t i = 0; i < count; i++)
+        buffer_free(&arrays[i]);
+    return result;
+}
+
+static bool begin_savepoint(struct db *db, struct error *err)
+{
+    return db_done(db_script(db, err, "SAVEPOINT feedd"));
+}
+
+static bool end_savepoint(struct db *db, bool succeeded, struct error *err)
+{
+    if (!succeeded && err->kind != ERROR_ROW && err->kind != ERROR_FAILED)
+        return false;
+    return db_done(db_script(db, err, "%sRELEASE feedd", succeeded ? "" : "ROLLBACK TO feedd; ")) &&
+           succeeded;
+}
+
+PGresult *slice_try_query(struct slice slice, const char *sql, struct error *err)
+{
+    if (!begin_savepoint(slice.db, err))
+        return NULL;
+    DB_RESULT result = slice_query(slice, sql, err);
+    return end_savepoint(slice.db, result != NULL, err) ? TAKE(result) : NULL;
+}
+
+/* The rows whose `absent` is as given, in `room`. */
+static struct slice part_of(struct slice slice, bool absent, struct row **room)
+{
+    struct slice part = slice;
+    part.rows = room;
+    part.count = 0;
+    for (size_t i = 0; i < slice.count; i++)
+        if (slice.rows[i]->absent == absent)
+            room[part.count++] = slice.rows[i];
+    return part;
+}
+
+static bool update(struct slice slice, struct counts *counts, struct error *err)
+{
+    if (!slice.count)
+        return true;
+    DB_RESULT result = slice_query(slice, slice.writer->match_sql, err);
+    if (!result)
+        return false;
+    counts->updated = db_int(result, 0, "updated");
+    int64_t left = (int64_t)slice.count - counts->updated;
+    for (char *places = (char *)db_string(result, 0, "absent"); places && *places; left--)
+        slice.batch->rows[strtoul(places, &places, 10)].absent = true;
+    *(slice.writer->mapping->resource->mode == MODE_INSERT ? &counts->skipped : &counts->unchanged) += left;
+    return true;
+}
+
+static PGresult *copy(struct slice slice, struct error *err)
+{
+    if (!db_copy_begin(slice.db, slice.writer->copy_sql, err))
+        return NULL;
+    /* Neighbours in the batch go as one piece. */
+    for (size_t i = 0; i < slice.count;) {
+        size_t start = slice.rows[i]->offset, end = start;
+        while (i < slice.count && slice.rows[i]->offset == end)
+            end += slice.rows[i++]->length;
+        if (!db_copy_rows(slice.db, (struct text){ slice.batch->values.data + start, end - start }, err))
+            return NULL;
+    }
+    return db_copy_end(slice.db, err);
+}
+
+static bool insert(struct slice slice, struct counts *counts, struct error *err)
+{
+    const struct mapping *mapping = slice.writer->mapping;
+    if (mapping->resource->mode == MODE_UPDATE)
+        counts->skipped += (int64_t)slice.count;
+    if (!slice.count || mapping->resource->mode == MODE_UPDATE || mapping->lacks_column)
+        return true;
+    counts->inserted = (int64_t)slice.count;
+    if (slice.writer->preview)
+        return true;
+    bool can_copy = mapping->can_copy && !mapping->table->row_security;
+    for (size_t i = 0; i < slice.count; i++)
+        can_copy = can_copy && !slice.rows[i]->keeps;
+    DB_RESULT result = can_copy ? copy(slice, err) : slice_query(slice, slice.writer->insert_sql, err);
+    if (!result)
+        return false;
+    counts->inserted = db_affected(result);
+    counts->skipped += (int64_t)slice.count - counts->inserted; /* by a trigger */
+    return true;
+}
+
+static void refuse_new_rows(struct slice slice, struct outcome *outcome)
+{
+    struct fault fault;
+    fault_set(&fault, slice.writer->mapping->lacks_column, text_of(NULL),
+              "the key is new, and a new row needs the column %s, which the feed lacks; mode = \"update\" "
+              "skips such rows",
+              slice.writer->mapping->lacks_column);
+    for (size_t i = 0; i < slice.count; i++) {
+        slice.rows[i]->refused = true;
+        outcome->refuse(outcome, slice.rows[i], &fault, false);
+    }
+}
+
+static void note_refusal(const struct db *db, struct refusal *refusal)
+{
+#define NOTE(member, field) \
+    text_show_in(text_of(PQresultErrorField(db_failure(db), field)), refusal->member, sizeof refusal->member)
+    NOTE(column, PG_DIAG_COLUMN_NAME);
+    NOTE(constraint, PG_DIAG_CONSTRAINT_NAME);
+    NOTE(detail, PG_DIAG_MESSAGE_DETAIL);
+#undef NOTE
+    const char *sqlstate = PQresultErrorField(db_failure(db), PG_DIAG_SQLSTATE);
+    snprintf(refusal->sqlstate, sizeof refusal->sqlstate, "%s", sqlstate ? sqlstate : "");
+}
+
+bool attempt(struct slice slice, struct outcome *outcome, struct refusal *refusal, struct error *err)
+{
+    const struct mapping *mapping = slice.writer->mapping;
+    /* A wrong ROW_NEW shows only when the insert fails, so it counts only where there will be one. */
+    bool may_insert = mapping->resource->mode != MODE_UPDATE && !mapping->lacks_column;
+    for (size_t i = 0; i < slice.count; i++)
+        slice.rows[i]->absent = may_insert && !slice.writer->preview && slice.rows[i]->hint == ROW_NEW;
+    CLEANUP(freep) struct row **room = allocate(slice.count, sizeof(struct row *));
+    struct counts counts = { 0 };
+    bool landed = begin_savepoint(slice.db, err) && update(part_of(slice, false, room), &counts, err) &&
+                  insert(part_of(slice, true, room), &counts, err);
+    if (!landed)
+        note_refusal(slice.db, refusal);
+    if (!end_savepoint(slice.db, landed, err))
+        return false;
+    counts_add(&outcome->counts, &counts);
+    if (mapping->resource->mode != MODE_UPDATE && mapping->lacks_column)
+        refuse_new_rows(part_of(slice, true, room), outcome);
+    return true;
+}

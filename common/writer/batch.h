@@ -1,0 +1,47 @@
+/* Converted rows on their way to a writer, and what the writer says of them. */
+#pragma once
+
+#include "common/base/counts.h"
+#include "common/chunk/chunk.h"
+#include "common/mapping/mapping.h"
+
+struct row {
+    struct text record; /* encoded; borrowed */
+    uint64_t ordinal, line;
+    enum row_hint hint;
+    bool keeps;
+    size_t offset, length; /* of its COPY tuple in the batch's values */
+    /* The writer's notes. */
+    bool absent, refused;
+    const struct table_constraint *breaks;
+};
+
+/* A zeroed one is empty and ready. */
+struct batch {
+    struct row *rows;
+    size_t count, refused_count;
+    struct buffer values;
+};
+
+/* Where a writer's results go. */
+struct outcome {
+    struct counts counts; /* all but `rejected`, which is for `refuse` to decide */
+    /* `in_conflict`: only another row stands in its way, and that one may yet move. */
+    void (*refuse)(struct outcome *outcome, const struct row *row, const struct fault *fault,
+                   bool in_conflict);
+};
+
+/* Converts a record and adds it, or refuses it. False if it cannot be decoded. */
+MUST_CHECK bool batch_add(struct batch *batch, struct mapping *mapping, struct text encoded,
+                          enum row_hint hint, struct outcome *outcome, struct error *err);
+
+/* Constants and padding can make values far larger than their chunk. */
+bool batch_is_full(const struct batch *batch);
+void batch_free(struct batch *batch);
+
+/* A row's length-prefixed values. */
+struct text batch_values(const struct batch *batch, const struct row *row);
+
+/* The feed's own text for a column; it lives as long as the row's record. */
+struct text row_text(const struct row *row, const struct mapping *mapping,
+                     const struct mapped_column *mapped);

@@ -1,0 +1,84 @@
+/* Which column, and which of the feed's values, a server's refusal is about. */
+#include "common/writer/attempt.h"
+#include "common/writer/statements.h"
+
+bool blame_cast(struct slice slice, const struct mapped_column **column, struct error *err)
+{
+    const struct mapping *mapping = slice.writer->mapping;
+    *column = NULL;
+    for (size_t i = 0; i < mapping->column_count && !*column; i++) {
+        const struct mapped_column *mapped = &mapping->columns[i];
+        bool is_domain = strcmp(mapped->column->declared_type, mapped->column->exact_type) != 0;
+        if (mapped->codec->oid == mapped->column->type_oid && !is_domain)
+            continue;
+        CLEANUP(freep) char *sql = statement_cast(mapping, i);
+        struct error failure;
+        if (db_done(slice_try_query(slice, sql, &failure)))
+            continue;
+        if (failure.kind != ERROR_ROW && failure.kind != ERROR_FAILED)
+            return fail(err, failure.kind, "%s", failure.message);
+        *column = mapped;
+    }
+    return true;
+}
+
+/* Of a constraint's columns, the first that the feed fills; one outside the key is the likelier culprit. */
+static const struct mapped_column *likeliest(const struct mapping *mapping, const struct strings *columns)
+{
+    const struct mapped_column *found = NULL;
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct mapped_column *mapped = mapping_find(mapping, columns->items[i]);
+        if (mapped && mapped->field != NOT_FOUND && (!found || (found->key && !mapped->key)))
+            found = mapped;
+    }
+    return found;
+}
+
+static const struct mapped_column *column_of_constraint(const struct mapping *mapping, const char *name)
+{
+    const struct table *table = mapping->table;
+    for (size_t i = 0; i < table->constraint_count; i++)
+        if (strcmp(table->constraints[i].name, name) == 0)
+            return likeliest(mapping, &table->constraints[i].columns);
+    for (size_t i = 0; i < table->index_count; i++)
+        if (strcmp(table->indexes[i].name, name) == 0)
+            return likeliest(mapping, &table->indexes[i].columns);
+    return NULL;
+}
+
+static void describe(const struct mapping *mapping, const struct row *row, const struct mapped_column *mapped,
+                     const char *cause, struct fault *fault)
+{
+    struct text value = mapped ? row_text(row, mapping, mapped) : text_of(NULL);
+    fault_set(fault, mapped ? mapped->column->name : NULL, value, "%s%s", value.data ? "is refused: " : "",
+              cause);
+}
+
+bool blame_row(struct slice slice, const struct refusal *refusal, const struct error *cause,
+               struct fault *fault, struct error *err)
+{
+    const struct mapping *mapping = slice.writer->mapping;
+    const struct mapped_column *mapped = column_of_constraint(mapping, refusal->constraint), *uncast = NULL;
+    if (!mapped && !*refusal->column && !blame_cast(slice, &uncast, err))
+        return false;
+    describe(mapping, slice.rows[0], mapped ? mapped : uncast, cause->message, fault);
+    /* The server's message quotes the value, which would keep like rejects apart. */
+    if (uncast)
+        snprintf(fault->reason, sizeof fault->reason, "is not a valid %s", uncast->column->declared_type);
+    struct error ignored;
+    const struct table_column *named = table_find_column(mapping->table, refusal->column, &ignored);
+    if (*refusal->column && named)
+        fault->column = named->name;
+    /* Other details only repeat the row. */
+    if (*refusal->detail && !fault->column) {
+        CLEANUP(freep) char *message = string_format("%s (%s)", fault->message, refusal->detail);
+        text_show_in(text_of(message), fault->message, sizeof fault->message);
+    }
+    return true;
+}
+
+void blame_screened(const struct mapping *mapping, const struct row *row, struct fault *fault)
+{
+    CLEANUP(freep) char *cause = string_format("it breaks the constraint \"%s\"", row->breaks->name);
+    describe(mapping, row, likeliest(mapping, &row->breaks->columns), cause, fault);
+}

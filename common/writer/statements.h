@@ -1,0 +1,25 @@
+/*
+ * The writer's SQL. Rows arrive as one array parameter a column, after $1, which holds their places in the
+ * batch: so there is no temporary table to create, analyse or lose to a connection pooler.
+ */
+#pragma once
+
+#include "common/mapping/mapping.h"
+
+/* The caller frees each. */
+
+/* Updates the rows that differ (or only counts them); yields `updated` and the places of the `absent` ones.
+ */
+char *statement_match(const struct mapping *mapping, bool preview);
+char *statement_copy(const struct mapping *mapping);
+char *statement_insert(const struct mapping *mapping);
+char *statement_sample(const struct mapping *mapping);
+
+/* Yields `n` and the constraint (`broken`) for each row that breaks one. NULL if none can be asked. */
+char *statement_screen(const struct mapping *mapping);
+
+/* Fails if a value cannot be read as the column's type. */
+char *statement_cast(const struct mapping *mapping, size_t column);
+
+/* The expression that makes a column's value of `sent`, which has its codec's type. */
+char *statement_typed(const struct mapped_column *mapped, const char *sent);

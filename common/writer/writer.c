@@ -1,0 +1,201 @@
+/* Lands a batch in as few statements as its bad rows allow. */
+#include "common/writer/attempt.h"
+#include "common/writer/statements.h"
+
+#include <sys/param.h>
+
+#define UNIQUE_VIOLATION "23505"
+#define EXCLUSION_VIOLATION "23P01"
+#define FOREIGN_KEY_VIOLATION "23503"
+#define CHECK_VIOLATION "23514"
+
+struct writer *writer_new(const struct mapping *mapping, bool preview)
+{
+    CLEANUP(freep) char *session = mapping_session_sql(mapping);
+    CLEANUP(freep) char *name = db_literal(mapping->table->sql);
+    struct writer *writer = allocate(1, sizeof *writer);
+    *writer = (struct writer){
+        .mapping = mapping,
+        .preview = preview,
+        .screens = preview,
+        /* A deferred constraint would fail the commit, with no row to blame. */
+        .begin_sql = string_format("%s SET CONSTRAINTS ALL IMMEDIATE; SELECT FROM %s LIMIT 0; "
+                                   "SELECT " TABLE_SHAPE_SQL("%s::regclass") " AS shape",
+                                   session, mapping->table->only, name),
+        .match_sql = statement_match(mapping, preview),
+        .copy_sql = statement_copy(mapping),
+        .insert_sql = statement_insert(mapping),
+        .screen_sql = statement_screen(mapping),
+    };
+    return writer;
+}
+
+void writer_free(struct writer *writer)
+{
+    free(writer->begin_sql);
+    free(writer->match_sql);
+    free(writer->copy_sql);
+    free(writer->insert_sql);
+    free(writer->screen_sql);
+    free(writer);
+}
+
+bool writer_begin(struct writer *writer, struct db *db, bool *stale, struct error *err)
+{
+    DB_RESULT result = db_script(db, err, "%s", writer->begin_sql);
+    *stale = result && strcmp(db_string(result, 0, "shape"), writer->mapping->table->shape) != 0;
+    if (*stale)
+        return fail(err, ERROR_TRANSIENT, "table %s has been altered", writer->mapping->table->sql);
+    return result != NULL;
+}
+
+static struct slice sub_slice(struct slice slice, size_t from, size_t count)
+{
+    slice.rows += from;
+    slice.count = count;
+    return slice;
+}
+
+static bool refused_for(const struct refusal *refusal, const char *sqlstate)
+{
+    return strcmp(refusal->sqlstate, sqlstate) == 0;
+}
+
+static bool forget_hints(struct slice slice)
+{
+    bool any = false;
+    for (size_t i = 0; i < slice.count; i++) {
+        any = any || slice.rows[i]->hint == ROW_NEW;
+        slice.rows[i]->hint = ROW_UNKNOWN;
+    }
+    return any;
+}
+
+/* Fails with ERROR_ROW if some row of the slice is to blame. */
+static bool try_rows(struct slice slice, struct outcome *outcome, struct refusal *refusal, struct error *err)
+{
+    if (attempt(slice, outcome, refusal, err))
+        return true;
+    if (err->kind == ERROR_ROW && refused_for(refusal, UNIQUE_VIOLATION) && forget_hints(slice) &&
+        attempt(slice, outcome, refusal, err))
+        return true;
+    /* Some types report bad input as a syntax error, or worse. */
+    const struct mapped_column *uncast = NULL;
+    if (err->kind == ERROR_FAILED && blame_cast(slice, &uncast, err) && uncast)
+        err->kind = ERROR_ROW;
+    return false;
+}
+
+static bool refuse(struct slice one, struct outcome *outcome, const struct refusal *refusal,
+                   struct error *err)
+{
+    struct error cause = *err;
+    struct fault fault;
+    if (!blame_row(one, refusal, &cause, &fault, err))
+        return false;
+    bool in_conflict =
+        refused_for(refusal, UNIQUE_VIOLATION) || refused_for(refusal, EXCLUSION_VIOLATION) ||
+        (refused_for(refusal, FOREIGN_KEY_VIOLATION) && one.writer->mapping->table->refers_to_itself);
+    one.rows[0]->refused = true;
+    outcome->refuse(outcome, one.rows[0], &fault, in_conflict);
+    return true;
+}
+
+/*
+ * Goes through the rows in order, `step` at a time: halves a stretch that fails until its first bad row
+ * stands alone, then expects the next one about as far away as this one was.
+ */
+static bool isolate(struct slice slice, size_t step, struct outcome *outcome, struct error *err)
+{
+    size_t bad_before = 0, clean_since = 0;
+    for (size_t at = 0; at < slice.count;) {
+        size_t count = at < bad_before ? MAX((bad_before - at) / 2, 1) : MIN(step, slice.count - at);
+        struct slice part = sub_slice(slice, at, count);
+        struct refusal refusal;
+        if (try_rows(part, outcome, &refusal, err)) {
+            step = at < bad_before ? step : 2 * count;
+            at += count;
+        } else if (err->kind != ERROR_ROW) {
+            return false;
+        } else if (count > 1) {
+            bad_before = at + count;
+        } else {
+            if (!refuse(part, outcome, &refusal, err))
+                return false;
+            step = MAX((at - clean_since) / 2, 1);
+            bad_before = clean_since = ++at;
+        }
+    }
+    return true;
+}
+
+/* Notes the rows that break a CHECK or a foreign key. A value that cannot be cast leaves none noted. */
+static bool screen(struct slice slice, struct error *err)
+{
+    if (!slice.writer->screens || !slice.writer->screen_sql)
+        return true;
+    DB_RESULT result = slice_try_query(slice, slice.writer->screen_sql, err);
+    for (int i = 0; i < PQntuples(result); i++)
+        slice.batch->rows[db_int(result, i, "n")].breaks =
+            &slice.writer->mapping->table->constraints[db_int(result, i, "broken")];
+    return result || err->kind == ERROR_ROW || err->kind == ERROR_FAILED;
+}
+
+/* The screen only saves the search: PostgreSQL still has the last word on each suspect. */
+static bool write_suspects(struct slice suspects, struct outcome *outcome, struct error *err)
+{
+    if (!suspects.writer->preview)
+        return isolate(suspects, 1, outcome, err);
+    for (size_t i = 0; i < suspects.count; i++) {
+        struct fault fault;
+        blame_screened(suspects.writer->mapping, suspects.rows[i], &fault);
+        suspects.rows[i]->refused = true;
+        outcome->refuse(outcome, suspects.rows[i], &fault, false);
+    }
+    return true;
+}
+
+static void append_rows(struct slice *slice, bool suspect)
+{
+    for (struct row *row = slice->batch->rows; row < slice->batch->rows + slice->batch->count; row++)
+        if ((row->breaks != NULL) == suspect && !row->refused)
+            slice->rows[slice->count++] = row;
+}
+
+bool writer_write(struct writer *writer, struct db *db, struct batch *batch, struct outcome *outcome,
+                  struct error *err)
+{
+    CLEANUP(freep) struct row **rows = allocate(batch->count, sizeof(struct row *));
+    struct slice all = { writer, db, batch, rows, 0 };
+    append_rows(&all, false);
+    if (!all.count)
+        return true;
+    if (!writer->screens && all.count > 1) {
+        struct refusal refusal;
+        if (try_rows(all, outcome, &refusal, err))
+            return true;
+        if (err->kind != ERROR_ROW)
+            return false;
+        writer->screens =
+            refused_for(&refusal, CHECK_VIOLATION) || refused_for(&refusal, FOREIGN_KEY_VIOLATION);
+    }
+    if (!screen(all, err))
+        return false;
+    all.count = 0;
+    append_rows(&all, false);
+    size_t clean = all.count;
+    append_rows(&all, true);
+    return isolate(sub_slice(all, 0, clean), writer->screens ? clean : MAX(clean / 2, 1), outcome, err) &&
+           write_suspects(sub_slice(all, clean, all.count - clean), outcome, err);
+}
+
+PGresult *writer_sample(struct writer *writer, struct db *db, struct batch *batch, size_t limit,
+                        struct error *err)
+{
+    CLEANUP(freep) struct row **rows = allocate(batch->count, sizeof(struct row *));
+    struct slice kept = { writer, db, batch, rows, 0 };
+    append_rows(&kept, false);
+    CLEANUP(freep) char *all = statement_sample(writer->mapping);
+    CLEANUP(freep) char *sql = string_format("%s LIMIT %zu", all, limit);
+    return slice_query(kept, sql, err);
+}

@@ -1,0 +1,203 @@
+#include "consumer/consumer.h"
+
+#include "common/apply/apply.h"
+#include "common/base/log.h"
+#include "common/ledger/schema.h"
+#include "consumer/watch.h"
+
+#include <sys/param.h>
+
+enum { EAGER_MS = 100, LAZY_MS = 1000, DEAD_LETTER_PATIENCE_MS = 5000 };
+
+struct consumer {
+    const struct config *config;
+    const struct consumer_options *options;
+    struct db *db;
+    struct subscription *subscription;
+    struct applier *applier;
+    struct watch watch;
+    struct delivery delivery;
+    size_t queue; /* of the job in hand */
+    bool migrated, subscribed, done;
+    int64_t waiting_since_ms, parked_due_ms, watch_due_ms;
+    uint64_t rows;
+};
+
+/* While it works on a chunk. A signal must not cut that short. */
+static bool working_tick(void *context, struct error *err)
+{
+    struct consumer *consumer = context;
+    (void)err;
+    subscription_keep_alive(consumer->subscription);
+    return true;
+}
+
+/* While it waits out an outage. Each requeue counts towards a queue's delivery limit, so it holds on at
+ * first. */
+static bool waiting_tick(void *context, struct error *err)
+{
+    struct consumer *consumer = context;
+    watch_note_outage(&consumer->watch);
+    if (!consumer->waiting_since_ms)
+        consumer->waiting_since_ms = clock_ms();
+    if (clock_ms() - consumer->waiting_since_ms > 2 * consumer->config->broker.heartbeat_ms)
+        subscription_release(consumer->subscription);
+    return working_tick(consumer, err) && stop_tick(NULL, err);
+}
+
+static bool idle_tick(void *context, struct error *err)
+{
+    return working_tick(context, err) && stop_tick(NULL, err);
+}
+
+/* Over a connection of its own, because an alarm blocks every connection that publishes. */
+static bool dead_letter(void *context, struct text body, const char *id, const char *reason,
+                        struct error *err)
+{
+    struct consumer *consumer = context;
+    CLEANUP(publisher_freep)
+    struct publisher *publisher =
+        publisher_new(&consumer->config->broker, consumer->options->queues.items[consumer->queue],
+                      DEAD_LETTER_PATIENCE_MS, (struct waiter){ working_tick, consumer });
+    struct message message = { body, id, id ? CHUNK_CONTENT_TYPE : NULL, reason };
+    return publisher_send(publisher, &message, err) && publisher_await_confirms(publisher, err);
+}
+
+static struct retry patience(struct consumer *consumer)
+{
+    return (struct retry){ .limit_ms = consumer->options->until_empty ? consumer->config->give_up_ms : 0,
+                           .waiter = { waiting_tick, consumer } };
+}
+
+/* A message that belongs to no run, and so has no place in the ledger. */
+static bool dead_letter_stray(struct consumer *consumer, struct text body, struct error *err)
+{
+    struct error reason = *err;
+    struct retry retry = patience(consumer);
+    retry.waiter.tick = idle_tick;
+    while (!dead_letter(consumer, body, NULL, reason.message, err)) {
+        err->kind = ERROR_TRANSIENT;
+        if (!retry_after(&retry, err))
+            return false;
+    }
+    log_error("a message in %s is dead-lettered: %s", consumer->options->queues.items[consumer->queue],
+              reason.message);
+    return true;
+}
+
+static bool work(struct consumer *consumer, const struct job *job, struct error *err)
+{
+    db_set_waiter(consumer->db, (struct waiter){ working_tick, consumer });
+    enum job_end end = applier_run(consumer->applier, job, err);
+    db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
+    if (end == JOB_APPLIED)
+        consumer->rows += job->header.row_count;
+    consumer->done = consumer->options->row_limit && consumer->rows >= consumer->options->row_limit;
+    /* It may have opened a gate. */
+    consumer->parked_due_ms = MIN(consumer->parked_due_ms, clock_ms() + EAGER_MS / 4);
+    return end == JOB_UNKNOWN ? dead_letter_stray(consumer, job->body, err) : end != JOB_ABANDONED;
+}
+
+static bool take_parked(struct consumer *consumer, bool *worked, struct error *err)
+{
+    if (clock_ms() < consumer->parked_due_ms)
+        return true;
+    struct parked parked = { 0 };
+    bool well = chunk_take_parked(consumer->db, &consumer->options->queues, 0, &parked, err);
+    if (well && parked.found) {
+        struct job job = job_from_parked(&parked);
+        consumer->queue = parked.queue;
+        *worked = well = work(consumer, &job, err);
+    } else if (well) {
+        consumer->parked_due_ms = clock_ms() + (consumer->watch.any_open ? EAGER_MS : LAZY_MS);
+    }
+    buffer_free(&parked.body);
+    return well;
+}
+
+static bool take_delivery(struct consumer *consumer, bool *worked, struct error *err)
+{
+    struct delivery *delivery = &consumer->delivery;
+    bool received = false;
+    int64_t timeout_ms = *worked ? 0 : MIN(MAX(consumer->parked_due_ms - clock_ms(), 0), EAGER_MS);
+    if (!subscription_next(consumer->subscription, timeout_ms, delivery, &received, err))
+        return false;
+    if (!consumer->subscribed)
+        log_info("consuming %s%s", consumer->options->queues.items[0],
+                 consumer->options->queues.count > 1 ? " and the other queues" : "");
+    consumer->subscribed = true;
+    if (!received)
+        return true;
+    struct job job = { .body = buffer_text(&delivery->body), .tried_before = delivery->redelivered };
+    consumer->queue = delivery->queue;
+    *worked = chunk_read_header(job.body, &job.header, err) ? work(consumer, &job, err)
+                                                            : dead_letter_stray(consumer, job.body, err);
+    if (*worked)
+        subscription_ack(consumer->subscription, delivery);
+    return *worked;
+}
+
+static bool keep_watch(struct consumer *consumer, bool idle, struct error *err)
+{
+    bool may_end = consumer->options->until_empty && idle;
+    if (!may_end && clock_ms() < consumer->watch_due_ms)
+        return true;
+    consumer->watch_due_ms = clock_ms() + LAZY_MS;
+    return watch_runs(&consumer->watch, err) &&
+           (!may_end || watch_is_empty(&consumer->watch, &consumer->done, err));
+}
+
+/* The database comes first in each turn, so that nothing is taken from the broker while it is away. */
+static bool turn(struct consumer *consumer, struct error *err)
+{
+    bool worked = false;
+    if (!consumer->migrated && !schema_migrate(consumer->db, err))
+        return false;
+    consumer->migrated = true;
+    return take_parked(consumer, &worked, err) && (consumer->done || stop_requested() ||
+                                                   (take_delivery(consumer, &worked, err) &&
+                                                    (consumer->done || keep_watch(consumer, !worked, err))));
+}
+
+static bool loop(struct consumer *consumer, struct error *err)
+{
+    struct retry retry = patience(consumer);
+    while (!consumer->done && stop_tick(NULL, err)) {
+        if (turn(consumer, err)) {
+            if (retry.first_failure_ms)
+                log_info("back at work");
+            retry = patience(consumer);
+            consumer->waiting_since_ms = 0;
+            continue;
+        }
+        /* A daemon that has started well outlives a changed password or a restored database. */
+        if (consumer->subscribed && !consumer->options->until_empty && err->kind != ERROR_STOPPED)
+            err->kind = ERROR_TRANSIENT;
+        consumer->migrated = false;
+        if (!retry_after(&retry, err))
+            break;
+    }
+    return consumer->done || err->kind == ERROR_STOPPED;
+}
+
+bool consume(const struct config *config, const struct consumer_options *options, struct error *err)
+{
+    struct consumer consumer = { .config = config, .options = options };
+    CLEANUP(subscription_freep)
+    struct subscription *subscription = consumer.subscription =
+        subscription_new(&config->broker, (const char *const *)options->queues.items, options->queues.count,
+                         (unsigned)options->prefetch, (struct waiter){ .tick = stop_tick });
+    CLEANUP(db_freep)
+    struct db *db = consumer.db =
+        db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ idle_tick, &consumer });
+    CLEANUP(applier_freep)
+    struct applier *applier = consumer.applier = applier_new(
+        &(struct applier_settings){ db, config->max_attempts, patience(&consumer), dead_letter, &consumer });
+    consumer.watch =
+        (struct watch){ db, subscription, &options->queues, .heartbeat_ms = config->broker.heartbeat_ms };
+    watch_init(&consumer.watch);
+    bool ended_well = loop(&consumer, err);
+    watch_free(&consumer.watch);
+    buffer_free(&consumer.delivery.body);
+    return ended_well;
+}

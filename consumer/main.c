@@ -1,0 +1,52 @@
+#include "common/base/cli.h"
+#include "common/base/log.h"
+#include "consumer/consumer.h"
+
+#include <malloc.h>
+
+static const char usage[] =
+    "Usage: feedd-consumer [--resource=NAME... | --group=NAME] [OPTION...]\n"
+    "Applies the chunks that feedd-producer publishes, by default for every resource.\n"
+    "SIGTERM ends it after the chunk in hand.\n";
+
+static bool run(int argc, char **argv, struct error *err)
+{
+    CLEANUP(strings_free) struct strings names = { 0 }, queues = { 0 };
+    const char *group = NULL;
+    struct consumer_options options = { .prefetch = 2 };
+    const struct cli_option known[] = {
+        { "resource", "NAME", "consume this resource's queue; may be repeated", .list = &names },
+        { "group", "NAME", "consume the queues of this group", .string = &group },
+        { "prefetch", "N", "chunks to hold from each queue (default 2)", .number = &options.prefetch },
+        { "until-empty", NULL, "exit when there is nothing left to do", .flag = &options.until_empty },
+        { "limit", "ROWS", "exit after the chunk that reaches this many rows", .number = &options.row_limit },
+    };
+    struct cli cli = { usage, known, .option_count = COUNT_OF(known), .operands_extend = &names };
+    if (!cli_parse(&cli, argc, argv, err))
+        return false;
+    if (names.count && group)
+        return fail(err, ERROR_CONFIG, "give --resource or --group, not both");
+    if (options.prefetch < 1 || options.prefetch > UINT16_MAX)
+        return fail(err, ERROR_CONFIG, "--prefetch must be from 1 to %d", UINT16_MAX);
+    CLEANUP(config_freep) struct config *config = config_load(cli.config_path, false, err);
+    CLEANUP(selection_free) struct selection selection = { 0 };
+    if (!config || !config_select(config, &names, group, &selection, err) ||
+        !config_require_broker(config, err))
+        return false;
+    for (size_t i = 0; i < selection.count; i++)
+        strings_intern(&queues, selection.items[i]->queue);
+    options.queues = queues;
+    if (!options.until_empty && !options.row_limit)
+        log_be_verbose();
+    return consume(config, &options, err);
+}
+
+int main(int argc, char **argv)
+{
+    stop_on_signals();
+    /* An ordinary chunk's buffers are reused; those of an outsized row go back to the system. */
+    mallopt(M_MMAP_THRESHOLD, 3 << 20);
+    mallopt(M_TRIM_THRESHOLD, 12 << 20);
+    struct error err;
+    return cli_finish(run(argc, argv, &err) ? EXIT_OK : error_report(&err));
+}

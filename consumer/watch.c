@@ -1,0 +1,88 @@
+#include "consumer/watch.h"
+
+#include "common/base/log.h"
+#include "common/ledger/run.h"
+
+/* RabbitMQ's default consumer_timeout, after which even a busy consumer has had to give its prefetch back. */
+enum { LONGEST_PREFETCH_MS = 30 * 60 * 1000 };
+
+/* A run lacks chunks although its queue is empty. They are lost, or in some consumer's prefetch. */
+struct drought {
+    int64_t since_ms, all_idle_since_ms;
+};
+
+void watch_init(struct watch *watch)
+{
+    watch->runs = allocate(watch->queues->count, sizeof *watch->runs);
+    watch->droughts = allocate(watch->queues->count, sizeof *watch->droughts);
+}
+
+void watch_free(struct watch *watch)
+{
+    free(watch->runs);
+    free(watch->droughts);
+}
+
+void watch_note_outage(struct watch *watch)
+{
+    watch->last_outage_ms = clock_ms();
+    memset(watch->droughts, 0, watch->queues->count * sizeof *watch->droughts);
+}
+
+static bool watch_drought(struct watch *watch, size_t queue, bool anyone_busy, struct error *err)
+{
+    struct drought *drought = &watch->droughts[queue];
+    /* Longer than the broker takes to drop a frozen consumer, and than a consumer holds on through an outage.
+     */
+    int64_t now = clock_ms(), grace_ms = 3 * watch->heartbeat_ms + 5000;
+    if (anyone_busy) {
+        drought->all_idle_since_ms = now;
+        return true;
+    }
+    bool overdue =
+        now - drought->all_idle_since_ms > grace_ms || now - drought->since_ms > LONGEST_PREFETCH_MS;
+    if (drought->since_ms && !overdue)
+        return true;
+    uint64_t backlog = 0;
+    if (!subscription_backlog(watch->subscription, queue, &backlog, err))
+        return false;
+    int64_t since_ms = drought->since_ms, lost = 0;
+    *drought = backlog ? (struct drought){ 0 } : (struct drought){ now, now };
+    if (since_ms && !backlog &&
+        !chunks_declare_lost(watch->db, watch->queues->items[queue], now - since_ms, &lost, err))
+        return false;
+    if (lost)
+        log_error("%lld of the runs in %s failed: their chunks are gone from the queue", (long long)lost,
+                  watch->queues->items[queue]);
+    return true;
+}
+
+bool watch_runs(struct watch *watch, struct error *err)
+{
+    bool calm =
+        !watch->last_outage_ms || clock_ms() - watch->last_outage_ms > LEASE_HEARTBEATS * watch->heartbeat_ms;
+    bool anyone_busy = false;
+    if ((calm && !runs_expire(watch->db, err)) ||
+        !chunks_survey(watch->db, watch->queues, watch->runs, &anyone_busy, err))
+        return false;
+    watch->any_open = watch->any_active = false;
+    for (size_t i = 0; i < watch->queues->count; i++) {
+        watch->any_open |= watch->runs[i].open;
+        watch->any_active |= watch->runs[i].active;
+        if (!watch->runs[i].starved)
+            watch->droughts[i] = (struct drought){ 0 };
+        else if (!watch_drought(watch, i, anyone_busy, err))
+            return false;
+    }
+    return true;
+}
+
+bool watch_is_empty(struct watch *watch, bool *empty, struct error *err)
+{
+    uint64_t backlog = 0;
+    for (size_t i = 0; i < watch->queues->count && !watch->any_active && !backlog; i++)
+        if (!subscription_backlog(watch->subscription, i, &backlog, err))
+            return false;
+    *empty = !watch->any_active && !backlog;
+    return true;
+}

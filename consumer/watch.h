@@ -1,0 +1,28 @@
+/* What a consumer does between chunks: it ends the runs that nobody else can, and notices when all is done.
+ */
+#pragma once
+
+#include "common/broker/broker.h"
+#include "common/ledger/chunks.h"
+
+struct watch {
+    struct db *db;
+    struct subscription *subscription;
+    const struct strings *queues;
+    int64_t heartbeat_ms;
+    int64_t last_outage_ms;
+    struct queue_runs *runs;
+    struct drought *droughts;
+    bool any_open, any_active;
+};
+
+void watch_init(struct watch *watch);
+void watch_free(struct watch *watch);
+
+/* After an outage, others get time to come back before anything is held against them. */
+void watch_note_outage(struct watch *watch);
+
+MUST_CHECK bool watch_runs(struct watch *watch, struct error *err);
+
+/* Whether, as of the last watch_runs, no run has work for this consumer and no message waits. */
+MUST_CHECK bool watch_is_empty(struct watch *watch, bool *empty, struct error *err);

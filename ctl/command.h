@@ -1,0 +1,17 @@
+/* feeddctl's commands. */
+#pragma once
+
+#include "common/config/config.h"
+#include "common/db/db.h"
+
+struct request {
+    const struct config *config;
+    struct db *db;
+    int64_t run; /* 0: none was given */
+    bool json, watch;
+};
+
+typedef bool command(const struct request *request, struct error *err);
+
+command show_status, show_rejects, show_resources, check_setup, migrate_schema, retry_run, cancel_run,
+    prune_runs;

@@ -1,0 +1,143 @@
+/* feeddctl status and resources. */
+#include "common/base/log.h"
+#include "common/ledger/run.h"
+#include "common/ledger/summary.h"
+#include "ctl/command.h"
+
+#include <unistd.h>
+
+enum { RECENT_RUNS = 20, WATCH_EVERY_MS = 500 };
+
+static void print_run(const struct summary *summary, bool as_json)
+{
+    if (!as_json) {
+        summary_print(summary, true);
+        return;
+    }
+    struct json *json = json_new();
+    json_open_object(json, NULL);
+    summary_to_json(summary, json);
+    json_close_object(json);
+    json_print(json);
+}
+
+static bool show_run(const struct request *request, struct error *err)
+{
+    CLEANUP(summary_free) struct summary summary = { 0 };
+    for (;;) {
+        if (!runs_expire(request->db, err) || !summary_load(request->db, request->run, &summary, err))
+            return false;
+        if (!request->watch || summary.finished_at)
+            break;
+        CLEANUP(freep) char *bar = summary_progress(&summary, 0);
+        log_progress(bar);
+        if (!wait_ms(WATCH_EVERY_MS, (struct waiter){ .tick = stop_tick }, err))
+            break;
+    }
+    log_progress("");
+    db_set_waiter(request->db, (struct waiter){ 0 });
+    if (!summary_load_groups(request->db, &summary, err))
+        return false;
+    print_run(&summary, request->json);
+    return true;
+}
+
+static bool show_recent_runs(const struct request *request, struct error *err)
+{
+    DB_RESULT ids = runs_expire(request->db, err) ? runs_recent(request->db, RECENT_RUNS, err) : NULL;
+    for (int i = 0; i < PQntuples(ids); i++) {
+        CLEANUP(summary_free) struct summary summary = { 0 };
+        if (!summary_load(request->db, db_int(ids, i, "id"), &summary, err))
+            return false;
+        if (!request->json)
+            printf("%s ", summary.started_at);
+        print_run(&summary, request->json);
+    }
+    if (ids && !PQntuples(ids) && !request->json)
+        puts("No runs yet.");
+    return ids != NULL;
+}
+
+static bool show_queue(struct inspector *inspector, const struct resource *resource, bool as_json,
+                       struct error *err)
+{
+    struct queue_state queue, errors;
+    CLEANUP(freep) char *error_queue = string_format("%s" ERROR_QUEUE_SUFFIX, resource->queue);
+    if (!inspector_queue(inspector, resource->queue, &queue, err) ||
+        !inspector_queue(inspector, error_queue, &errors, err))
+        return false;
+    if (!as_json) {
+        printf("%-40s %9llu %9llu %12llu\n", resource->queue, (unsigned long long)queue.messages,
+               (unsigned long long)queue.consumers, (unsigned long long)errors.messages);
+        return true;
+    }
+    struct json *json = json_new();
+    json_open_object(json, NULL);
+    json_string(json, "queue", resource->queue);
+    json_integer(json, "messages", (int64_t)queue.messages);
+    json_integer(json, "consumers", (int64_t)queue.consumers);
+    json_integer(json, "dead_letters", (int64_t)errors.messages);
+    json_close_object(json);
+    json_print(json);
+    return true;
+}
+
+/* The runs are worth showing even while the broker is away. */
+static void show_queues(const struct request *request)
+{
+    const struct config *config = request->config;
+    if (!config->broker.url_count || !config->resources.count)
+        return;
+    struct error err;
+    CLEANUP(inspector_closep)
+    struct inspector *inspector =
+        config_require_broker(config, &err) ? inspector_open(&config->broker, &err) : NULL;
+    bool shown = inspector != NULL;
+    if (shown && !request->json)
+        printf("\n%-40s %9s %9s %12s\n", "QUEUE", "MESSAGES", "CONSUMERS", "DEAD LETTERS");
+    for (size_t i = 0; shown && i < config->resources.count; i++)
+        shown = show_queue(inspector, &config->resources.items[i], request->json, &err);
+    if (!shown)
+        log_warning("no queue depths: %s", err.message);
+}
+
+bool show_status(const struct request *request, struct error *err)
+{
+    if (request->run)
+        return show_run(request, err);
+    do {
+        if (request->watch && isatty(STDOUT_FILENO))
+            printf("\033[H\033[J");
+        if (!show_recent_runs(request, err))
+            return err->kind == ERROR_STOPPED;
+        show_queues(request);
+    } while (request->watch && fflush(stdout) == 0 &&
+             wait_ms(4L * WATCH_EVERY_MS, (struct waiter){ .tick = stop_tick }, err));
+    return true;
+}
+
+bool show_resources(const struct request *request, struct error *err)
+{
+    (void)err;
+    const struct resources *resources = &request->config->resources;
+    if (!request->json)
+        printf("%-24s %-24s %-31s %s\n", "RESOURCE", "TABLE", "QUEUE", "SOURCE");
+    for (const struct resource *resource = resources->items; resource < resources->items + resources->count;
+         resource++) {
+        const char *source = resource->feed.source;
+        if (!request->json) {
+            printf("%-24s %-24s %-31s %s\n", resource->name, resource->table, resource->queue,
+                   source ? source : "");
+            continue;
+        }
+        struct json *json = json_new();
+        json_open_object(json, NULL);
+        json_string(json, "resource", resource->name);
+        json_string(json, "table", resource->table);
+        json_string(json, "queue", resource->queue);
+        json_string(json, "source", source);
+        json_close_object(json);
+        json_print(json);
+    }
+    return true;
+}

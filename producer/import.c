@@ -1,0 +1,286 @@
+#include "producer/import.h"
+
+#include "common/base/log.h"
+#include "common/ledger/rejects.h"
+#include "common/ledger/run.h"
+#include "common/ledger/schema.h"
+#include "producer/lease.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum { LAST_WORDS_MS = 3000, STORE_REJECTS_BYTES = 1 << 20, EXPIRE_EVERY_MS = 1000 };
+
+static bool import_tick(void *context, struct error *err)
+{
+    const struct import *import = context;
+    if (import->lost)
+        return fail(err, ERROR_STOPPED, "the run was ended by someone else");
+    /* Not ERROR_FAILED, which would be taken for the fault of whatever chunk is being applied. */
+    if (clock_ms() - import->started_ms > import->resource->timeout_ms)
+        return fail(err, ERROR_STOPPED, "timed out after %lld s (timeout)%s",
+                    (long long)import->resource->timeout_ms / 1000,
+                    import->published ? "; is a consumer running?" : "");
+    return stop_tick(NULL, err);
+}
+
+static struct retry patience(struct import *import)
+{
+    return (struct retry){ .limit_ms = import->config->give_up_ms, .waiter = { import_tick, import } };
+}
+
+/* Runs a step that may be repeated, through any outage. */
+static bool persist(bool (*step)(struct import *, void *, struct error *), struct import *import,
+                    void *argument, struct error *err)
+{
+    for (struct retry retry = patience(import);;) {
+        bool done = step(import, argument, err);
+        db_rollback(import->db);
+        if (done || !retry_after(&retry, err))
+            return done;
+    }
+}
+
+static const char *source_of(const struct import *import)
+{
+    return import->options->file ? import->options->file : import->resource->feed.source;
+}
+
+/* A run is booked even if its table is missing, so that feeddctl status shows why it failed. */
+static bool begin(struct import *import, void *argument, struct error *err)
+{
+    struct table **table = argument;
+    if (!import->options->dry_run && !(schema_migrate(import->db, err) && runs_expire(import->db, err)))
+        return false;
+    if (!*table)
+        *table = table_describe(import->db, import->resource->table, err);
+    if (import->options->dry_run || (!*table && err->kind != ERROR_CONFIG))
+        return *table != NULL;
+    struct run_start start = { import->resource, source_of(import), *table ? (*table)->sql : NULL,
+                               import->options->direct, import->config->broker.heartbeat_ms };
+    return run_start(import->db, &start, &import->run, err) && *table;
+}
+
+static int64_t allowed_rejects(const struct resource *resource, int64_t read)
+{
+    const struct amount *most = &resource->max_rejects;
+    return most->unit == AMOUNT_UNSET   ? -1
+           : most->unit == AMOUNT_COUNT ? (int64_t)most->size
+                                        : (int64_t)floor(most->size * (double)read / 100 + 1e-9);
+}
+
+struct storing {
+    struct plan *plan;
+    struct rejects rejects;
+    struct buffer values;
+};
+
+static bool store_reject(void *context, struct entry *entry, struct text encoded, struct error *err)
+{
+    (void)entry;
+    struct storing *storing = context;
+    const struct plan_request *request = &storing->plan->request;
+    struct record record;
+    struct fault fault;
+    plan_convert(storing->plan, encoded, &record, &storing->values, &fault);
+    rejects_add(&storing->rejects, request->db, request->run.number, record.ordinal, record.line, encoded,
+                &fault);
+    return storing->rejects.rows.length < STORE_REJECTS_BYTES ||
+           rejects_store(&storing->rejects, request->db, err);
+}
+
+static bool book_plan(struct import *import, void *argument, struct error *err)
+{
+    struct plan *plan = argument;
+    bool needed = false;
+    if (!run_begin_plan(import->db, import->run, &needed, err))
+        return false;
+    struct storing storing = { .plan = plan };
+    struct run_plan booking = { plan->mapping, &plan->resolution.unmatched, plan->counts, plan->to_send,
+                                allowed_rejects(import->resource, plan->counts.read) };
+    bool booked = !needed || (plan_each(plan, STATE(ENTRY_REJECTED), store_reject, &storing, err) &&
+                              rejects_store(&storing.rejects, import->db, err) &&
+                              run_commit_plan(import->db, import->run, &booking, err));
+    rejects_free(&storing.rejects);
+    buffer_free(&storing.values);
+    return booked;
+}
+
+static bool refresh(struct import *import, void *expire, struct error *err)
+{
+    return (!expire || runs_expire(import->db, err)) &&
+           summary_load(import->db, import->run.number, &import->summary, err);
+}
+
+/* Follows the run until it has ended or, with `only_for_gate`, until its turn has come. */
+static bool follow(struct import *import, bool only_for_gate, struct error *err)
+{
+    int64_t since_ms = clock_ms(), expired_ms = since_ms, applied_before = -1;
+    for (;;) {
+        bool expire = clock_ms() - expired_ms >= EXPIRE_EVERY_MS;
+        expired_ms = expire ? clock_ms() : expired_ms;
+        if (!persist(refresh, import, expire ? import : NULL, err))
+            return false;
+        const struct summary *summary = &import->summary;
+        if (summary->finished_at || (only_for_gate && !summary->waiting_for))
+            return true;
+        applied_before = applied_before < 0 ? summary_applied(summary) : applied_before;
+        int64_t elapsed_ms = clock_ms() - since_ms;
+        CLEANUP(freep)
+        char *bar = summary_progress(summary, (double)(summary_applied(summary) - applied_before) * 1000 /
+                                                  (double)MAX(elapsed_ms, 1));
+        log_progress(bar);
+        /* Often enough to add little to a short run, seldom enough to add nothing to a long one. */
+        if (!wait_ms(MIN(5 + elapsed_ms / 50, 250), patience(import).waiter, err))
+            return false;
+    }
+}
+
+static bool book_published(struct import *import, void *chunks, struct error *err)
+{
+    return import->published = run_published(import->db, import->run, *(uint32_t *)chunks, err);
+}
+
+static bool deliver(struct import *import, struct plan *plan, struct error *err)
+{
+    bool direct = import->options->direct;
+    if (!persist(book_plan, import, plan, err) ||
+        !(direct ? follow(import, true, err) : persist(refresh, import, NULL, err)))
+        return false;
+    if (import->summary.finished_at)
+        return true;
+    uint32_t chunks = 0;
+    struct transport *transport = direct ? transport_direct(import->config, plan, import->options->jobs)
+                                         : transport_broker(import->config, plan);
+    bool carried = transport_carry(transport, plan, &chunks, err);
+    transport_free(transport);
+    return carried && (direct || persist(book_published, import, &chunks, err));
+}
+
+static bool preview(struct import *import, struct plan *plan, struct error *err)
+{
+    const struct counts *counts = &import->summary.counts;
+    for (size_t i = 0; i < plan->resolution.unmatched.count; i++)
+        strings_add(&import->summary.unmatched, plan->resolution.unmatched.items[i]);
+    if (!preview_plan(plan, &import->summary, &import->samples, err))
+        return false;
+    int64_t allowed = allowed_rejects(import->resource, counts->read);
+    if (allowed >= 0 && counts->rejected > allowed)
+        return fail(err, ERROR_FAILED, "more rows would be rejected than max_rejects allows (%lld)",
+                    (long long)allowed);
+    return !counts->rejected || counts->rejected + counts->superseded < counts->read ||
+           fail(err, ERROR_FAILED, "every row would be rejected");
+}
+
+static bool run(struct import *import, struct error *err)
+{
+    const struct import_options *options = import->options;
+    if (import->resource->unusable && !options->file)
+        return fail(err, ERROR_CONFIG, "%s", import->resource->unusable);
+    if (!source_of(import))
+        return fail(err, ERROR_CONFIG, "there is no feed to read; set source, or pass --file");
+    CLEANUP(table_freep) struct table *table = NULL;
+    if (!persist(begin, import, &table, err))
+        return false;
+    CLEANUP(lease_stopp)
+    struct lease *lease =
+        options->dry_run ? NULL : lease_start(import->config, import->run, &import->lost, err);
+    if (!lease && !options->dry_run)
+        return false;
+    struct feed_settings feed = import->resource->feed;
+    feed.source = (char *)source_of(import);
+    struct plan_request request = { import->resource, &feed,           table,          import->db,
+                                    import->run,      options->offset, options->limit, patience(import) };
+    CLEANUP(plan_free) struct plan plan;
+    if (!plan_build(&plan, &request, err))
+        return false;
+    CLEANUP(freep) char *unmatched = strings_join(&plan.resolution.unmatched);
+    if (*unmatched)
+        log_warning("%s: no column of %s takes these fields: %s; set columns to choose what is imported",
+                    import->resource->name, table->sql, unmatched);
+    return options->dry_run ? preview(import, &plan, err) : deliver(import, &plan, err);
+}
+
+static bool last_words_tick(void *deadline_ms, struct error *err)
+{
+    return clock_ms() < *(int64_t *)deadline_ms || fail(err, ERROR_STOPPED, "the database does not answer");
+}
+
+/* If the database is away, the lease ends the run instead. */
+static void book_failure(struct import *import)
+{
+    struct error ignored;
+    int64_t deadline_ms = clock_ms() + LAST_WORDS_MS;
+    db_set_waiter(import->db, (struct waiter){ last_words_tick, &deadline_ms });
+    /* A signal ends only the waiting for a run that the broker has in full. */
+    bool lives_on = import->published && stop_requested();
+    if (lives_on)
+        error_prefix(&import->failure, "it goes on, but is no longer waited for");
+    import->unreachable =
+        !(lives_on ||
+          run_end(import->db, import->run.number, "failed", import->failure.message, NULL, &ignored)) ||
+        !refresh(import, NULL, &ignored) || !summary_load_groups(import->db, &import->summary, &ignored);
+    db_set_waiter(import->db, (struct waiter){ 0 });
+}
+
+void import_start(struct import *import)
+{
+    import->started_ms = clock_ms();
+    arc4random_buf(&import->run.token, sizeof import->run.token);
+    db_set_waiter(import->db, patience(import).waiter);
+    import->failed = !run(import, &import->failure);
+    if (import->failed && import->run.number)
+        book_failure(import);
+}
+
+static bool conclude(struct import *import, void *unused, struct error *err)
+{
+    (void)unused;
+    return refresh(import, NULL, err) && summary_load_groups(import->db, &import->summary, err) &&
+           runs_prune(import->db, import->config->retention_ms, import->resource->name, &(int64_t){ 0 }, err);
+}
+
+/* For a run that the ledger does not have, or cannot be asked about. */
+static void summarize_alone(struct import *import)
+{
+    struct summary *summary = &import->summary;
+    summary->run = import->run.number;
+    summary->seconds = (double)(clock_ms() - import->started_ms) / 1000;
+    free(summary->resource);
+    free(summary->status);
+    free(summary->error);
+    summary->resource = string_copy(import->resource->name);
+    summary->status = string_copy(import->failed ? "failed" : "completed");
+    summary->error = string_copy(import->failed ? import->failure.message : NULL);
+}
+
+void import_finish(struct import *import)
+{
+    db_set_waiter(import->db, patience(import).waiter);
+    if (!import->failed && import->run.number) {
+        import->failed = (import->options->wait && !follow(import, false, &import->failure)) ||
+                         !persist(conclude, import, NULL, &import->failure);
+        if (import->failed)
+            book_failure(import);
+    }
+    if (!import->run.number || import->unreachable)
+        summarize_alone(import);
+    /* It may have completed just as patience ran out. */
+    import->failed = import->failed && !summary_is(&import->summary, "completed");
+    log_progress("");
+}
+
+enum exit_status import_status(const struct import *import)
+{
+    if (import->failed && import->failure.kind == ERROR_CONFIG)
+        return EXIT_CONFIG;
+    if (import->failed || summary_is(&import->summary, "failed") || summary_is(&import->summary, "cancelled"))
+        return EXIT_FAILED;
+    return import->summary.counts.rejected ? EXIT_REJECTS : EXIT_OK;
+}
+
+void import_free(struct import *import)
+{
+    summary_free(&import->summary);
+    samples_free(&import->samples);
+}

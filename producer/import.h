@@ -1,0 +1,38 @@
+/* One run of one resource, from its source to its summary. */
+#pragma once
+
+#include "producer/transport/preview.h"
+
+#include <stdatomic.h>
+
+struct import_options {
+    const char *file;
+    uint64_t offset, limit, jobs;
+    bool wait, direct, dry_run;
+};
+
+struct import {
+    const struct config *config;
+    const struct resource *resource;
+    const struct import_options *options;
+    struct db *db; /* borrowed */
+    /* The results. */
+    struct summary summary;
+    struct samples samples;
+    bool failed;
+    struct error failure;
+    /* Its own. */
+    struct run_id run;
+    int64_t started_ms;
+    atomic_bool lost;
+    bool published, unreachable;
+};
+
+/* Plans the run and delivers its chunks. */
+void import_start(struct import *import);
+
+/* Waits for the run's end if that is asked for, and fills in the summary. */
+void import_finish(struct import *import);
+
+enum exit_status import_status(const struct import *import);
+void import_free(struct import *import);

@@ -1,0 +1,176 @@
+#include "common/base/cli.h"
+#include "common/base/log.h"
+#include "producer/import.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+enum { MOST_JOBS = 64, DEFAULT_JOBS = 2 };
+
+static const char usage[] =
+    "Usage: feedd-producer --resource=NAME... | --group=NAME | --all [OPTION...]\n"
+    "       feedd-producer --table=TABLE [--key=COLUMN,...] --file=PATH [OPTION...]\n"
+    "Reads feeds, compares them with their tables, and publishes the rows that changed.\n"
+    "Exit status: 0 all well, 1 a run failed, 2 bad usage or configuration, 3 rows were rejected.\n";
+
+struct arguments {
+    struct strings resources, key;
+    const char *group, *table, *config_path;
+    bool all, json;
+    struct import_options import;
+};
+
+static void arguments_free(struct arguments *arguments)
+{
+    strings_free(&arguments->resources);
+    strings_free(&arguments->key);
+}
+
+static bool parse(struct arguments *arguments, int argc, char **argv, struct error *err)
+{
+    struct import_options *import = &arguments->import;
+    import->jobs = DEFAULT_JOBS;
+    const struct cli_option known[] = {
+        { "resource", "NAME", "import this resource; may be repeated", .list = &arguments->resources },
+        { "group", "NAME", "import the resources of this group", .string = &arguments->group },
+        { "all", NULL, "import every resource", .flag = &arguments->all },
+        { "table", "TABLE", "a one-off import that needs no configuration; implies --direct",
+          .string = &arguments->table },
+        { "key", "COLUMNS", "its key, if the table has several", .list = &arguments->key },
+        { "file", "PATH", "read this instead of the source; - is standard input", .string = &import->file },
+        { "wait", NULL, "stay until the run ends", .flag = &import->wait },
+        { "direct", NULL, "apply the chunks in this process, without a broker; implies --wait",
+          .flag = &import->direct },
+        { "jobs", "N", "connections that --direct writes on (default 2)", .number = &import->jobs },
+        { "dry-run", NULL, "report what would change, and write nothing", .flag = &import->dry_run },
+        { "offset", "N", "rows to skip", .number = &import->offset },
+        { "limit", "N", "rows to read (0: all)", .number = &import->limit },
+        { "json", NULL, "print each run's summary as a line of JSON", .flag = &arguments->json },
+    };
+    struct cli cli = { usage, known, .option_count = COUNT_OF(known),
+                       .operands_extend = &arguments->resources };
+    if (!cli_parse(&cli, argc, argv, err))
+        return false;
+    arguments->config_path = cli.config_path;
+    import->direct |= arguments->table != NULL;
+    import->wait |= import->direct;
+    if ((arguments->resources.count > 0) + (arguments->group != NULL) + arguments->all +
+            (arguments->table != NULL) !=
+        1)
+        return fail(err, ERROR_CONFIG, "give one of --resource, --group, --all and --table; see --help");
+    if (arguments->key.count && !arguments->table)
+        return fail(err, ERROR_CONFIG, "--key goes with --table; a resource has the setting key");
+    if (arguments->table && !import->file)
+        return fail(err, ERROR_CONFIG, "--table needs --file=PATH, or --file=- for standard input");
+    return (import->jobs >= 1 && import->jobs <= MOST_JOBS) ||
+           fail(err, ERROR_CONFIG, "--jobs must be from 1 to %d", MOST_JOBS);
+}
+
+static void print_json(const struct import *import)
+{
+    struct json *json = json_new();
+    json_open_object(json, NULL);
+    summary_to_json(&import->summary, json);
+    if (import->options->dry_run) {
+        json_bool(json, "dry_run", true);
+        samples_to_json(&import->samples, json);
+    }
+    json_close_object(json);
+    json_print(json);
+}
+
+static void report(const struct import *import, bool as_json)
+{
+    const struct summary *summary = &import->summary;
+    CLEANUP(freep)
+    char *name = summary->run ? string_format("run %lld of %s", (long long)summary->run, summary->resource)
+                              : string_copy(summary->resource);
+    if (as_json)
+        print_json(import);
+    else if (import->options->dry_run || (log_is_verbose() && (summary->run || !import->failed)))
+        summary_print(summary, false);
+    if (import->options->dry_run && !as_json) {
+        samples_print(&import->samples);
+        puts("This was a dry run: nothing was written.");
+    }
+    fflush(stdout);
+    if (summary->error || import->failed)
+        log_error("%s: %s", name, summary->error ? summary->error : import->failure.message);
+    else if (summary->counts.rejected && summary->run)
+        log_warning("%s: %lld of %lld rows rejected; see feeddctl rejects %lld", name,
+                    (long long)summary->counts.rejected, (long long)summary->counts.read,
+                    (long long)summary->run);
+}
+
+static enum exit_status worse(enum exit_status one, enum exit_status other)
+{
+    static const int badness[] = { [EXIT_OK] = 0, [EXIT_REJECTS] = 1, [EXIT_FAILED] = 2, [EXIT_CONFIG] = 3 };
+    return badness[other] > badness[one] ? other : one;
+}
+
+/* Every run is published before any is waited for, so that consumers work on one while the next is read. */
+static enum exit_status import_all(const struct config *config, const struct selection *selection,
+                                   const struct arguments *arguments)
+{
+    CLEANUP(db_freep)
+    struct db *db = db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ 0 });
+    CLEANUP(freep) struct import *imports = allocate(selection->count, sizeof *imports);
+    enum exit_status status = EXIT_OK;
+    for (size_t started = 0, finished = 0; finished < selection->count;) {
+        bool waits = arguments->import.wait && !arguments->import.direct && !arguments->import.dry_run;
+        if (started < selection->count && (waits || started == finished)) {
+            imports[started] =
+                (struct import){ config, selection->items[started], &arguments->import, .db = db };
+            import_start(&imports[started++]);
+            continue;
+        }
+        struct import *import = &imports[finished++];
+        import_finish(import);
+        report(import, arguments->json);
+        status = worse(status, import_status(import));
+        import_free(import);
+    }
+    return status;
+}
+
+static struct resource *one_off_resource(struct arguments *arguments)
+{
+    struct resource *resource = resource_new();
+    resource->name = string_copy(arguments->table);
+    resource->table = string_copy(arguments->table);
+    resource->key = arguments->key;
+    arguments->key = (struct strings){ 0 };
+    return resource;
+}
+
+static bool run(int argc, char **argv, enum exit_status *status, struct error *err)
+{
+    CLEANUP(arguments_free) struct arguments arguments = { 0 };
+    if (!parse(&arguments, argc, argv, err))
+        return false;
+    CLEANUP(config_freep)
+    struct config *config = config_load(arguments.config_path, arguments.table != NULL, err);
+    if (!config)
+        return false;
+    CLEANUP(resource_freep) struct resource *one_off = arguments.table ? one_off_resource(&arguments) : NULL;
+    CLEANUP(selection_free) struct selection selection = { 0 };
+    if (one_off)
+        *APPEND(selection.items, selection.count) = one_off;
+    else if (!config_select(config, &arguments.resources, arguments.group, &selection, err))
+        return false;
+    if (arguments.import.file && selection.count > 1)
+        return fail(err, ERROR_CONFIG, "--file stands for one resource's source, but %zu are chosen",
+                    selection.count);
+    if (!arguments.import.direct && !arguments.import.dry_run && !config_require_broker(config, err))
+        return false;
+    *status = import_all(config, &selection, &arguments);
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    stop_on_signals();
+    struct error err;
+    enum exit_status status = EXIT_OK;
+    return cli_finish(run(argc, argv, &status, &err) ? status : error_report(&err));
+}

@@ -1,0 +1,14 @@
+/* Rows that collide under PostgreSQL's rules of equality, which only it can apply. Each may be repeated. */
+#pragma once
+
+#include "producer/plan/plan.h"
+
+/* For keys such as citext, whose equal values can differ in their bytes: the last row supersedes the others.
+ */
+MUST_CHECK bool collisions_supersede(struct plan *plan, struct error *err);
+
+/*
+ * Marks as contested each row to be sent that may claim the same value as an earlier one in another unique
+ * index. Then file order, not timing, decides between them. Marking too many only costs time.
+ */
+MUST_CHECK bool collisions_contest(struct plan *plan, struct error *err);

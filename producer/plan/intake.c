@@ -1,0 +1,102 @@
+#include "producer/plan/intake.h"
+
+#include "common/base/log.h"
+
+enum { BATCH_BYTES = 256 << 10, PROGRESS_EVERY_MS = 100 };
+
+struct intake {
+    struct plan *plan;
+    struct scan *scan;
+    struct handoff *handoff;
+    bool point_is_usual;
+    /* The parsing thread's. */
+    struct buffer batch;
+    struct text *fields;
+    uint64_t seen, taken;
+    int64_t shown_ms;
+    /* The converting thread's. */
+    struct buffer values;
+};
+
+static bool convert_batch(void *context, size_t worker, struct text batch, struct error *err)
+{
+    (void)worker;
+    struct intake *intake = context;
+    struct plan *plan = intake->plan;
+    for (struct text rest = batch, encoded; record_take(&rest, &encoded);) {
+        struct entry *entry = APPEND(plan->index.entries, plan->index.count);
+        entry->offset = plan->records.size + (uint64_t)(encoded.data - batch.data);
+        plan_judge(plan, entry, encoded, &intake->values);
+    }
+    return spool_append(&plan->records, batch, err);
+}
+
+static bool expects(void *context, const char *name)
+{
+    const struct plan_request *request = &((struct intake *)context)->plan->request;
+    return resolve_expects(request->resource, request->table, name);
+}
+
+static bool take_header(void *context, const struct feed_header *header, struct error *err)
+{
+    struct intake *intake = context;
+    struct plan *plan = intake->plan;
+    const struct plan_request *request = &plan->request;
+    struct strings names = { (char **)header->names, header->count };
+    struct retry retry = request->retry;
+    while (!resolve(request->db, request->resource, request->table, &names, &plan->resolution, err))
+        if (!retry_after(&retry, err))
+            return false;
+    plan->mapping = plan->resolution.mapping;
+    intake->fields = allocate(plan->mapping->fields.count, sizeof *intake->fields);
+    intake->point_is_usual = header->point_is_usual;
+    return true;
+}
+
+static bool hand_over(struct intake *intake, struct error *err)
+{
+    if (intake->taken > INDEX_MOST_ENTRIES)
+        return fail(err, ERROR_FAILED, "the feed has more than %d rows; split it", INDEX_MOST_ENTRIES);
+    if (intake->taken)
+        scan_consider(intake->scan, intake->taken);
+    if (clock_ms() - intake->shown_ms >= PROGRESS_EVERY_MS) {
+        CLEANUP(freep)
+        char *line = string_format("%s: %llu rows read", intake->plan->request.resource->name,
+                                   (unsigned long long)intake->taken);
+        log_progress(line);
+        intake->shown_ms = clock_ms();
+    }
+    return !intake->batch.length || handoff_give(intake->handoff, &intake->batch, err);
+}
+
+static enum feed_next take_record(void *context, const struct feed_record *read, struct error *err)
+{
+    struct intake *intake = context;
+    const struct plan *plan = intake->plan;
+    if (intake->seen++ < plan->request.offset)
+        return FEED_MORE;
+    size_t count = plan->mapping->fields.count;
+    for (size_t i = 0; i < count; i++)
+        intake->fields[i] = read->fields[plan->resolution.places[i]];
+    struct record record = { intake->taken++, read->line, text_of(read->problem), intake->fields };
+    record_encode(&record, count, &intake->batch);
+    if (intake->batch.length >= BATCH_BYTES && !hand_over(intake, err))
+        return FEED_FAILED;
+    return intake->taken == plan->request.limit ? FEED_ENOUGH : FEED_MORE;
+}
+
+bool intake_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, struct error *err)
+{
+    struct waiter waiter = plan->request.retry.waiter;
+    struct intake intake = { plan, scan, .shown_ms = clock_ms() };
+    intake.handoff = handoff_new(1, convert_batch, &intake, waiter);
+    struct feed_sink sink = { &intake, expects, take_header, take_record, waiter };
+    bool whole = feed_read(plan->request.feed, &sink, err) && hand_over(&intake, err) &&
+                 handoff_drain(intake.handoff, err);
+    handoff_free(intake.handoff);
+    buffer_free(&intake.batch);
+    buffer_free(&intake.values);
+    free(intake.fields);
+    *point_is_usual = intake.point_is_usual;
+    return whole;
+}

@@ -1,0 +1,74 @@
+#include "producer/plan/plan.h"
+
+#include "producer/plan/collisions.h"
+#include "producer/plan/intake.h"
+
+struct second_look {
+    struct plan *plan;
+    struct buffer values;
+};
+
+static bool judge_again(void *context, struct entry *entry, struct text encoded, struct error *err)
+{
+    (void)err;
+    struct second_look *look = context;
+    plan_judge(look->plan, entry, encoded, &look->values);
+    return true;
+}
+
+static bool settle_open_rows(struct plan *plan, bool point_is_usual, struct error *err)
+{
+    mapping_settle(plan->mapping, point_is_usual);
+    struct second_look look = { .plan = plan };
+    bool judged = plan_each(plan, STATE(ENTRY_OPEN), judge_again, &look, err);
+    buffer_free(&look.values);
+    return judged;
+}
+
+static bool with_retries(bool (*stage)(struct plan *, struct error *), struct plan *plan, struct error *err)
+{
+    struct retry retry = plan->request.retry;
+    while (!stage(plan, err))
+        if (!retry_after(&retry, err))
+            return false;
+    return true;
+}
+
+static void count(struct plan *plan)
+{
+    int64_t in_state[ENTRY_STATES] = { 0 };
+    for (size_t i = 0; i < plan->index.count; i++)
+        in_state[plan->index.entries[i].state]++;
+    plan->counts = (struct counts){
+        .read = (int64_t)plan->index.count,
+        .unchanged = in_state[ENTRY_UNCHANGED],
+        .superseded = in_state[ENTRY_SUPERSEDED],
+        .skipped = in_state[ENTRY_SKIPPED],
+        .rejected = in_state[ENTRY_REJECTED],
+    };
+    plan->to_send = plan->counts.read - counts_settled(&plan->counts);
+}
+
+bool plan_build(struct plan *plan, const struct plan_request *request, struct error *err)
+{
+    *plan = (struct plan){ .request = *request };
+    arc4random_buf(&plan->seed, sizeof plan->seed);
+    CLEANUP(scan_free) struct scan scan = { .plan = plan };
+    bool point_is_usual = false;
+    if (!intake_feed(plan, &scan, &point_is_usual, err) || !settle_open_rows(plan, point_is_usual, err))
+        return false;
+    index_build(&plan->index);
+    scan_wait(&scan);
+    if (!with_retries(collisions_supersede, plan, err) || !scan_apply(&scan, err))
+        return false;
+    index_forget_keys(&plan->index);
+    count(plan);
+    return !request->run.number || with_retries(collisions_contest, plan, err);
+}
+
+void plan_free(struct plan *plan)
+{
+    resolution_free(&plan->resolution);
+    spool_free(&plan->records);
+    index_free(&plan->index);
+}

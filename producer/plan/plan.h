@@ -1,0 +1,46 @@
+/* Reads a whole feed and works out what has to be sent. Nothing is written, and nothing outlives the run. */
+#pragma once
+
+#include "common/base/counts.h"
+#include "common/base/spool.h"
+#include "common/chunk/chunk.h"
+#include "common/mapping/resolve.h"
+#include "producer/plan/index.h"
+
+struct plan_request {
+    const struct resource *resource;
+    const struct feed_settings *feed;
+    const struct table *table;
+    struct db *db;
+    struct run_id run; /* number 0 for a dry run */
+    uint64_t offset, limit;
+    struct retry retry; /* how to wait out an outage; its waiter is called from several threads */
+};
+
+struct plan {
+    struct plan_request request;
+    struct resolution resolution;
+    struct mapping *mapping; /* the resolution's */
+    struct spool records;
+    struct index index;
+    uint64_t seed;
+    struct counts counts; /* of the rows that need no sending */
+    int64_t to_send;
+};
+
+MUST_CHECK bool plan_build(struct plan *plan, const struct plan_request *request, struct error *err);
+void plan_free(struct plan *plan);
+
+/* Is given an entry and its encoded record, which is borrowed. */
+typedef bool plan_visit(void *context, struct entry *entry, struct text record, struct error *err);
+
+/* Visits the entries in a set of states, in file order. */
+MUST_CHECK bool plan_each(struct plan *plan, unsigned states, plan_visit *visit, void *context,
+                          struct error *err);
+
+/* Converts an encoded record into `values`, which it empties first. */
+struct converted plan_convert(struct plan *plan, struct text encoded, struct record *record,
+                              struct buffer *values, struct fault *fault);
+
+/* Converts a record and sets its entry's fingerprint and state. */
+void plan_judge(struct plan *plan, struct entry *entry, struct text encoded, struct buffer *values);

@@ -1,0 +1,113 @@
+/* Hands chunks to threads that apply them as consumers would. */
+#include "common/apply/apply.h"
+#include "common/base/handoff.h"
+#include "producer/transport/transport.h"
+
+#include <stdatomic.h>
+
+struct worker {
+    struct db *db;
+    struct applier *applier;
+};
+
+struct directly {
+    struct transport transport;
+    const struct plan_request *request;
+    struct handoff *handoff;
+    struct worker *workers;
+    size_t worker_count;
+    atomic_bool closing;
+};
+
+static bool worker_tick(void *context, struct error *err)
+{
+    struct directly *self = context;
+    return self->closing ? fail(err, ERROR_STOPPED, "the run is over")
+                         : waiter_tick(self->request->retry.waiter, err);
+}
+
+static bool apply(struct worker *worker, const struct job *job, struct error *err)
+{
+    enum job_end end = applier_run(worker->applier, job, err);
+    return end == JOB_APPLIED || end == JOB_SET_ASIDE;
+}
+
+static bool apply_chunk(void *context, size_t worker, struct text chunk, struct error *err)
+{
+    struct directly *self = context;
+    struct job job = { .body = chunk };
+    return chunk_read_header(chunk, &job.header, err) && apply(&self->workers[worker], &job, err);
+}
+
+static bool hand_over(struct transport *transport, const struct chunk_header *header, struct buffer *chunk,
+                      struct error *err)
+{
+    (void)header;
+    return handoff_give(((struct directly *)transport)->handoff, chunk, err);
+}
+
+/* The last pass, and any chunk that was parked because a lost connection still held it. */
+static bool apply_parked(struct directly *self, bool *ended, struct error *err)
+{
+    const struct plan_request *request = self->request;
+    CLEANUP(summary_free) struct summary summary = { 0 };
+    if (!summary_load(request->db, request->run.number, &summary, err))
+        return false;
+    *ended = summary.finished_at != NULL;
+    if (*ended)
+        return true;
+    struct parked parked = { 0 };
+    bool well = chunk_take_parked(request->db, &(struct strings){ 0 }, request->run.number, &parked, err);
+    struct job job = job_from_parked(&parked);
+    well = well && (parked.found ? apply(&self->workers[0], &job, err)
+                                 : wait_ms(WAIT_TICK_MS, request->retry.waiter, err));
+    buffer_free(&parked.body);
+    return well;
+}
+
+static bool finish(struct transport *transport, struct error *err)
+{
+    struct directly *self = (struct directly *)transport;
+    struct retry retry = self->request->retry;
+    if (!handoff_drain(self->handoff, err))
+        return false;
+    for (bool ended = false; !ended;)
+        if (!apply_parked(self, &ended, err) && !retry_after(&retry, err))
+            return false;
+    return true;
+}
+
+static void release(struct transport *transport)
+{
+    struct directly *self = (struct directly *)transport;
+    self->closing = true;
+    handoff_free(self->handoff);
+    for (size_t i = 0; i < self->worker_count; i++) {
+        applier_free(self->workers[i].applier);
+        if (i)
+            db_free(self->workers[i].db);
+    }
+    db_set_waiter(self->request->db, self->request->retry.waiter);
+    free(self->workers);
+    free(self);
+}
+
+struct transport *transport_direct(const struct config *config, const struct plan *plan, size_t jobs)
+{
+    struct directly *self = allocate(1, sizeof *self);
+    const struct plan_request *request = &plan->request;
+    struct retry retry = { .limit_ms = request->retry.limit_ms, .waiter = { worker_tick, self } };
+    *self = (struct directly){ { hand_over, finish, release },
+                               request,
+                               handoff_new(jobs, apply_chunk, self, request->retry.waiter),
+                               allocate(jobs, sizeof *self->workers),
+                               .worker_count = jobs };
+    for (size_t i = 0; i < jobs; i++) {
+        /* The plan's own connection is idle meanwhile, and a small feed needs no other. */
+        struct db *db = i ? db_new(config->database, config->broker.heartbeat_ms, retry.waiter) : request->db;
+        db_set_waiter(db, retry.waiter);
+        self->workers[i] = (struct worker){ db, applier_new(&(struct applier_settings){
+                                                    db, config->max_attempts, .retry = retry }) };
+    }
+    return &self->transport;
+}

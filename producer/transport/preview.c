@@ -1,0 +1,136 @@
+#include "producer/transport/preview.h"
+
+#include "common/writer/writer.h"
+
+struct preview {
+    struct transport transport;
+    struct plan *plan;
+    struct writer *writer;
+    struct summary *summary;
+    struct samples *samples;
+    struct buffer values;
+};
+
+/* One try at a chunk, which counts only if it gets to the end. */
+struct look {
+    struct outcome outcome;
+    struct summary rejects;
+    struct batch batch;
+};
+
+static void look_free(struct look *look)
+{
+    summary_free(&look->rejects);
+    batch_free(&look->batch);
+}
+
+static void note_reject(struct summary *summary, uint64_t line, const struct fault *fault)
+{
+    summary_add_group(summary, &(struct reject_group){ (char *)fault->column, (char *)fault->reason,
+                                                       (char *)fault->message, 1, (int64_t)line });
+}
+
+static void refuse(struct outcome *outcome, const struct row *row, const struct fault *fault,
+                   bool in_conflict)
+{
+    (void)in_conflict;
+    outcome->counts.rejected++;
+    note_reject(&((struct look *)outcome)->rejects, row->line, fault);
+}
+
+static void add_sample(struct samples *samples, const struct mapping *mapping, const struct batch *batch,
+                       const PGresult *result, int row)
+{
+    struct sample *sample = APPEND(samples->items, samples->count);
+    *sample = (struct sample){ batch->rows[db_int(result, row, "n")].line,
+                               .is_new = db_bool(result, row, "absent") };
+    for (int i = 0; i < (int)mapping->column_count; i++) {
+        const char *stored = PQgetisnull(result, row, 2 + 2 * i) ? NULL : PQgetvalue(result, row, 2 + 2 * i);
+        const char *fed = PQgetisnull(result, row, 3 + 2 * i) ? NULL : PQgetvalue(result, row, 3 + 2 * i);
+        bool in_key = mapping->columns[i].key != NULL;
+        if (in_key || (stored && fed ? strcmp(stored, fed) != 0 : stored != fed))
+            *APPEND(sample->values, sample->value_count) =
+                (struct sample_value){ string_copy(mapping->columns[i].column->name), string_copy(stored),
+                                       string_copy(fed), in_key };
+    }
+}
+
+static bool look_at_batch(struct preview *preview, struct look *look, struct error *err)
+{
+    struct db *db = preview->plan->request.db;
+    if (!writer_write(preview->writer, db, &look->batch, &look->outcome, err))
+        return false;
+    size_t wanted = MOST_SAMPLES - preview->samples->count;
+    DB_RESULT result = wanted ? writer_sample(preview->writer, db, &look->batch, wanted, err) : NULL;
+    for (int i = 0; i < PQntuples(result); i++)
+        add_sample(preview->samples, preview->plan->mapping, &look->batch, result, i);
+    batch_free(&look->batch);
+    return result || !wanted;
+}
+
+static bool look_at_chunk(struct preview *preview, struct text chunk, struct error *err)
+{
+    struct db *db = preview->plan->request.db;
+    CLEANUP(look_free) struct look look = { .outcome.refuse = refuse };
+    struct text rows, record;
+    bool stale = false;
+    if (!chunk_open_rows(chunk, &rows, err) ||
+        !db_done(db_script(db, err, DB_BEGIN "; SET TRANSACTION READ ONLY")) ||
+        !writer_begin(preview->writer, db, &stale, err))
+        return stale ? fail(err, ERROR_FAILED, "%s; run it again", err->message) : false;
+    for (enum row_hint hint; chunk_next_row(&rows, &hint, &record);)
+        if (!batch_add(&look.batch, preview->plan->mapping, record, hint, &look.outcome, err) ||
+            ((batch_is_full(&look.batch) || !rows.length) && !look_at_batch(preview, &look, err)))
+            return false;
+    counts_add(&preview->summary->counts, &look.outcome.counts);
+    for (size_t i = 0; i < look.rejects.group_count; i++)
+        summary_add_group(preview->summary, &look.rejects.groups[i]);
+    return true;
+}
+
+static bool look(struct transport *transport, const struct chunk_header *header, struct buffer *chunk,
+                 struct error *err)
+{
+    (void)header;
+    struct preview *preview = (struct preview *)transport;
+    for (struct retry retry = preview->plan->request.retry;;) {
+        bool looked = look_at_chunk(preview, buffer_text(chunk), err);
+        db_rollback(preview->plan->request.db);
+        if (looked || !retry_after(&retry, err))
+            return looked;
+    }
+}
+
+static bool note_planned_reject(void *context, struct entry *entry, struct text encoded, struct error *err)
+{
+    (void)entry, (void)err;
+    struct preview *preview = context;
+    struct record record;
+    struct fault fault;
+    plan_convert(preview->plan, encoded, &record, &preview->values, &fault);
+    note_reject(preview->summary, record.line, &fault);
+    return true;
+}
+
+static bool finish(struct transport *transport, struct error *err)
+{
+    struct preview *preview = (struct preview *)transport;
+    return plan_each(preview->plan, STATE(ENTRY_REJECTED), note_planned_reject, preview, err);
+}
+
+static void release(struct transport *transport)
+{
+    struct preview *preview = (struct preview *)transport;
+    writer_free(preview->writer);
+    buffer_free(&preview->values);
+}
+
+bool preview_plan(struct plan *plan, struct summary *summary, struct samples *samples, struct error *err)
+{
+    struct preview preview = {
+        { look, finish, release }, plan, writer_new(plan->mapping, true), summary, .samples = samples
+    };
+    CLEANUP(transport_freep) struct transport *transport = &preview.transport;
+    summary->counts = plan->counts;
+    return transport_carry(transport, plan, &(uint32_t){ 0 }, err);
+}
