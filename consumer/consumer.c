@@ -140,6 +140,8 @@ static bool take_delivery(struct consumer *consumer, bool *worked, struct error 
 static bool keep_watch(struct consumer *consumer, bool idle, struct error *err)
 {
     bool may_end = consumer->options->until_empty && idle;
+    if (!idle || !consumer->watch.last_work_ms)
+        consumer->watch.last_work_ms = clock_ms();
     if (!may_end && clock_ms() < consumer->watch_due_ms)
         return true;
     consumer->watch_due_ms = clock_ms() + LAZY_MS;

@@ -6,6 +6,8 @@
 /* RabbitMQ's default consumer_timeout, after which even a busy consumer has had to give its prefetch back. */
 enum { LONGEST_PREFETCH_MS = 30 * 60 * 1000 };
 
+enum { LINGER_MS = 2000 };
+
 /* A run lacks chunks although its queue is empty. They are lost, or in some consumer's prefetch. */
 struct drought {
     int64_t since_ms, all_idle_since_ms;
@@ -52,7 +54,7 @@ static bool watch_drought(struct watch *watch, size_t queue, bool anyone_busy, s
         !chunks_declare_lost(watch->db, watch->queues->items[queue], now - since_ms, &lost, err))
         return false;
     if (lost)
-        log_error("%lld of the runs in %s failed: their chunks are gone from the queue", (long long)lost,
+        log_error("%s has lost chunks, so the runs that they belong to fail; run them again",
                   watch->queues->items[queue]);
     return true;
 }
@@ -83,6 +85,8 @@ bool watch_is_empty(struct watch *watch, bool *empty, struct error *err)
     for (size_t i = 0; i < watch->queues->count && !watch->any_active && !backlog; i++)
         if (!subscription_backlog(watch->subscription, i, &backlog, err))
             return false;
-    *empty = !watch->any_active && !backlog;
+    /* A message on its way to this consumer is no longer counted by the broker. */
+    *empty =
+        !watch->any_active && !backlog && (!watch->any_open || clock_ms() - watch->last_work_ms > LINGER_MS);
     return true;
 }

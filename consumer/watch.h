@@ -10,7 +10,7 @@ struct watch {
     struct subscription *subscription;
     const struct strings *queues;
     int64_t heartbeat_ms;
-    int64_t last_outage_ms;
+    int64_t last_outage_ms, last_work_ms;
     struct queue_runs *runs;
     struct drought *droughts;
     bool any_open, any_active;

@@ -223,14 +223,16 @@ static void book_failure(struct import *import)
     db_set_waiter(import->db, (struct waiter){ 0 });
 }
 
-void import_start(struct import *import)
+void import_start(struct import *import, struct db *db)
 {
+    import->db = db;
     import->started_ms = clock_ms();
     arc4random_buf(&import->run.token, sizeof import->run.token);
     db_set_waiter(import->db, patience(import).waiter);
     import->failed = !run(import, &import->failure);
     if (import->failed && import->run.number)
         book_failure(import);
+    import->delivered_ms = clock_ms();
 }
 
 static bool conclude(struct import *import, void *unused, struct error *err)
@@ -254,8 +256,11 @@ static void summarize_alone(struct import *import)
     summary->error = string_copy(import->failed ? import->failure.message : NULL);
 }
 
-void import_finish(struct import *import)
+void import_finish(struct import *import, struct db *db)
 {
+    import->db = db;
+    import->started_ms +=
+        clock_ms() - import->delivered_ms; /* it was neither read nor waited for meanwhile */
     db_set_waiter(import->db, patience(import).waiter);
     if (!import->failed && import->run.number) {
         import->failed = (import->options->wait && !follow(import, false, &import->failure)) ||

@@ -7,7 +7,7 @@
 
 struct import_options {
     const char *file;
-    uint64_t offset, limit, jobs;
+    uint64_t offset, limit, jobs, parallel;
     bool wait, direct, dry_run;
 };
 
@@ -15,24 +15,25 @@ struct import {
     const struct config *config;
     const struct resource *resource;
     const struct import_options *options;
-    struct db *db; /* borrowed */
+
     /* The results. */
     struct summary summary;
     struct samples samples;
     bool failed;
     struct error failure;
     /* Its own. */
+    struct db *db; /* lent for a call */
     struct run_id run;
-    int64_t started_ms;
+    int64_t started_ms, delivered_ms;
     atomic_bool lost;
     bool published, unreachable;
 };
 
 /* Plans the run and delivers its chunks. */
-void import_start(struct import *import);
+void import_start(struct import *import, struct db *db);
 
 /* Waits for the run's end if that is asked for, and fills in the summary. */
-void import_finish(struct import *import);
+void import_finish(struct import *import, struct db *db);
 
 enum exit_status import_status(const struct import *import);
 void import_free(struct import *import);

@@ -1,11 +1,11 @@
 #include "common/base/cli.h"
 #include "common/base/log.h"
-#include "producer/import.h"
+#include "producer/batch.h"
 
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { MOST_JOBS = 64, DEFAULT_JOBS = 2 };
+enum { MOST_THREADS = 64, DEFAULT_JOBS = 2, DEFAULT_PARALLEL = 5 };
 
 static const char usage[] =
     "Usage: feedd-producer --resource=NAME... | --group=NAME | --all [OPTION...]\n"
@@ -30,6 +30,7 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
 {
     struct import_options *import = &arguments->import;
     import->jobs = DEFAULT_JOBS;
+    import->parallel = DEFAULT_PARALLEL;
     const struct cli_option known[] = {
         { "resource", "NAME", "import this resource; may be repeated", .list = &arguments->resources },
         { "group", "NAME", "import the resources of this group", .string = &arguments->group },
@@ -42,6 +43,7 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
         { "direct", NULL, "apply the chunks in this process, without a broker; implies --wait",
           .flag = &import->direct },
         { "jobs", "N", "connections that --direct writes on (default 2)", .number = &import->jobs },
+        { "parallel", "N", "feeds read at once (default 5)", .number = &import->parallel },
         { "dry-run", NULL, "report what would change, and write nothing", .flag = &import->dry_run },
         { "offset", "N", "rows to skip", .number = &import->offset },
         { "limit", "N", "rows to read (0: all)", .number = &import->limit },
@@ -62,8 +64,9 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
         return fail(err, ERROR_CONFIG, "--key goes with --table; a resource has the setting key");
     if (arguments->table && !import->file)
         return fail(err, ERROR_CONFIG, "--table needs --file=PATH, or --file=- for standard input");
-    return (import->jobs >= 1 && import->jobs <= MOST_JOBS) ||
-           fail(err, ERROR_CONFIG, "--jobs must be from 1 to %d", MOST_JOBS);
+    return (MIN(import->jobs, import->parallel) >= 1 &&
+            MAX(import->jobs, import->parallel) <= MOST_THREADS) ||
+           fail(err, ERROR_CONFIG, "--jobs and --parallel must be from 1 to %d", MOST_THREADS);
 }
 
 static void print_json(const struct import *import)
@@ -79,8 +82,9 @@ static void print_json(const struct import *import)
     json_print(json);
 }
 
-static void report(const struct import *import, bool as_json)
+static void report(const struct import *import, void *arguments)
 {
+    bool as_json = ((struct arguments *)arguments)->json;
     const struct summary *summary = &import->summary;
     CLEANUP(freep)
     char *name = summary->run ? string_format("run %lld of %s", (long long)summary->run, summary->resource)
@@ -100,37 +104,6 @@ static void report(const struct import *import, bool as_json)
         log_warning("%s: %lld of %lld rows rejected; see feeddctl rejects %lld", name,
                     (long long)summary->counts.rejected, (long long)summary->counts.read,
                     (long long)summary->run);
-}
-
-static enum exit_status worse(enum exit_status one, enum exit_status other)
-{
-    static const int badness[] = { [EXIT_OK] = 0, [EXIT_REJECTS] = 1, [EXIT_FAILED] = 2, [EXIT_CONFIG] = 3 };
-    return badness[other] > badness[one] ? other : one;
-}
-
-/* Every run is published before any is waited for, so that consumers work on one while the next is read. */
-static enum exit_status import_all(const struct config *config, const struct selection *selection,
-                                   const struct arguments *arguments)
-{
-    CLEANUP(db_freep)
-    struct db *db = db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ 0 });
-    CLEANUP(freep) struct import *imports = allocate(selection->count, sizeof *imports);
-    enum exit_status status = EXIT_OK;
-    for (size_t started = 0, finished = 0; finished < selection->count;) {
-        bool waits = arguments->import.wait && !arguments->import.direct && !arguments->import.dry_run;
-        if (started < selection->count && (waits || started == finished)) {
-            imports[started] =
-                (struct import){ config, selection->items[started], &arguments->import, .db = db };
-            import_start(&imports[started++]);
-            continue;
-        }
-        struct import *import = &imports[finished++];
-        import_finish(import);
-        report(import, arguments->json);
-        status = worse(status, import_status(import));
-        import_free(import);
-    }
-    return status;
 }
 
 static struct resource *one_off_resource(struct arguments *arguments)
@@ -163,7 +136,7 @@ static bool run(int argc, char **argv, enum exit_status *status, struct error *e
                     selection.count);
     if (!arguments.import.direct && !arguments.import.dry_run && !config_require_broker(config, err))
         return false;
-    *status = import_all(config, &selection, &arguments);
+    *status = import_all(config, &selection, &arguments.import, report, &arguments);
     return true;
 }
 

@@ -102,7 +102,7 @@ bool chunks_survey(struct db *db, const struct strings *queues, struct queue_run
     DB_RESULT result =
         db_query(db, err,
                  "SELECT *, CASE WHEN starved THEN feedd.anyone_busy() END AS busy FROM ("
-                 "  SELECT queue, bool_or(status <> 'reading' AND feedd.blocker(r) IS NULL) AS active,"
+                 "  SELECT queue, bool_or(feedd.needs_consumers(r)) AS active,"
                  "         EXISTS (SELECT FROM feedd.starved(queue, '1 s')) AS starved"
                  "  FROM feedd.run r WHERE finished_at IS NULL AND queue = ANY ($1) GROUP BY queue) queues",
                  DB_TEXT(list));

@@ -40,7 +40,7 @@ MUST_CHECK bool chunk_take_parked(struct db *db, const struct strings *queues, i
 
 struct queue_runs {
     bool open;    /* some run has not ended */
-    bool active;  /* and is planned, and has its turn */
+    bool active;  /* and has work that the queue does not show */
     bool starved; /* some run has lacked chunks for a while */
 };
 

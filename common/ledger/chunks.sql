@@ -118,3 +118,12 @@ LANGUAGE sql STABLE AS $$
     WHERE finished_at IS NULL AND queue = queue_name AND progress_at < now() - quiet
       AND chunks > (SELECT count(*) FROM feedd.chunk WHERE run = r.id AND number > 0 AND state <> 'tried')
 $$;
+
+-- Whether a consumer that finds the run's queue empty should stay: more chunks are coming or are parked, or
+-- another run waits for the verdict on chunks that may be lost.
+CREATE OR REPLACE FUNCTION feedd.needs_consumers(r feedd.run) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT r.status <> 'reading' AND feedd.blocker(r) IS NULL
+           AND (r.chunks IS NULL
+                OR EXISTS (SELECT FROM feedd.chunk WHERE run = r.id AND state = 'parked')
+                OR EXISTS (SELECT FROM feedd.run later WHERE finished_at IS NULL AND feedd.blocker(later) = r.id))
+$$;

@@ -169,8 +169,9 @@ static bool choose_key(struct resolver *resolver, struct error *err)
         count += fits;
     }
     if (count > 1)
-        return fail(err, ERROR_CONFIG, "the key of table %s could be %s; choose one with key or --key",
-                    table->sql, buffer_string(&fitting));
+        return fail(err, ERROR_CONFIG,
+                    "the feed covers several unique indexes of table %s; set key or --key to %s", table->sql,
+                    buffer_string(&fitting));
     if (!chosen && !possible.length)
         return fail(err, ERROR_CONFIG, "table %s has no unique index to serve as key; create one",
                     table->sql);
@@ -257,5 +258,12 @@ bool resolve_check(struct db *db, const struct resource *resource, const struct 
         for (size_t j = 0; j < table->indexes[i].columns.count && table->indexes[i].can_be_key; j++)
             strings_add(&names, table->indexes[i].columns.items[j]);
     CLEANUP(resolution_free) struct resolution resolution = { 0 };
-    return resolve(db, resource, table, &names, &resolution, err);
+    if (!resolve(db, resource, table, &names, &resolution, err))
+        return false;
+    bool updates = resource->columns.count || resource->mode == MODE_INSERT;
+    for (size_t i = 0; i < table->column_count; i++)
+        updates |= table->columns[i].updatable;
+    return updates ||
+           fail(err, ERROR_CONFIG, "permission denied for table %s; GRANT UPDATE ON %s to this role",
+                table->sql, table->sql);
 }

@@ -147,7 +147,7 @@ def test_rejects_can_be_corrected_and_imported_again(feedd, db, product):
     feedd.configure(columns={"sku": "Article", "price": "Net price"})
     summary = feedd.load('Article,Net price\nA,1\n"B,""x""",ask\nC,-3\n', status=EXIT_REJECTS)
     rows = list(csv.DictReader(io.StringIO(feedd.ctl("rejects", summary["run"]).stdout)))
-    assert [(row["Article"], row["Net price"]) for row in rows] == [('B,"x"', "ask"), ("C", "-3")]
+    assert [(row["Article"], row["Net price"]) for row in rows] == [('B,"x"', "ask"), ("C", "'-3")]
 
     corrected = csv_text(rows[0].keys(), *({**row, "Net price": 7}.values() for row in rows))
     assert counts(feedd.load(corrected)) == {"inserted": 2}

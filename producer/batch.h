@@ -1,0 +1,9 @@
+/* The runs of one invocation: several feeds are read at once, and results come in the selection's order. */
+#pragma once
+
+#include "producer/import.h"
+
+/* Calls `report` for each finished import, and gives the worst exit status. */
+enum exit_status import_all(const struct config *config, const struct selection *selection,
+                            const struct import_options *options,
+                            void (*report)(const struct import *import, void *context), void *context);
