@@ -60,4 +60,4 @@ void settings_release(const struct setting *table, void *object);
 MUST_CHECK bool settings_parse(const struct setting *table, struct origin *origin, void *object,
                                struct error *err);
 
-extern const struct setting config_settings[], resource_settings[];
+extern const struct setting config_settings[], resource_settings[], column_settings[];

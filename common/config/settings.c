@@ -54,7 +54,7 @@ const struct setting resource_settings[] = {
 #undef AT
 
 #define AT(member) offsetof(struct column_settings, member)
-static const struct setting column_settings[] = {
+const struct setting column_settings[] = {
     { "from", &kind_string, AT(from), .flags = SETTING_STORED }, /* first: `name = "field"` is short for it */
     { "column", &kind_string, AT(column), .flags = SETTING_STORED },
     { "value", &kind_string, AT(value), .flags = SETTING_STORED },

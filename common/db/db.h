@@ -87,7 +87,8 @@ static inline struct text copy_take_value(struct text *values)
 static inline void copy_add_value(struct buffer *row, struct text value)
 {
     buffer_add_u32(row, value.data ? (uint32_t)value.length : UINT32_MAX);
-    buffer_add_text(row, value);
+    if (value.data)
+        buffer_add_text(row, value);
 }
 
 static inline void copy_add_bigint(struct buffer *row, uint64_t value)

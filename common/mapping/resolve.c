@@ -85,7 +85,7 @@ static void add(struct resolver *resolver, struct column_settings settings, cons
 {
     CLEANUP(freep) char *by_place = string_format("#%zu", place + 1);
     settings.column = (char *)column;
-    if (place != NOT_FOUND) {
+    if (place < resolver->names->count) {
         char *name = resolver->names->items[place];
         settings.from = find_only(resolver->names, name) == place ? name : by_place;
     }
@@ -101,7 +101,7 @@ static bool add_configured(struct resolver *resolver, const struct column_settin
     const struct table_column *column = table_find_column(resolver->table, settings->column, err);
     if (!column)
         return false;
-    size_t place = settings->value ? NOT_FOUND : find_field(resolver, settings->from);
+    size_t place = settings->from ? find_field(resolver, settings->from) : NOT_FOUND;
     bool needed = !settings->optional || strings_has(&resolver->result->key, column->name);
     if (settings->value || place < AMBIGUOUS)
         add(resolver, *settings, column->name, place);
