@@ -2,8 +2,6 @@
 #include "common/base/log.h"
 #include "consumer/consumer.h"
 
-#include <malloc.h>
-
 static const char usage[] =
     "Usage: feedd-consumer [--resource=NAME... | --group=NAME] [OPTION...]\n"
     "Applies the chunks that feedd-producer publishes, by default for every resource.\n"
@@ -44,9 +42,7 @@ static bool run(int argc, char **argv, struct error *err)
 int main(int argc, char **argv)
 {
     stop_on_signals();
-    /* An ordinary chunk's buffers are reused; those of an outsized row go back to the system. */
-    mallopt(M_MMAP_THRESHOLD, 3 << 20);
-    mallopt(M_TRIM_THRESHOLD, 12 << 20);
+    memory_keep_small();
     struct error err;
     return cli_finish(run(argc, argv, &err) ? EXIT_OK : error_report(&err));
 }

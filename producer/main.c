@@ -143,6 +143,7 @@ static bool run(int argc, char **argv, enum exit_status *status, struct error *e
 int main(int argc, char **argv)
 {
     stop_on_signals();
+    memory_keep_small();
     struct error err;
     enum exit_status status = EXIT_OK;
     return cli_finish(run(argc, argv, &status, &err) ? status : error_report(&err));

@@ -1,5 +1,6 @@
 #include "common/base/base.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,4 +51,10 @@ void *array_grow(void *array, size_t count, size_t size)
         array = reallocate(array, count ? 2 * count : 1, size);
     memset((char *)array + count * size, 0, size);
     return array;
+}
+
+void memory_keep_small(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 3 << 20);
+    mallopt(M_TRIM_THRESHOLD, 12 << 20);
 }

@@ -43,6 +43,9 @@ char *string_format(const char *format, ...) PRINTF(1, 2) __attribute__((returns
 char *string_vformat(const char *format, va_list arguments) PRINTF(1, 0) __attribute__((returns_nonnull));
 char *string_copy(const char *string); /* NULL stays NULL */
 
+/* Has buffers of the usual sizes reused, and those of an outsized row given back to the system. */
+void memory_keep_small(void);
+
 /* Grows a heap array by one zeroed element and yields a pointer to it. */
 #define APPEND(array, count) ((array) = array_grow((array), (count), sizeof *(array)), &(array)[(count)++])
 void *array_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -13,7 +13,15 @@
 
 struct db;
 
-enum { OID_BYTEA = 17, OID_INT4 = 23, OID_INT4_ARRAY = 1007, OID_MONEY = 790, OID_NUMERIC = 1700 };
+enum {
+    OID_BYTEA = 17,
+    OID_TEXT = 25,
+    OID_TEXT_ARRAY = 1009,
+    OID_INT4 = 23,
+    OID_INT4_ARRAY = 1007,
+    OID_MONEY = 790,
+    OID_NUMERIC = 1700
+};
 
 /* A NULL `url` leaves it to libpq's PG* variables. Silence is questioned after two heartbeats. */
 struct db *db_new(const char *url, int64_t heartbeat_ms, struct waiter waiter);
@@ -56,9 +64,13 @@ char *db_string_copy(const PGresult *result, int row, const char *column);
 /* Rows that a statement wrote. */
 int64_t db_affected(PGresult *result);
 
-/* The same, whatever the server's default isolation; an abandoned transaction does not keep its locks. */
-#define DB_BEGIN \
-    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5min'"
+/*
+ * The same, whatever the server's defaults. A statement timeout would stop a slow chunk again at every try,
+ * and an abandoned transaction must not keep its locks.
+ */
+#define DB_BEGIN                                                              \
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; " \
+    "SET LOCAL idle_in_transaction_session_timeout = '5min'"
 MUST_CHECK bool db_commit(struct db *db, struct error *err);
 
 /* Leaves any open transaction, by disconnecting if need be. */

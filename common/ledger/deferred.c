@@ -57,6 +57,18 @@ bool deferred_read(struct db *db, struct deferred_cursor *cursor, struct buffer 
     return db_copy_out(db, sql, keep_record, &(struct reading){ cursor, records }, err);
 }
 
+bool deferred_fetch(struct db *db, int64_t run, const char *ordinals, struct buffer *records,
+                    struct error *err)
+{
+    CLEANUP(freep)
+    char *sql =
+        string_format("COPY (SELECT n, (SELECT record FROM feedd.deferred WHERE run = %lld AND ordinal = n) "
+                      "FROM unnest('{%s}'::bigint[]) AS n) TO STDOUT (FORMAT binary)",
+                      (long long)run, ordinals);
+    return db_copy_out(db, sql, keep_record, &(struct reading){ &(struct deferred_cursor){ 0 }, records },
+                       err);
+}
+
 bool deferred_remove(struct db *db, int64_t run, const char *ordinals, const char *except, int64_t *removed,
                      struct error *err)
 {

@@ -18,6 +18,9 @@ struct deferred_cursor {
 MUST_CHECK bool deferred_read(struct db *db, struct deferred_cursor *cursor, struct buffer *records,
                               struct error *err);
 
-/* `ordinals` and `except` are lists with commas. */
+/* Appends the records with these ordinals, in that order. Here and below, ordinals are lists with commas. */
+MUST_CHECK bool deferred_fetch(struct db *db, int64_t run, const char *ordinals, struct buffer *records,
+                               struct error *err);
+
 MUST_CHECK bool deferred_remove(struct db *db, int64_t run, const char *ordinals, const char *except,
                                 int64_t *removed, struct error *err);

@@ -1,14 +1,15 @@
 /* Builds a mapping, and refuses one that the table cannot take. */
 #include "common/mapping/mapping.h"
 
+#include "common/mapping/opaque.h"
+
 static void choose_codec(struct mapped_column *mapped)
 {
     const struct table_column *column = mapped->column;
     const struct codec *own = codec_for(column->type_oid);
     mapped->can_copy = own || column->is_sent_as_text;
     mapped->conversion.typmod = own ? column->typmod : -1;
-    /* PostgreSQL's own reading of money takes "4,20" for 420. */
-    mapped->codec = own ? own : column->type_oid == OID_MONEY ? codec_for(OID_NUMERIC) : &codec_text;
+    mapped->codec = own ? own : opaque_codec(column);
 }
 
 static bool set_preset(struct mapped_column *mapped, const char *text, struct error *err)
@@ -125,6 +126,45 @@ bool mapped_equals_by_bytes(const struct mapped_column *mapped)
             (codec->equality == BYTES_EQUAL_WITH_TYPMOD && mapped->column->typmod >= 0));
 }
 
+bool mapped_is_judged_in_sql(const struct mapped_column *mapped)
+{
+    return mapped->codec->oid != mapped->column->type_oid ||
+           strcmp(mapped->column->declared_type, mapped->column->exact_type) != 0;
+}
+
+static const char *zone_of(const struct mapped_column *mapped)
+{
+    return mapped->settings->spelling.timezone ? mapped->settings->spelling.timezone : "UTC";
+}
+
+static bool choose_zone(struct mapping *mapping, struct error *err)
+{
+    for (const struct mapped_column *mapped = mapping->columns;
+         mapped < mapping->columns + mapping->column_count; mapped++) {
+
+        if (mapped->can_copy || !opaque_has_zone(mapped->column))
+            continue;
+        if (mapping->zoned && strcmp(zone_of(mapping->zoned), zone_of(mapped)) != 0)
+            return fail(err, ERROR_CONFIG, "column %s: ranges and arrays of times must all have one timezone",
+                        mapped->column->name);
+        mapping->zoned = mapped;
+    }
+    return true;
+}
+
+/* Serial columns call nextval with the role's own privileges. */
+static bool check_sequences(const struct mapping *mapping, struct error *err)
+{
+    for (size_t i = 0; i < mapping->table->column_count && mapping->resource->mode != MODE_UPDATE; i++) {
+        const struct table_column *column = &mapping->table->columns[i];
+        if (column->denied_sequence && !mapping_find(mapping, column->name))
+            return fail(err, ERROR_CONFIG,
+                        "permission denied for sequence %s; GRANT USAGE ON SEQUENCE %s to this role",
+                        column->denied_sequence, column->denied_sequence);
+    }
+    return true;
+}
+
 static const char *find_lacking_column(const struct mapping *mapping)
 {
     const struct table *table = mapping->table;
@@ -162,7 +202,7 @@ static bool build(struct db *db, struct mapping *mapping, struct error *err)
     if (!add_columns(db, mapping, false, err))
         return false;
     mapping->lacks_column = find_lacking_column(mapping);
-    return true;
+    return choose_zone(mapping, err) && (mapping->lacks_column || check_sequences(mapping, err));
 }
 
 struct mapping *mapping_new(struct db *db, struct resource *resource, const struct table *table,
@@ -210,15 +250,13 @@ char *mapping_session_sql(const struct mapping *mapping)
     CLEANUP(buffer_free) struct buffer sql = { 0 };
     if (!mapping->can_copy)
         buffer_printf(&sql, SQL_PLAIN_STYLES ";");
-    for (size_t i = 0; i < mapping->column_count; i++) {
-        const struct mapped_column *mapped = &mapping->columns[i];
-        const char *type = mapped->column->bare_type, *zone = mapped->settings->spelling.timezone;
-        if (mapped->can_copy || !(strstr(type, "with time zone") || strncmp(type, "tstz", 4) == 0))
-            continue;
-        /* Without INTERVAL, PostgreSQL counts an offset westwards. */
-        CLEANUP(freep) char *literal = db_literal(zone ? zone : "UTC");
-        buffer_printf(&sql, "SET LOCAL TIME ZONE %s %s;", zone && strchr("+-", *zone) ? "INTERVAL" : "",
-                      literal);
-    }
+    int32_t offset = 0;
+    CLEANUP(freep) char *zone = mapping->zoned ? db_literal(zone_of(mapping->zoned)) : NULL;
+    /* Given as text, an offset would be counted westwards. */
+    if (zone && spelling_fixed_offset(mapping->zoned->conversion.spelling, &offset))
+        buffer_printf(&sql, "SET LOCAL TIME ZONE INTERVAL '%c%d:%02d:%02d';", offset < 0 ? '-' : '+',
+                      abs(offset) / 3600, abs(offset) / 60 % 60, abs(offset) % 60);
+    else if (zone)
+        buffer_printf(&sql, "SET LOCAL TIME ZONE %s;", zone);
     return string_copy(buffer_string(&sql));
 }

@@ -38,8 +38,9 @@ struct mapping {
     struct mapped_column *columns; /* the key's come first */
     size_t column_count, key_count;
     const struct table_index *key_index;
-    bool key_is_bytes;        /* two keys are equal exactly when their converted bytes are */
-    bool can_copy;            /* every column can */
+    bool key_is_bytes;                 /* two keys are equal exactly when their converted bytes are */
+    bool can_copy;                     /* every column can */
+    const struct mapped_column *zoned; /* one of those for which SQL reads local times; or NULL */
     const char *lacks_column; /* a required column that the feed lacks, so that no row can be inserted */
 };
 
@@ -54,6 +55,9 @@ bool mapping_has_all(const struct mapping *mapping, const struct strings *column
 
 /* Whether SQL's = holds exactly when two converted values have the same bytes. */
 bool mapped_equals_by_bytes(const struct mapped_column *mapped);
+
+/* Whether a converted value may still be refused by its type or domain. */
+bool mapped_is_judged_in_sql(const struct mapped_column *mapped);
 
 /* SET LOCAL statements for a transaction that casts or prints this mapping's values. The caller frees them.
  */

@@ -22,6 +22,19 @@ SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmo
        a.attidentity <> '' OR d.tree::text ~ 'SQLVALUEFUNCTION'
            OR EXISTS (SELECT FROM regexp_matches(d.tree::text, 'funcid (\d+)', 'g') AS called
                       WHERE (SELECT provolatile FROM pg_proc WHERE oid = called[1]::oid) <> 'i') AS default_varies,
+       (SELECT oid::regclass FROM pg_class
+        WHERE oid IN (SELECT refobjid FROM pg_depend
+                      WHERE classid = 'pg_attrdef'::regclass AND refclassid = 'pg_class'::regclass
+                        AND objid = (SELECT oid FROM pg_attrdef WHERE adrelid = $1 AND adnum = a.attnum))
+          AND CASE WHEN relkind = 'S' THEN NOT has_sequence_privilege(oid, 'USAGE, UPDATE') END
+        LIMIT 1) AS denied_sequence,
+       strpos((SELECT string_agg(' ' || lower(regexp_replace(concat_ws(' ', (SELECT prosrc FROM pg_proc WHERE oid = tgfoid),
+                                                             replace(encode(tgargs, 'escape'), '\000', ' ')),
+                                                   '\W+', ' ', 'g')) || ' ', '')
+               FROM pg_trigger
+               WHERE tgrelid = ANY (ARRAY(SELECT $1 UNION SELECT relid::oid FROM pg_partition_tree($1::regclass)))
+                 AND tgenabled <> 'D' AND tgtype & 3 = 3),
+              ' ' || lower(regexp_replace(a.attname, '\W+', ' ', 'g')) || ' ') > 0 AS in_trigger,
        has_column_privilege(a.attrelid, a.attnum, 'INSERT') AS insertable,
        has_column_privilege(a.attrelid, a.attnum, 'UPDATE') AS updatable
 FROM typed

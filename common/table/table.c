@@ -36,6 +36,8 @@ static void add_column(struct table *table, const PGresult *result, int row)
         .automatic = db_bool(result, row, "automatic"),
         .default_sql = db_string_copy(result, row, "default_sql"),
         .default_varies = db_bool(result, row, "default_varies"),
+        .denied_sequence = db_string_copy(result, row, "denied_sequence"),
+        .in_trigger = db_bool(result, row, "in_trigger"),
         .insertable = db_bool(result, row, "insertable"),
         .updatable = db_bool(result, row, "updatable"),
     };
@@ -93,7 +95,7 @@ static const struct {
 static PGresult *find_table(struct db *db, const char *name, struct error *err)
 {
     DB_RESULT found = db_query(db, err, table_sql, DB_TEXT(name));
-    bool misspelt = !found && (db_failed_with(db, "42602") || db_failed_with(db, "42601"));
+    bool misspelt = !found && db_failed_with(db, "22023");
     if (misspelt || (found && PQntuples(found) == 0))
         error_set(err, ERROR_CONFIG, "table %s does not exist; create it, or correct the name or its schema",
                   name);
@@ -121,7 +123,7 @@ struct table *table_describe(struct db *db, const char *name, struct error *err)
         .readable = db_bool(found, 0, "readable"),
         .has_rules = db_bool(found, 0, "has_rules"),
         .refers_to_itself = db_bool(found, 0, "refers_to_itself"),
-        .has_row_trigger = db_bool(found, 0, "has_row_trigger"),
+
         .has_before_trigger = db_bool(found, 0, "has_before_trigger"),
     };
     for (size_t i = 0; i < COUNT_OF(details); i++) {
@@ -142,6 +144,7 @@ static void free_column(struct table_column *column)
     free(column->exact_type);
     free(column->declared_type);
     free(column->default_sql);
+    free(column->denied_sequence);
 }
 
 static void free_index(struct table_index *index)

@@ -16,6 +16,8 @@ struct table_column {
     bool generated, always_identity, automatic; /* automatic: generated, identity or serial */
     char *default_sql;                          /* NULL if it has none */
     bool default_varies;                        /* now(), nextval() and the like */
+    char *denied_sequence;                      /* the one behind its default, if this role may not use it */
+    bool in_trigger;                            /* a BEFORE trigger names it, and so may set it */
     bool insertable, updatable;                 /* by this role */
 };
 
@@ -48,7 +50,7 @@ struct table {
     char *shape;      /* changes when its columns do; see TABLE_SHAPE_SQL */
     int64_t estimated_rows;
     bool row_security, has_rules, refers_to_itself, readable;
-    bool has_before_trigger, has_row_trigger;
+    bool has_before_trigger;
     struct table_column *columns;
     size_t column_count;
     struct table_index *indexes;

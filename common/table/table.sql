@@ -1,21 +1,24 @@
--- The table named $1. An exact name wins, since to_regclass would fold its case or trip over a space.
-WITH exact AS (
-    SELECT c.oid
+-- The table named $1. An exact name wins, since parse_ident would fold its case or trip over a space.
+-- feedd's own tables are passed over: for a role named feedd they come first in the search path.
+WITH visible AS NOT MATERIALIZED (
+    SELECT c.oid, relname, nspname, array_position(current_schemas(false), nspname) AS place
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-    WHERE c.relname = ANY (ARRAY[$1::text, substr($1, strpos($1, '.') + 1)]::name[])
-      AND (c.relname = $1 AND pg_table_is_visible(c.oid) OR n.nspname || '.' || c.relname = $1)
-    LIMIT 1
+    WHERE relkind NOT IN ('i', 'I')
+      AND NOT (nspname = 'feedd' AND relname IN ('version', 'run', 'chunk', 'reject', 'deferred'))
 ), found AS (
-    SELECT coalesce((SELECT oid FROM exact), to_regclass($1)) AS oid
+    SELECT coalesce(
+        (SELECT oid FROM visible
+         WHERE relname = ANY (ARRAY[$1::text, substr($1, strpos($1, '.') + 1)]::name[])
+           AND (relname = $1 AND place > 0 OR nspname || '.' || relname = $1)
+         ORDER BY place LIMIT 1),
+        (SELECT oid FROM visible, parse_ident((SELECT $1)) AS part
+         WHERE relname = part[cardinality(part)]::name
+           AND CASE cardinality(part) WHEN 1 THEN place > 0 WHEN 2 THEN nspname = part[1] END
+         ORDER BY place LIMIT 1)) AS oid
 ), family AS (
     SELECT c.*
     FROM pg_class c
     WHERE c.oid = ANY (ARRAY(SELECT oid FROM found UNION SELECT relid FROM found, pg_partition_tree(oid)))
-), row_trigger AS (
-    SELECT tgtype & 2 <> 0 AS before
-    FROM pg_trigger
-    WHERE tgrelid IN (SELECT oid FROM family) AND NOT tgisinternal AND tgenabled <> 'D'
-      AND tgtype & 1 <> 0 AND tgtype & (4 | 16) <> 0
 )
 SELECT c.oid, format('%I.%I', n.nspname, c.relname) AS sql, c.relkind,
        c.relrowsecurity AND row_security_active(c.oid) AS row_security,
@@ -26,6 +29,7 @@ SELECT c.oid, format('%I.%I', n.nspname, c.relname) AS sql, c.relkind,
         FROM family f)::bigint AS estimated_rows,
        EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type IN ('2', '3')) AS has_rules,
        EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid) AS refers_to_itself,
-       EXISTS (SELECT FROM row_trigger) AS has_row_trigger,
-       EXISTS (SELECT FROM row_trigger WHERE before) AS has_before_trigger
+       -- Row-level and BEFORE, on INSERT or UPDATE.
+       EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (SELECT oid FROM family) AND tgenabled <> 'D'
+                                        AND tgtype & 3 = 3 AND tgtype & (4 | 16) <> 0) AS has_before_trigger
 FROM found JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = c.relnamespace

@@ -60,3 +60,9 @@ const char *evidence_date_format(unsigned evidence)
         return order_names[ORDER_DMY];
     return evidence == EVIDENCE_MONTH_FIRST ? order_names[ORDER_MDY] : NULL;
 }
+
+bool spelling_fixed_offset(const struct spelling *spelling, int32_t *seconds_east)
+{
+    *seconds_east = spelling->zone.first_offset;
+    return spelling->zone.count == 0;
+}

@@ -47,6 +47,9 @@ struct spelling *spelling_new(const char *decimal, const char *date_format, cons
                               struct error *err);
 void spelling_free(struct spelling *spelling);
 
+/* False if its time zone has ever changed its clocks. */
+bool spelling_fixed_offset(const struct spelling *spelling, int32_t *seconds_east);
+
 /*
  * The `decimal` and `date_format` settings that one-sided evidence amounts to, else NULL. Every value that
  * was VALUE_OK while the evidence was gathered gives the same bytes under them.

@@ -76,6 +76,8 @@ static bool update(struct slice slice, struct counts *counts, struct error *err)
     int64_t left = (int64_t)slice.count - counts->updated;
     for (char *places = (char *)db_string(result, 0, "absent"); places && *places; left--)
         slice.batch->rows[strtoul(places, &places, 10)].absent = true;
+    for (char *places = (char *)db_string(result, 0, "vetoed"); places && *places; left--)
+        slice.batch->rows[strtoul(places, &places, 10)].vetoed = true;
     *(slice.writer->mapping->resource->mode == MODE_INSERT ? &counts->skipped : &counts->unchanged) += left;
     return true;
 }
@@ -129,6 +131,22 @@ static void refuse_new_rows(struct slice slice, struct outcome *outcome)
     }
 }
 
+/* A trigger that skips a row means to; a policy that hides it from UPDATE is a refusal. */
+static void account_for_vetoes(struct slice slice, struct outcome *outcome)
+{
+    for (size_t i = 0; i < slice.count; i++) {
+        struct fault fault;
+        if (slice.rows[i]->vetoed && slice.writer->mapping->table->row_security) {
+            fault_set(&fault, NULL, text_of(NULL),
+                      "row-level security does not let this role update the stored row");
+            slice.rows[i]->refused = true;
+            outcome->refuse(outcome, slice.rows[i], &fault, false);
+        } else {
+            outcome->counts.skipped += slice.rows[i]->vetoed;
+        }
+    }
+}
+
 static void note_refusal(const struct db *db, struct refusal *refusal)
 {
 #define NOTE(member, field) \
@@ -146,8 +164,10 @@ bool attempt(struct slice slice, struct outcome *outcome, struct refusal *refusa
     const struct mapping *mapping = slice.writer->mapping;
     /* A wrong ROW_NEW shows only when the insert fails, so it counts only where there will be one. */
     bool may_insert = mapping->resource->mode != MODE_UPDATE && !mapping->lacks_column;
-    for (size_t i = 0; i < slice.count; i++)
+    for (size_t i = 0; i < slice.count; i++) {
         slice.rows[i]->absent = may_insert && !slice.writer->preview && slice.rows[i]->hint == ROW_NEW;
+        slice.rows[i]->vetoed = false;
+    }
     CLEANUP(freep) struct row **room = allocate(slice.count, sizeof(struct row *));
     struct counts counts = { 0 };
     bool landed = begin_savepoint(slice.db, err) && update(part_of(slice, false, room), &counts, err) &&
@@ -157,6 +177,7 @@ bool attempt(struct slice slice, struct outcome *outcome, struct refusal *refusa
     if (!end_savepoint(slice.db, landed, err))
         return false;
     counts_add(&outcome->counts, &counts);
+    account_for_vetoes(slice, outcome);
     if (mapping->resource->mode != MODE_UPDATE && mapping->lacks_column)
         refuse_new_rows(part_of(slice, true, room), outcome);
     return true;

@@ -12,7 +12,7 @@ struct row {
     bool keeps;
     size_t offset, length; /* of its COPY tuple in the batch's values */
     /* The writer's notes. */
-    bool absent, refused;
+    bool absent, vetoed, refused;
     const struct table_constraint *breaks;
 };
 

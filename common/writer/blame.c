@@ -8,8 +8,7 @@ bool blame_cast(struct slice slice, const struct mapped_column **column, struct 
     *column = NULL;
     for (size_t i = 0; i < mapping->column_count && !*column; i++) {
         const struct mapped_column *mapped = &mapping->columns[i];
-        bool is_domain = strcmp(mapped->column->declared_type, mapped->column->exact_type) != 0;
-        if (mapped->codec->oid == mapped->column->type_oid && !is_domain)
+        if (!mapped_is_judged_in_sql(mapped))
             continue;
         CLEANUP(freep) char *sql = statement_cast(mapping, i);
         struct error failure;
@@ -61,7 +60,12 @@ bool blame_row(struct slice slice, const struct refusal *refusal, const struct e
     const struct mapped_column *mapped = column_of_constraint(mapping, refusal->constraint), *uncast = NULL;
     if (!mapped && !*refusal->column && !blame_cast(slice, &uncast, err))
         return false;
-    describe(mapping, slice.rows[0], mapped ? mapped : uncast, cause->message, fault);
+    bool key_rewritten =
+        mapping->table->has_before_trigger && strcmp(refusal->constraint, mapping->key_index->name) == 0;
+    describe(mapping, slice.rows[0], mapped ? mapped : uncast,
+             key_rewritten ? "a trigger turns it into another row's key; give the key as the table stores it"
+                           : cause->message,
+             fault);
     /* The server's message quotes the value, which would keep like rejects apart. */
     if (uncast)
         snprintf(fault->reason, sizeof fault->reason, "is not a valid %s", uncast->column->declared_type);

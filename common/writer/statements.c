@@ -76,30 +76,61 @@ static char *differs(const struct mapping *mapping)
     return string_format("(%s)", sql.length ? buffer_string(&sql) : "false");
 }
 
-char *statement_match(const struct mapping *mapping, bool preview)
+/* Makes a preview fail on each value that a column's type or domain would refuse. */
+static char *every_cast(const struct mapping *mapping)
 {
-    const char *table = mapping->table->only;
-    PIECE rows = staged(mapping, mapping->column_count);
-    PIECE keys = staged(mapping, mapping->key_count);
+    SQL sql = { 0 };
+    for (size_t i = 0; i < mapping->column_count; i++)
+        if (mapped_is_judged_in_sql(&mapping->columns[i]) && mapping->columns[i].empty != EMPTY_IS_KEPT)
+            buffer_printf(&sql, " + count(s.c%zu::%s)", i, mapping->columns[i].column->declared_type);
+    return string_copy(buffer_string(&sql));
+}
+
+#define PLACES "string_agg(s.n::text, ' ')"
+
+/*
+ * Adds `found.differs` to each staged row, which is NULL if it is absent. A plain join would carry the
+ * columns of both sides, more than PostgreSQL allows for a wide table.
+ */
+static char *looked_up(const struct mapping *mapping, bool compares)
+{
+    PIECE rows = staged(mapping, compares ? mapping->column_count : mapping->key_count);
     PIECE key = same_key(mapping);
     PIECE changed = differs(mapping);
+    return string_format(
+        "%s LEFT JOIN LATERAL (SELECT %s AS differs FROM %s t WHERE %s OFFSET 0) found ON true", rows,
+        compares ? changed : "false", mapping->table->only, key);
+}
+
+static char *statement_compare(const struct mapping *mapping, bool preview)
+{
+    PIECE rows = looked_up(mapping, true);
+    PIECE casts = preview ? every_cast(mapping) : string_copy("");
+    return string_format(
+        "SELECT count(*) FILTER (WHERE found.differs) AS updated, 0%s, NULL AS vetoed, " PLACES
+        " FILTER (WHERE found.differs IS NULL) AS absent FROM %s",
+        casts, rows);
+}
+
+char *statement_match(const struct mapping *mapping, bool preview)
+{
     if (preview || mapping->resource->mode == MODE_INSERT || mapping->key_count == mapping->column_count)
-        return string_format(
-            "SELECT count(*) FILTER (WHERE t.ctid IS NOT NULL AND %s) AS updated, count(s.*),"
-            " string_agg(s.n::text, ' ') FILTER (WHERE t.ctid IS NULL) AS absent "
-            "FROM %s LEFT JOIN %s t ON %s",
-            changed, rows, table, key);
+        return statement_compare(mapping, preview);
+    PIECE rows = staged(mapping, mapping->column_count);
+    PIECE left = looked_up(mapping, mapping->table->row_security || mapping->table->has_before_trigger);
+    PIECE key = same_key(mapping);
+    PIECE changed = differs(mapping);
     SQL assignments = { 0 };
     for (size_t i = mapping->key_count; i < mapping->column_count; i++) {
         PIECE value = updated_value(mapping, i);
         buffer_list(&assignments, ", ", "%s = %s", mapping->columns[i].column->sql, value);
     }
     /* One statement has one snapshot: a row that another writer adds meanwhile cannot pass for unchanged. */
-    return string_format(
-        "WITH u AS (UPDATE %s t SET %s FROM %s WHERE %s AND %s RETURNING s.n) "
-        "SELECT (SELECT count(*) FROM u) AS updated, string_agg(s.n::text, ' ') AS absent FROM %s "
-        "WHERE s.n NOT IN (SELECT n FROM u) AND NOT EXISTS (SELECT FROM %s t WHERE %s)",
-        table, buffer_string(&assignments), rows, key, changed, keys, table, key);
+    return string_format("WITH u AS (UPDATE %s t SET %s FROM %s WHERE %s AND %s RETURNING s.n) "
+                         "SELECT (SELECT count(*) FROM u) AS updated, " PLACES
+                         " FILTER (WHERE found.differs IS NULL) AS absent, " PLACES
+                         " FILTER (WHERE found.differs) AS vetoed FROM %s WHERE s.n NOT IN (SELECT n FROM u)",
+                         mapping->table->only, buffer_string(&assignments), rows, key, changed, left);
 }
 
 static char *column_list(const struct mapping *mapping)
@@ -135,18 +166,61 @@ char *statement_insert(const struct mapping *mapping)
 
 char *statement_sample(const struct mapping *mapping)
 {
+    enum { MOST_PAIRS = 800 };
     SQL pairs = { 0 };
-    for (size_t i = 0; i < mapping->column_count; i++) {
+    for (size_t i = 0; i < mapping->column_count && i < MOST_PAIRS; i++) {
         PIECE value = updated_value(mapping, i);
         buffer_printf(&pairs, ", t.%s::text, %s::text", mapping->columns[i].column->sql, value);
     }
+    PIECE rows = looked_up(mapping, true);
+    PIECE key = same_key(mapping);
+    return string_format("SELECT s.n, found.differs IS NULL AS absent%s FROM %s LEFT JOIN %s t ON %s "
+                         "WHERE coalesce(found.differs, %s) ORDER BY 1",
+                         buffer_string(&pairs), rows, mapping->table->only, key,
+                         mapping->resource->mode == MODE_UPDATE ? "false" : "true");
+}
+
+#define ROW_NUMBER(alias) "hashtextextended(" alias ".tableoid::text || " alias ".ctid::text, 0)"
+
+/* Another row with the values that this one would have in the index. */
+static char *holder_in(const struct mapping *mapping, const struct table_index *index)
+{
+    SQL columns = { 0 }, parts = { 0 }, equal = { 0 };
+    for (size_t i = 0; i < mapping->table->column_count; i++) {
+        const struct table_column *column = &mapping->table->columns[i];
+        const struct mapped_column *mapped = mapping_find(mapping, column->name);
+        PIECE value = mapped ? updated_value(mapping, (size_t)(mapped - mapping->columns))
+                             : string_format("t.%s", column->sql);
+        if (strings_has(&index->columns, column->name))
+            buffer_list(&columns, ", ", "%s AS %s", value, column->sql);
+    }
+    for (size_t i = 0; i < index->part_count; i++) {
+        const struct index_part *part = &index->parts[i];
+        if (!part->equality)
+            return string_copy("NULL");
+        buffer_list(&parts, ", ", "%s AS p%zu", part->sql, i);
+        buffer_printf(&equal, " AND held.p%zu %s wanted.p%zu%s", i, part->equality, i, part->collation);
+    }
+    return string_format(
+        "(SELECT held.number FROM (SELECT %s FROM (SELECT %s) new) wanted, "
+        "(SELECT " ROW_NUMBER("h") " AS number, %s FROM %s h WHERE %s) held "
+                                   "WHERE held.number IS DISTINCT FROM " ROW_NUMBER("t") "%s LIMIT 1)",
+        buffer_string(&parts), buffer_string(&columns), buffer_string(&parts), mapping->table->only,
+        index->predicate ? index->predicate : "true", buffer_string(&equal));
+}
+
+char *statement_holders(const struct mapping *mapping)
+{
+    SQL holders = { 0 };
+    for (size_t i = 0; i < mapping->table->index_count; i++) {
+        PIECE holder = holder_in(mapping, &mapping->table->indexes[i]);
+        buffer_list(&holders, ", ", "%s", holder);
+    }
     PIECE rows = staged(mapping, mapping->column_count);
     PIECE key = same_key(mapping);
-    PIECE changed = differs(mapping);
-    return string_format("SELECT s.n, t.ctid IS NULL AS absent%s FROM %s LEFT JOIN %s t ON %s "
-                         "WHERE CASE WHEN t.ctid IS NULL THEN %s ELSE %s END ORDER BY 1",
-                         buffer_string(&pairs), rows, mapping->table->only, key,
-                         mapping->resource->mode == MODE_UPDATE ? "false" : "true", changed);
+    return string_format(
+        "SELECT s.n, " ROW_NUMBER("t") " AS stored, coalesce(%s) AS holder FROM %s LEFT JOIN %s t ON %s",
+        buffer_string(&holders), rows, mapping->table->only, key);
 }
 
 char *statement_screen(const struct mapping *mapping)

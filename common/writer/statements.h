@@ -8,12 +8,15 @@
 
 /* The caller frees each. */
 
-/* Updates the rows that differ (or only counts them); yields `updated` and the places of the `absent` ones.
+/*
+ * Updates the rows that differ (or only counts them); yields `updated` the places of the `absent` ones, and
+ * those of the `vetoed` ones, which differ but which a policy or trigger kept from being updated.
  */
 char *statement_match(const struct mapping *mapping, bool preview);
 char *statement_copy(const struct mapping *mapping);
 char *statement_insert(const struct mapping *mapping);
 char *statement_sample(const struct mapping *mapping);
+char *statement_holders(const struct mapping *mapping);
 
 /* Yields `n` and the constraint (`broken`) for each row that breaks one. NULL if none can be asked. */
 char *statement_screen(const struct mapping *mapping);

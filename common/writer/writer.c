@@ -189,6 +189,15 @@ bool writer_write(struct writer *writer, struct db *db, struct batch *batch, str
            write_suspects(sub_slice(all, clean, all.count - clean), outcome, err);
 }
 
+PGresult *writer_holders(struct writer *writer, struct db *db, struct batch *batch, struct error *err)
+{
+    CLEANUP(freep) struct row **rows = allocate(batch->count, sizeof(struct row *));
+    struct slice all = { writer, db, batch, rows, 0 };
+    append_rows(&all, false);
+    CLEANUP(freep) char *sql = statement_holders(writer->mapping);
+    return slice_try_query(all, sql, err);
+}
+
 PGresult *writer_sample(struct writer *writer, struct db *db, struct batch *batch, size_t limit,
                         struct error *err)
 {

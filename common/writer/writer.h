@@ -21,8 +21,16 @@ MUST_CHECK bool writer_write(struct writer *writer, struct db *db, struct batch 
                              struct outcome *outcome, struct error *err);
 
 /*
+ * For each row, by its place `n`: numbers that stand for its `stored` version and for the `holder` of a
+ * unique value that it wants, where there are such. A failure that is not transient leaves the transaction
+ * usable.
+ */
+PGresult *writer_holders(struct writer *writer, struct db *db, struct batch *batch, struct error *err);
+
+/*
  * For a batch that has been previewed: up to `limit` of the rows that would change, with the columns `n` (its
- * place in the batch) and `absent`, then the stored and the new text of each mapped column.
+ * place in the batch) and `absent`, then the stored and the new text of each mapped column, as far as a row
+ * of results can hold them.
  */
 PGresult *writer_sample(struct writer *writer, struct db *db, struct batch *batch, size_t limit,
                         struct error *err);

@@ -105,15 +105,23 @@ static bool drop_uncastable(struct db *db, const char *typed, struct error *err)
     return db_done(db_script(db, err, "DO %s", literal));
 }
 
+static bool is_as_fed(const struct mapping *mapping, const char *column)
+{
+    const struct mapped_column *mapped = mapping_find(mapping, column);
+    return mapped && (mapped->key || !mapped->column->in_trigger);
+}
+
 /* What the feed alone can say of an index: the parts on which colliding rows agree, and which rows can
  * collide. */
 static void describe_index(const struct mapping *mapping, const struct table_index *index,
                            struct buffer *parts, struct buffer *filter)
 {
-    bool covered = mapping_has_all(mapping, &index->columns);
+    bool covered = true;
+    for (size_t i = 0; i < index->columns.count; i++)
+        covered = covered && is_as_fed(mapping, index->columns.items[i]);
     buffer_printf(filter, "(%s)", index->predicate && covered ? index->predicate : "true");
     for (const struct index_part *part = index->parts; part < index->parts + index->part_count; part++) {
-        if (!part->equality || !(part->column ? mapping_find(mapping, part->column) != NULL : covered))
+        if (!part->equality || !(part->column ? is_as_fed(mapping, part->column) : covered))
             continue;
         buffer_list(parts, ", ", "(%s)%s", part->sql,
                     *part->collation && part->deterministic ? " COLLATE \"C\"" : part->collation);
@@ -178,7 +186,8 @@ static bool can_collide(const struct mapping *mapping, const struct table_index 
     for (size_t i = 0; i < index->columns.count; i++) {
         const struct table_column *column =
             table_find_column(mapping->table, index->columns.items[i], &(struct error){ 0 });
-        if (!column || mapping_find(mapping, column->name) || column->generated)
+        if (!column || mapping_find(mapping, column->name) || column->generated ||
+            (column->in_trigger && !column->automatic))
             written = true;
         else if (column->automatic)
             return false;

@@ -44,7 +44,7 @@ static void add_sample(struct samples *samples, const struct mapping *mapping, c
     struct sample *sample = APPEND(samples->items, samples->count);
     *sample = (struct sample){ batch->rows[db_int(result, row, "n")].line,
                                .is_new = db_bool(result, row, "absent") };
-    for (int i = 0; i < (int)mapping->column_count; i++) {
+    for (int i = 0; 2 + 2 * i < PQnfields(result); i++) {
         const char *stored = PQgetisnull(result, row, 2 + 2 * i) ? NULL : PQgetvalue(result, row, 2 + 2 * i);
         const char *fed = PQgetisnull(result, row, 3 + 2 * i) ? NULL : PQgetvalue(result, row, 3 + 2 * i);
         bool in_key = mapping->columns[i].key != NULL;

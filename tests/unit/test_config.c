@@ -64,8 +64,10 @@ static void the_sample_loads(void **state)
     (void)state;
     struct error err = { 0 };
     CLEANUP(config_freep) struct config *config = config_load("conf/feedd.conf", false, &err);
-    if (!config)
+    if (!config) {
         fail_msg("%s", err.message);
+        return;
+    }
     assert_string_equal(config->resources.items[0].feed.source, "conf/feeds/product.csv");
     assert_string_equal(config->resources.items[1].queue, "import.price");
 }

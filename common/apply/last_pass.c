@@ -1,0 +1,146 @@
+/* The rows that stood in each other's way, landed by one consumer in an order that does not depend on timing.
+ */
+#include "common/apply/landing.h"
+#include "common/apply/untangle.h"
+#include "common/ledger/deferred.h"
+
+/* Bounds the memory for ordering them; any more are left to the sweeps. */
+enum { MOST_KNOTS = 1 << 18 };
+
+struct pass {
+    struct landing landing;
+    int64_t settled; /* rows that have left feedd.deferred since this was last zeroed */
+    bool any_stuck;
+    struct knot *knots;
+    size_t knot_count;
+    struct buffer chosen; /* ordinals to land next */
+    size_t chosen_bytes;
+};
+
+static void pass_free(struct pass *pass)
+{
+    landing_free(&pass->landing);
+    free(pass->knots);
+    buffer_free(&pass->chosen);
+}
+
+static bool land_records(struct pass *pass, struct text records, struct error *err)
+{
+    struct landing *landing = &pass->landing;
+    const struct mapping *mapping = landing->target->mapping;
+    CLEANUP(buffer_free) struct buffer ordinals = { 0 };
+    landing->stuck.length = 0;
+    for (struct text encoded; record_take(&records, &encoded);) {
+        struct record record = { .fields = mapping->scratch };
+        if (record_decode(encoded, mapping->fields.count, &record))
+            buffer_list(&ordinals, ",", "%llu", (unsigned long long)record.ordinal);
+        if (!landing_add(landing, encoded, ROW_UNKNOWN, err))
+            return false;
+    }
+    if (!landing_flush(landing, err))
+        return false;
+    pass->any_stuck |= landing->stuck.length > 0;
+    return deferred_remove(landing->db, landing->target->run.number, buffer_string(&ordinals),
+                           buffer_string(&landing->stuck), &pass->settled, err);
+}
+
+static bool sweep(struct pass *pass, bool with_contested, bool backwards,
+                  bool (*take)(struct pass *, struct text, struct error *), struct error *err)
+{
+    struct deferred_cursor cursor = { pass->landing.target->run.number, with_contested, backwards, -1 };
+    CLEANUP(buffer_free) struct buffer records = { 0 };
+    while (deferred_read(pass->landing.db, &cursor, &records, err)) {
+        if (!records.length)
+            return true;
+        if (!take(pass, buffer_text(&records), err))
+            return false;
+    }
+    return false;
+}
+
+static bool find_knots(struct pass *pass, struct text records, struct error *err)
+{
+    struct landing *landing = &pass->landing;
+    struct batch *batch = &landing->batch;
+    /* Each has been converted before, so none is refused here. */
+    for (struct text encoded; record_take(&records, &encoded);) {
+        if (!batch_add(batch, landing->target->mapping, encoded, ROW_UNKNOWN, &landing->outcome, err))
+            return false;
+        if (records.length && !batch_is_full(batch))
+            continue;
+        DB_RESULT result = writer_holders(landing->target->writer, landing->db, batch, err);
+        for (int i = 0; i < PQntuples(result) && pass->knot_count < MOST_KNOTS; i++) {
+            const struct row *row = &batch->rows[db_int(result, i, "n")];
+            *APPEND(pass->knots, pass->knot_count) =
+                (struct knot){ row->ordinal, db_int(result, i, "stored"), db_int(result, i, "holder"),
+                               .bytes = (uint32_t)row->record.length };
+        }
+        batch_free(batch);
+        if (!result && err->kind != ERROR_ROW && err->kind != ERROR_FAILED)
+            return false;
+    }
+    return true;
+}
+
+static bool land_chosen(struct pass *pass, struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer records = { 0 };
+    bool landed = !pass->chosen.length || (deferred_fetch(pass->landing.db, pass->landing.target->run.number,
+                                                          buffer_string(&pass->chosen), &records, err) &&
+                                           land_records(pass, buffer_text(&records), err));
+    pass->chosen.length = pass->chosen_bytes = 0;
+    return landed;
+}
+
+/* A ring gets a statement to itself, which a deferrable constraint lets through. */
+static bool choose(void *context, struct knot *const *knots, size_t count, bool ring, struct error *err)
+{
+    struct pass *pass = context;
+    if (ring && !land_chosen(pass, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        buffer_list(&pass->chosen, ",", "%llu", (unsigned long long)knots[i]->ordinal);
+        pass->chosen_bytes += knots[i]->bytes;
+        if ((pass->chosen_bytes >= CHUNK_TARGET_BYTES || (ring && i + 1 == count)) && !land_chosen(pass, err))
+            return false;
+    }
+    return true;
+}
+
+static bool land_in_turn(struct pass *pass, struct error *err)
+{
+    pass->knot_count = 0;
+    return sweep(pass, false, false, find_knots, err) &&
+           untangle(pass->knots, pass->knot_count, choose, pass, err) && land_chosen(pass, err);
+}
+
+/* Changing direction lets a chain that has no knots to show, such as one of parents, unwind from either end.
+ */
+static bool land_first_claimants(struct pass *pass, struct error *err)
+{
+    for (bool backwards = false;; backwards = !backwards) {
+        pass->settled = 0;
+        pass->any_stuck = false;
+        if (!land_in_turn(pass, err) || !sweep(pass, false, backwards, land_records, err))
+            return false;
+        if (!pass->settled || !pass->any_stuck)
+            return true;
+    }
+}
+
+bool land_last_pass(const struct target *target, struct db *db, struct landed *landed, struct error *err)
+{
+    CLEANUP(pass_free) struct pass pass = { .landing = landing_start(target, db, CONFLICTS_STAY_DEFERRED) };
+    do {
+        if (!land_first_claimants(&pass, err))
+            return false;
+        pass.settled = 0;
+        if (!sweep(&pass, true, false, land_records, err))
+            return false;
+    } while (pass.settled);
+    pass.landing.conflicts = CONFLICTS_ARE_REJECTED;
+    if (!sweep(&pass, true, false, land_records, err))
+        return false;
+    *landed = (struct landed){ .counts = pass.landing.outcome.counts };
+    return true;
+}
