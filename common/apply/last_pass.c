@@ -10,7 +10,9 @@ enum { MOST_KNOTS = 1 << 18 };
 struct pass {
     struct landing landing;
     int64_t settled; /* rows that have left feedd.deferred since this was last zeroed */
+    int64_t admitted;
     bool any_stuck;
+    struct counts before_trial;
     struct knot *knots;
     size_t knot_count;
     struct buffer chosen; /* ordinals to land next */
@@ -24,16 +26,20 @@ static void pass_free(struct pass *pass)
     buffer_free(&pass->chosen);
 }
 
+static void list_ordinal(const struct mapping *mapping, struct text encoded, struct buffer *ordinals)
+{
+    struct record record = { .fields = mapping->scratch };
+    if (record_decode(encoded, mapping->fields.count, &record))
+        buffer_list(ordinals, ",", "%llu", (unsigned long long)record.ordinal);
+}
+
 static bool land_records(struct pass *pass, struct text records, struct error *err)
 {
     struct landing *landing = &pass->landing;
-    const struct mapping *mapping = landing->target->mapping;
     CLEANUP(buffer_free) struct buffer ordinals = { 0 };
     landing->stuck.length = 0;
     for (struct text encoded; record_take(&records, &encoded);) {
-        struct record record = { .fields = mapping->scratch };
-        if (record_decode(encoded, mapping->fields.count, &record))
-            buffer_list(&ordinals, ",", "%llu", (unsigned long long)record.ordinal);
+        list_ordinal(landing->target->mapping, encoded, &ordinals);
         if (!landing_add(landing, encoded, ROW_UNKNOWN, err))
             return false;
     }
@@ -128,14 +134,57 @@ static bool land_first_claimants(struct pass *pass, struct error *err)
     }
 }
 
+static bool begin_trial(struct pass *pass, struct error *err)
+{
+    pass->before_trial = pass->landing.outcome.counts;
+    return db_done(db_script(pass->landing.db, err, "SAVEPOINT feedd_trial"));
+}
+
+static bool undo_trial(struct pass *pass, struct error *err)
+{
+    pass->landing.outcome.counts = pass->before_trial;
+    return db_done(db_script(pass->landing.db, err, "ROLLBACK TO feedd_trial; RELEASE feedd_trial"));
+}
+
+/* Writes no row, but lets those join the first claimants that need no other to move first. */
+static bool admit_records(struct pass *pass, struct text records, struct error *err)
+{
+    struct landing *landing = &pass->landing;
+    CLEANUP(buffer_free) struct buffer ordinals = { 0 };
+    landing->stuck.length = 0;
+    for (struct text encoded; record_take(&records, &encoded);) {
+        list_ordinal(landing->target->mapping, encoded, &ordinals);
+        if (!begin_trial(pass, err) || !landing_add(landing, encoded, ROW_UNKNOWN, err) ||
+            !landing_flush(landing, err) || !undo_trial(pass, err))
+            return false;
+    }
+    return deferred_admit(landing->db, landing->target->run.number, buffer_string(&ordinals),
+                          buffer_string(&landing->stuck), &pass->admitted, err);
+}
+
+/*
+ * An update in mid-sweep may free a value that an earlier row has just failed to get, and a later row must
+ * not take it. Where that may have happened, the sweep is undone, and only values that are free now are given
+ * out.
+ */
+static bool land_later_claimants(struct pass *pass, struct error *err)
+{
+    pass->settled = pass->admitted = 0;
+    pass->any_stuck = false;
+    if (!begin_trial(pass, err) || !sweep(pass, true, false, land_records, err))
+        return false;
+    if (!pass->any_stuck || pass->landing.outcome.counts.updated == pass->before_trial.updated)
+        return db_done(db_script(pass->landing.db, err, "RELEASE feedd_trial"));
+    pass->settled = 0;
+    return undo_trial(pass, err) && sweep(pass, true, false, admit_records, err) &&
+           (!pass->admitted || sweep(pass, false, false, land_records, err));
+}
+
 bool land_last_pass(const struct target *target, struct db *db, struct landed *landed, struct error *err)
 {
     CLEANUP(pass_free) struct pass pass = { .landing = landing_start(target, db, CONFLICTS_STAY_DEFERRED) };
     do {
-        if (!land_first_claimants(&pass, err))
-            return false;
-        pass.settled = 0;
-        if (!sweep(&pass, true, false, land_records, err))
+        if (!land_first_claimants(&pass, err) || !land_later_claimants(&pass, err))
             return false;
     } while (pass.settled);
     pass.landing.conflicts = CONFLICTS_ARE_REJECTED;

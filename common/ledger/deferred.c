@@ -69,14 +69,27 @@ bool deferred_fetch(struct db *db, int64_t run, const char *ordinals, struct buf
                        err);
 }
 
+static bool change_rows(struct db *db, const char *statement, int64_t run, const char *ordinals,
+                        const char *except, int64_t *count, struct error *err)
+{
+    DB_RESULT result = db_script(db, err,
+                                 "%s run = %lld AND ordinal = ANY (ARRAY("
+                                 "SELECT unnest('{%s}'::bigint[]) EXCEPT SELECT unnest('{%s}'::bigint[])))",
+                                 statement, (long long)run, ordinals, except);
+    if (result)
+        *count += db_affected(result);
+    return result != NULL;
+}
+
 bool deferred_remove(struct db *db, int64_t run, const char *ordinals, const char *except, int64_t *removed,
                      struct error *err)
 {
-    DB_RESULT result = db_script(db, err,
-                                 "DELETE FROM feedd.deferred WHERE run = %lld AND ordinal = ANY (ARRAY("
-                                 "SELECT unnest('{%s}'::bigint[]) EXCEPT SELECT unnest('{%s}'::bigint[])))",
-                                 (long long)run, ordinals, except);
-    if (result)
-        *removed += db_affected(result);
-    return result != NULL;
+    return change_rows(db, "DELETE FROM feedd.deferred WHERE", run, ordinals, except, removed, err);
+}
+
+bool deferred_admit(struct db *db, int64_t run, const char *ordinals, const char *except, int64_t *admitted,
+                    struct error *err)
+{
+    return change_rows(db, "UPDATE feedd.deferred SET contested = false WHERE contested AND", run, ordinals,
+                       except, admitted, err);
 }

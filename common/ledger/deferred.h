@@ -24,3 +24,7 @@ MUST_CHECK bool deferred_fetch(struct db *db, int64_t run, const char *ordinals,
 
 MUST_CHECK bool deferred_remove(struct db *db, int64_t run, const char *ordinals, const char *except,
                                 int64_t *removed, struct error *err);
+
+/* The rows stay, but are no longer contested. */
+MUST_CHECK bool deferred_admit(struct db *db, int64_t run, const char *ordinals, const char *except,
+                               int64_t *admitted, struct error *err);
