@@ -29,7 +29,9 @@ BEGIN
     -- A run with dead letters keeps its books, for a retry.
     IF NOT EXISTS (SELECT FROM feedd.chunk WHERE run = run_id AND state = 'dead') THEN
         DELETE FROM feedd.chunk WHERE run = run_id;
-        DELETE FROM feedd.deferred WHERE run = run_id;
+        -- A last pass locks these before the run's row, so waiting would deadlock. What it holds is left to prune.
+        DELETE FROM feedd.deferred WHERE run = run_id AND ordinal = ANY (ARRAY(
+            SELECT ordinal FROM feedd.deferred WHERE run = run_id FOR UPDATE SKIP LOCKED));
     END IF;
     RETURN true;
 END $$;
