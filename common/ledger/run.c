@@ -60,11 +60,12 @@ bool runs_expire(struct db *db, struct error *err)
 
 bool run_renew(struct db *db, struct run_id run, bool *ended, struct error *err)
 {
-    /* A locked row is one that is being worked on, and that expiry passes over too. */
+    /* Waits its turn for the row: busy consumers hold it nearly always, and skipping would let the lease
+     * lapse. */
     DB_RESULT result =
         db_query(db, err,
-                 "WITH renewed AS (UPDATE feedd.run SET renewed_at = now() WHERE id = "
-                 "  (SELECT id FROM feedd.run WHERE id = $1 AND finished_at IS NULL FOR UPDATE SKIP LOCKED)) "
+                 "WITH renewed AS (UPDATE feedd.run SET renewed_at = clock_timestamp() "
+                 "                 WHERE id = $1 AND finished_at IS NULL) "
                  "SELECT FROM feedd.run WHERE id = $1 AND status NOT IN ('failed', 'cancelled')",
                  DB_INT(run.number));
     *ended = result && PQntuples(result) == 0;
