@@ -73,17 +73,21 @@ static bool write_and_commit(struct applier *applier, struct target *target, str
     return true;
 }
 
-static bool take_attempt_back(struct db *db, struct progress *progress, struct error *err)
+/* If the commit's answer is lost, this is done twice: better than a chunk that pays for an outage. */
+static bool commit_uncounted(struct db *db, struct progress *progress, struct error *err)
 {
-    bool counted = progress->counted;
+    if (progress->counted && !chunk_count_attempt(db, &progress->job->header, -1, &(int64_t){ 0 }, err))
+        return false;
+    if (!db_commit(db, err))
+        return false;
     progress->counted = false;
-    return !counted || chunk_count_attempt(db, &progress->job->header, -1, &(int64_t){ 0 }, err);
+    return true;
 }
 
 static bool park(struct db *db, struct progress *progress, int64_t delay_ms, struct error *err)
 {
-    return take_attempt_back(db, progress, err) &&
-           chunk_park(db, &progress->job->header, progress->job->body, delay_ms, err) && db_commit(db, err);
+    return chunk_park(db, &progress->job->header, progress->job->body, delay_ms, err) &&
+           commit_uncounted(db, progress, err);
 }
 
 static bool bury(struct applier *applier, struct progress *progress, struct error *err)
@@ -146,7 +150,7 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
         return count_attempt(applier, progress, err);
     /* To be here after an outage is to have survived the chunk. */
     if (after_outage && progress->counted)
-        return take_attempt_back(db, progress, err) && db_commit(db, err);
+        return commit_uncounted(db, progress, err);
     struct target *target = &applier->targets[(uint64_t)header->run.number % CACHED_TARGETS];
     *over = write_and_commit(applier, target, progress, err);
     if (*over || err->kind == ERROR_TRANSIENT || err->kind == ERROR_STOPPED)
