@@ -35,6 +35,10 @@ class Process:
         return [json.loads(line) for line in self.stdout.splitlines()]
 
     @property
+    def pid(self):
+        return self._process.pid
+
+    @property
     def running(self):
         return self._process.poll() is None
 
