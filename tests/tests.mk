@@ -6,6 +6,10 @@ TESTS ?=
 # Options for tests/bench/bench.py, e.g. BENCH='--rows=100000 --repeats=3'.
 BENCH ?=
 FUZZ_SECONDS ?= 30
+# For chaos. Without a seed it draws one.
+SEED ?=
+FAULTS ?= 200
+NODES ?= 3
 # Where test-newest installs conda-forge's servers. Under root they run as nobody, who must reach it.
 NEWEST_PREFIX ?= /var/tmp/feedd-conda-forge-$(shell id -u)
 
@@ -27,7 +31,7 @@ FUZZERS := $(basename $(wildcard tests/fuzz/*.c))
 C_FILES := $(sort $(shell find common producer consumer ctl tests -name '*.[ch]'))
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
-.PHONY: demo up down test test-newest fuzz bench format
+.PHONY: demo up down test test-newest chaos fuzz bench format
 .PHONY: lint lint-all lint-format lint-python lint-shell $(TIDY_GOALS)
 
 demo:
@@ -61,6 +65,10 @@ test-newest:
 		--override-channels --channel conda-forge rabbitmq-server postgresql
 	test -O $(NEWEST_PREFIX) || { echo "$(NEWEST_PREFIX) is not yours; set NEWEST_PREFIX" >&2; exit 1; }
 	FEEDD_SERVERS_PREFIX=$(NEWEST_PREFIX) $(MAKE) --no-print-directory test
+
+chaos:
+	FEEDD_CHAOS_SEED=$(SEED) FEEDD_CHAOS_FAULTS=$(FAULTS) FEEDD_CHAOS_NODES=$(NODES) \
+		$(MAKE) --no-print-directory test TESTS='-k test_chaos --numprocesses=0 --capture=no'
 
 fuzz:
 	scripts/packages build fuzz

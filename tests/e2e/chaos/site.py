@@ -1,0 +1,99 @@
+"""Servers that one test may kill, with a relay before each, and the programs that use them."""
+import os
+import subprocess
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from harness import model
+from harness.broker import SERVERS
+from harness.database import Database, connect
+from harness.libconfig import settings_text
+from harness.process import Process
+from harness.relay import Relay
+
+MOST_CONSUMERS = 8
+# Without synchronous_commit, kill -9 loses each recent commit that feedd has not made durable itself.
+POSTGRES = ["fsync = off", "synchronous_commit = off", "deadlock_timeout = 100ms", "max_connections = 200"]
+AUDIT = """
+    CREATE TABLE audit (LIKE product, place bigserial);
+    CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN INSERT INTO audit SELECT NEW.*; RETURN NULL; END';
+    CREATE TRIGGER audit AFTER INSERT OR UPDATE ON product FOR EACH ROW EXECUTE FUNCTION audit();
+
+    -- Keeps chunks in flight for long enough to be hit, without using the processor.
+    CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_sleep(0.003); RETURN NULL; END';
+    CREATE TRIGGER dawdle BEFORE INSERT OR UPDATE ON product EXECUTE FUNCTION dawdle()"""
+
+
+class Site:
+    def __init__(self, folder, node_count):
+        self.folder = folder
+        self.nodes = ["rabbitmq", *(f"rabbitmq{number}" for number in range(2, node_count + 1))]
+        self.relays, self.processes = [], []
+        self._starting = None
+
+    def open(self):
+        settings = (f"--postgres={line}" for line in POSTGRES)
+        exports = self.servers(f"--nodes={len(self.nodes)}", *settings, "up")
+        urls = dict(line.removeprefix("export ").split("=", 1) for line in exports.splitlines())
+        self.broker_urls = [url for name, url in urls.items() if name.startswith("FEEDD_BROKER_URL")]
+        self.db = Database(urls["FEEDD_DATABASE_URL"])
+        self.db.execute(f"{model.SCHEMA}; {AUDIT}")
+        # A role for each consumer tells whose transactions are whose.
+        self.roles = [f"consumer_{number}" for number in range(MOST_CONSUMERS)]
+        for role in self.roles:
+            self.db.execute(f"CREATE ROLE {role} SUPERUSER LOGIN PASSWORD %s", urlsplit(self.db.url).password)
+        self.relays = [Relay(url) for url in (self.db.url, *self.broker_urls)]
+        self.database_relay, *self.broker_relays = self.relays
+        self.start("feeddctl", "feeddctl", "migrate").expect()
+        self.db.execute("CHECKPOINT")
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+        for relay in self.relays:
+            relay.close()
+        try:
+            self.await_servers()
+        finally:
+            self.servers("down")
+
+    def _servers_command(self, *arguments):
+        return [SERVERS, f"--state={self.folder / 'servers'}", *arguments]
+
+    def servers(self, *arguments):
+        return subprocess.run(self._servers_command(*arguments), check=True, stdout=subprocess.PIPE,
+                              text=True).stdout
+
+    def start_database(self):
+        self.servers("start", "postgres")
+        self.db.connection.close()
+        self.db.connection = connect(self.db.url)
+
+    def start_in_background(self, node):
+        self._starting = subprocess.Popen(self._servers_command("start", node))
+
+    def await_servers(self):
+        assert not self._starting or self._starting.wait() == 0, "a broker node did not come back"
+
+    def start(self, program, name, *arguments, role=None, broker_relays=None, **settings):
+        """Start a program with a configuration of its own; `settings` are the resource's."""
+        config = self.folder / f"{name}.conf"
+        config.write_text(settings_text({
+            "database": self.database_relay.url + (f"?user={role}" if role else ""),
+            "broker": [relay.url for relay in broker_relays or self.broker_relays],
+            "heartbeat": "5s",
+            "resources": {"product": {"source": f"{name}.csv", "table": "product", "key": ["shop", "sku"],
+                                      **settings}},
+        }))
+        command = [Path(os.environ["FEEDD_TEST_PROGRAMS"], program), f"--config={config}", *arguments]
+        self.processes.append(Process(command, self.folder, os.environ))
+        return self.processes[-1]
+
+    def busy_roles(self):
+        """The roles of the consumers that are in the middle of a chunk."""
+        return [role for role, in self.db.rows("""
+            SELECT DISTINCT usename FROM pg_locks JOIN pg_stat_activity USING (pid)
+            WHERE locktype = 'advisory' AND (classid::bigint << 32 | objid::bigint) = feedd.lock_key('busy')
+              AND usename = ANY (%s) ORDER BY 1""", self.roles)]
