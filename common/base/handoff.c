@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-enum { SLOTS = 4 };
+enum { SLOTS = 4, OUTSIZED_BYTES = 2 << 20 };
 
 struct handoff {
     handoff_work *work;
@@ -54,7 +54,7 @@ static void *run_worker(void *context)
         struct error err;
         bool worked = handoff->work(handoff->context, worker, buffer_text(&bytes), &err);
         /* An outsized row must not leave every slot that large. */
-        if (bytes.capacity > 4 << 20)
+        if (bytes.length > OUTSIZED_BYTES)
             buffer_free(&bytes);
         pthread_mutex_lock(&handoff->mutex);
         if (!worked && !handoff->failed)
@@ -82,18 +82,27 @@ static bool await(struct handoff *handoff, const size_t *counter, size_t slack, 
     return !handoff->failed;
 }
 
+static bool add_worker(struct handoff *handoff, struct error *err)
+{
+    bool started = thread_start(&handoff->threads[handoff->started], run_worker, handoff, err);
+    handoff->started += started;
+    return started;
+}
+
 bool handoff_give(struct handoff *handoff, struct buffer *buffer, struct error *err)
 {
+    bool outsized = buffer->length > OUTSIZED_BYTES;
     pthread_mutex_lock(&handoff->mutex);
-    bool has_room = await(handoff, &handoff->taken, buffer->length > 2 << 20 ? 0 : SLOTS - 1, err);
+    bool has_room = await(handoff, &handoff->taken, SLOTS - 1, err);
     if (has_room)
         swap_with_slot(handoff, handoff->given++, buffer);
-    bool all_busy = handoff->given - handoff->done > handoff->started;
+    bool needs_worker =
+        handoff->given - handoff->done > handoff->started && handoff->started < handoff->most_workers;
     pthread_mutex_unlock(&handoff->mutex);
     buffer->length = 0;
-    return has_room && (!all_busy || handoff->started == handoff->most_workers ||
-                        (thread_start(&handoff->threads[handoff->started], run_worker, handoff, err) &&
-                         ++handoff->started));
+    /* Outsized ones go one at a time, to bound the memory. */
+    return has_room && (!needs_worker || add_worker(handoff, err)) &&
+           (!outsized || handoff_drain(handoff, err));
 }
 
 bool handoff_drain(struct handoff *handoff, struct error *err)

@@ -4,8 +4,8 @@
 #include "common/base/text.h"
 #include "common/base/wait.h"
 
-/* A record must fit in one message, and RabbitMQ 4 takes 16 MiB. */
-enum { FEED_MAX_RECORD_BYTES = 8 << 20, FEED_MAX_FIELDS = 16384 };
+/* Parsing, converting and libpq hold some ten copies of a record, and the programs promise to stay small. */
+enum { FEED_MAX_RECORD_BYTES = 4 << 20, FEED_MAX_FIELDS = 16384 };
 
 /* The resource settings of the same names. NULL or zero: not set. */
 struct feed_settings {

@@ -2,22 +2,6 @@
 
 #include <ctype.h>
 
-/* The server's complaint quotes the whole value, and libpq keeps five copies of that. */
-enum { MOST_MIB = 4 };
-
-static enum value_result refuse(struct conversion *conversion, const char *reason)
-{
-    snprintf(conversion->reason, sizeof conversion->reason, "%s", reason);
-    return VALUE_INVALID;
-}
-
-static enum value_result encode_opaque(struct conversion *conversion, struct text text, struct buffer *out)
-{
-    _Static_assert(MOST_MIB == 4, "the reason names it");
-    return text.length > MOST_MIB << 20 ? refuse(conversion, "is longer than the 4 MiB allowed for this type")
-                                        : codec_text.encode(conversion, text, out);
-}
-
 /* Whether three numbers that start with a short one, such as 03/04/05, begin at `at`. */
 static bool is_local_date(struct text text, size_t at)
 {
@@ -36,11 +20,12 @@ static bool is_local_date(struct text text, size_t at)
 static enum value_result encode_dated(struct conversion *conversion, struct text text, struct buffer *out)
 {
     for (size_t at = 0; at < text.length; at++)
-        if (is_local_date(text, at))
-            return refuse(
-                conversion,
-                "has a date that does not start with its year; in a range or array, write 2024-01-31");
-    return encode_opaque(conversion, text, out);
+        if (is_local_date(text, at)) {
+            snprintf(conversion->reason, sizeof conversion->reason,
+                     "has a date that does not start with its year; in a range or array, write 2024-01-31");
+            return VALUE_INVALID;
+        }
+    return codec_text.encode(conversion, text, out);
 }
 
 static bool is_one_of(const struct table_column *column, const char *const *starts)
@@ -52,13 +37,12 @@ static bool is_one_of(const struct table_column *column, const char *const *star
 
 const struct codec *opaque_codec(const struct table_column *column)
 {
-    static const struct codec plain = { OID_TEXT, OID_TEXT_ARRAY, BYTES_DIFFER, true, encode_opaque },
-                              dated = { OID_TEXT, OID_TEXT_ARRAY, BYTES_DIFFER, true, encode_dated };
+    static const struct codec dated = { OID_TEXT, OID_TEXT_ARRAY, BYTES_DIFFER, true, encode_dated };
     static const char *const with_dates[] = { "date", "timestamp", "tsrange", "tsmultirange", "tstz", NULL };
     /* PostgreSQL's own reading of money takes "4,20" for 420. */
     return column->type_oid == OID_MONEY   ? codec_for(OID_NUMERIC)
            : is_one_of(column, with_dates) ? &dated
-                                           : &plain;
+                                           : &codec_text;
 }
 
 bool opaque_has_zone(const struct table_column *column)

@@ -18,22 +18,13 @@ static void resolver_free(struct resolver *resolver)
     resource_free(resolver->result);
 }
 
-static bool names_alike(const char *name, const char *folded)
+void resolve_expected(const struct resource *resource, const struct table *table, struct strings *folded)
 {
-    CLEANUP(freep) char *other = name_fold(name);
-    return *folded && strcmp(other, folded) == 0;
-}
-
-bool resolve_expects(const struct resource *resource, const struct table *table, const char *name)
-{
-    CLEANUP(freep) char *folded = name_fold(name);
     for (size_t i = 0; i < resource->columns.count; i++)
-        if (resource->columns.items[i].from && names_alike(resource->columns.items[i].from, folded))
-            return true;
+        if (resource->columns.items[i].from)
+            *APPEND(folded->items, folded->count) = name_fold(resource->columns.items[i].from);
     for (size_t i = 0; i < table->column_count && !resource->columns.count; i++)
-        if (names_alike(table->columns[i].name, folded))
-            return true;
-    return false;
+        *APPEND(folded->items, folded->count) = name_fold(table->columns[i].name);
 }
 
 static size_t find_only(const struct strings *names, const char *name)

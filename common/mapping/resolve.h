@@ -3,8 +3,8 @@
 
 #include "common/mapping/mapping.h"
 
-/* Whether the resource would read a field of this name. */
-bool resolve_expects(const struct resource *resource, const struct table *table, const char *name);
+/* The names of the fields that the resource would read, folded. */
+void resolve_expected(const struct resource *resource, const struct table *table, struct strings *folded);
 
 struct resolution {
     struct mapping *mapping;

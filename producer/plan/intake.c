@@ -10,6 +10,7 @@ struct intake {
     struct handoff *handoff;
     bool point_is_usual;
     /* The parsing thread's. */
+    struct strings expected;
     struct buffer batch;
     struct text *fields;
     uint64_t seen, taken;
@@ -33,8 +34,8 @@ static bool convert_batch(void *context, size_t worker, struct text batch, struc
 
 static bool expects(void *context, const char *name)
 {
-    const struct plan_request *request = &((struct intake *)context)->plan->request;
-    return resolve_expects(request->resource, request->table, name);
+    CLEANUP(freep) char *folded = name_fold(name);
+    return *folded && strings_has(&((struct intake *)context)->expected, folded);
 }
 
 static bool take_header(void *context, const struct feed_header *header, struct error *err)
@@ -90,6 +91,7 @@ bool intake_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, str
     struct waiter waiter = plan->request.retry.waiter;
     struct intake intake = { plan, scan, .shown_ms = clock_ms() };
     intake.handoff = handoff_new(1, convert_batch, &intake, waiter);
+    resolve_expected(plan->request.resource, plan->request.table, &intake.expected);
     struct feed_sink sink = { &intake, expects, take_header, take_record, waiter };
     bool whole = feed_read(plan->request.feed, &sink, err) && hand_over(&intake, err) &&
                  handoff_drain(intake.handoff, err);
@@ -97,6 +99,7 @@ bool intake_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, str
     buffer_free(&intake.batch);
     buffer_free(&intake.values);
     free(intake.fields);
+    strings_free(&intake.expected);
     *point_is_usual = intake.point_is_usual;
     return whole;
 }

@@ -133,12 +133,12 @@ TEST(bounds_a_record)
     assert_true(read_bytes(&reading, buffer_text(&feed)));
     assert_int_equal(reading.seen.length, strlen("sku|name / 2:") + FEED_MAX_RECORD_BYTES);
     add_repeated(&feed, "x", 1);
-    assert_refused(buffer_string(&feed), "line 2 is longer than the limit of 8 MiB");
+    assert_refused(buffer_string(&feed), "line 2 is longer than the limit of 4 MiB");
 
     feed.length = 0;
     add_repeated(&feed, "sku,name\nA,\"x\n", 1);
     add_repeated(&feed, "B,a row that the quote swallows\n", FEED_MAX_RECORD_BYTES / 30);
-    assert_refused(buffer_string(&feed), "opened on line 2 is not closed within 8 MiB");
+    assert_refused(buffer_string(&feed), "opened on line 2 is not closed within 4 MiB");
 }
 
 TEST(bounds_the_fields)
