@@ -1,6 +1,7 @@
 /* feeddctl rejects. */
 #include "common/ledger/rejects.h"
 
+#include "common/feed/corrections.h"
 #include "common/ledger/summary.h"
 #include "ctl/command.h"
 
@@ -22,27 +23,24 @@ static void print_json(void *context, const struct reject *reject)
     json_print(json);
 }
 
-/* An apostrophe keeps a spreadsheet from running the cell as a formula. */
-static void print_cell(struct text text, char after)
+static void print_cell(const char *before, struct text text)
 {
     CLEANUP(buffer_free) struct buffer cell = { 0 };
-    struct text trimmed = text_trim(text);
-    if (trimmed.length && (strchr("\t\r", text.data[0]) || strchr("=+-@'", trimmed.data[0])))
-        buffer_add_byte(&cell, '\'');
-    buffer_add_text(&cell, text);
+    corrections_guard(text, &cell);
+    fputs(before, stdout);
     if (cell.length)
         csv_fwrite(stdout, cell.data, cell.length);
-    putchar(after);
 }
 
 static void print_csv(void *context, const struct reject *reject)
 {
     const struct strings *fields = context;
+    printf("%llu", (unsigned long long)reject->record.line);
+    print_cell(",", reject->column);
+    print_cell(",", reject->error);
     for (size_t i = 0; i < fields->count; i++)
-        print_cell(reject->record.fields[i], ',');
-    printf("%llu,", (unsigned long long)reject->record.line);
-    print_cell(reject->column, ',');
-    print_cell(reject->error, '\n');
+        print_cell(",", reject->record.fields[i]);
+    putchar('\n');
 }
 
 bool show_rejects(const struct request *request, struct error *err)
@@ -53,9 +51,12 @@ bool show_rejects(const struct request *request, struct error *err)
         !rejects_fields(request->db, request->run, &fields, err))
         return false;
     if (!request->json) {
+        /* Without the byte-order mark, Excel would not read it as UTF-8. */
+        printf("\uFEFF" CORRECTIONS_LINE "," CORRECTIONS_COLUMN "," CORRECTIONS_ERROR,
+               (long long)request->run);
         for (size_t i = 0; i < fields.count; i++)
-            print_cell(text_of(fields.items[i]), ',');
-        puts("feedd_line,feedd_column,feedd_error");
+            print_cell(",", text_of(fields.items[i]));
+        putchar('\n');
     }
     return rejects_each(request->db, request->run, fields.count, request->json ? print_json : print_csv,
                         &fields, err);

@@ -1,5 +1,7 @@
 #include "common/feed/content.h"
 
+#include "common/feed/corrections.h"
+
 #include <ctype.h>
 
 enum { START_BYTES = 1024 };
@@ -94,5 +96,7 @@ const struct reader *content_find_reader(struct decoder *decoder, struct error *
     struct text start = decoder->unread;
     if (start.length > START_BYTES)
         start.length = START_BYTES;
+    if (corrections_recognize(start))
+        return &corrections_reader;
     return check_is_csv(start, err) ? &csv_reader : NULL;
 }

@@ -79,7 +79,7 @@ static bool send_names(const struct table *table, const struct row *header, stru
     for (size_t i = 0; i < table->name_count; i++)
         names[i] = string_format("%.*s", (int)header->cells[i].length, header->cells[i].data);
     struct feed_header found = { (const char *const *)names, table->name_count,
-                                 table->layout.delimiter == ',' };
+                                 .point_is_usual = table->layout.delimiter == ',' };
     bool accepted = table->sink->header(table->sink->context, &found, err);
     for (size_t i = 0; i < table->name_count; i++)
         free(names[i]);

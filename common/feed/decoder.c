@@ -1,5 +1,7 @@
 #include "common/feed/decoder.h"
 
+#include "common/feed/corrections.h"
+
 #include <errno.h>
 #include <strings.h>
 
@@ -102,10 +104,10 @@ static const char *take_mark(struct buffer *start)
 bool decoder_open(struct decoder *decoder, struct source *source, const char *encoding, struct error *err)
 {
     decoder->source = source;
-    if (!decoder_fill(decoder, LONGEST_MARK, err))
+    if (!decoder_fill(decoder, sizeof CORRECTIONS_LINE, err))
         return false;
     const char *marked = take_mark(&decoder->window);
-    if (marked)
+    if (marked || corrections_recognize(buffer_text(&decoder->window)))
         encoding = marked;
     if (encoding && strcasecmp(encoding, "UTF-8") != 0) {
         if (!open_converter(encoding, &decoder->converter, err))

@@ -25,7 +25,8 @@ struct feed_record {
 struct feed_header {
     const char *const *names; /* valid UTF-8; they may be empty or repeated */
     size_t count;
-    bool point_is_usual; /* the format itself speaks for a decimal point, as commas between fields do */
+    bool point_is_usual;  /* the format itself speaks for a decimal point, as commas between fields do */
+    int64_t corrects_run; /* the feed is this run's rejects, corrected; or 0 */
 };
 
 enum feed_next { FEED_MORE, FEED_ENOUGH, FEED_FAILED };

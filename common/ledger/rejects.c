@@ -75,3 +75,18 @@ bool rejects_each(struct db *db, int64_t run, size_t field_count,
                               (long long)run);
     return db_copy_out(db, sql, read_reject, &(struct reading){ field_count, fields, visit, context }, err);
 }
+
+struct resource *rejects_settings(struct db *db, int64_t run, const struct table *table, struct error *err)
+{
+    DB_RESULT result =
+        db_query(db, err, "SELECT settings FROM feedd.run WHERE id = $1 AND target = $2 AND settings <> ''",
+                 DB_INT(run), DB_TEXT(table->sql));
+    if (PQntuples(result))
+        return resource_parse(db_string(result, 0, "settings"), err);
+    if (result || err->kind == ERROR_FAILED)
+        error_set(err, ERROR_FAILED,
+                  "these are the rejects of run %lld, and this database has no such run of table %s; "
+                  "choose the resource that they came from, or import the whole feed again",
+                  (long long)run, table->sql);
+    return NULL;
+}

@@ -81,6 +81,21 @@ static const char *borrowed_decimal(const struct mapped_column *mapped, const ch
     return mapped->open_points == (*files == '.') ? files : NULL;
 }
 
+static void adopt(struct mapped_column *mapped, const char *decimal, const char *date_format)
+{
+    struct spelling_settings *settings = &mapped->settings->spelling;
+    if ((settings->decimal || !decimal) && (settings->date_format || !date_format))
+        return;
+    if (!settings->decimal)
+        settings->decimal = string_copy(decimal);
+    if (!settings->date_format)
+        settings->date_format = string_copy(date_format);
+    struct error cannot_happen;
+    spelling_free(mapped->conversion.spelling);
+    mapped->conversion.spelling =
+        spelling_new(settings->decimal, settings->date_format, settings->timezone, &cannot_happen);
+}
+
 void mapping_settle(struct mapping *mapping, bool point_is_usual)
 {
     unsigned all = 0;
@@ -89,15 +104,19 @@ void mapping_settle(struct mapping *mapping, bool point_is_usual)
     const char *files = evidence_decimal(all || !point_is_usual ? all : EVIDENCE_DECIMAL_POINT);
     for (size_t i = 0; i < mapping->column_count; i++) {
         struct mapped_column *mapped = &mapping->columns[i];
-        struct spelling_settings *settings = &mapped->settings->spelling;
         const char *own = evidence_decimal(mapped->conversion.evidence);
-        if (!settings->decimal)
-            settings->decimal = string_copy(own ? own : borrowed_decimal(mapped, files));
-        if (!settings->date_format)
-            settings->date_format = string_copy(evidence_date_format(mapped->conversion.evidence));
-        struct error cannot_happen;
-        spelling_free(mapped->conversion.spelling);
-        mapped->conversion.spelling =
-            spelling_new(settings->decimal, settings->date_format, settings->timezone, &cannot_happen);
+        adopt(mapped, own ? own : borrowed_decimal(mapped, files),
+              evidence_date_format(mapped->conversion.evidence));
+    }
+}
+
+void mapping_adopt(struct mapping *mapping, const struct resource *earlier)
+{
+    for (size_t i = 0; i < earlier->columns.count; i++) {
+        const struct column_settings *settings = &earlier->columns.items[i];
+        const struct mapped_column *mapped = mapping_find(mapping, settings->column);
+        if (mapped)
+            adopt(&mapping->columns[mapped - mapping->columns], settings->spelling.decimal,
+                  settings->spelling.date_format);
     }
 }

@@ -63,6 +63,9 @@ bool mapped_is_judged_in_sql(const struct mapped_column *mapped);
  */
 char *mapping_session_sql(const struct mapping *mapping);
 
+/* Takes over, where its own settings leave them open, the conventions that an earlier run settled on. */
+void mapping_adopt(struct mapping *mapping, const struct resource *earlier);
+
 /* Why a row is rejected. */
 struct fault {
     const char *column; /* NULL if no single one is to blame */

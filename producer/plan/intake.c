@@ -1,6 +1,7 @@
 #include "producer/plan/intake.h"
 
 #include "common/base/log.h"
+#include "common/ledger/rejects.h"
 
 enum { BATCH_BYTES = 256 << 10, PROGRESS_EVERY_MS = 100 };
 
@@ -38,14 +39,28 @@ static bool expects(void *context, const char *name)
     return *folded && strings_has(&((struct intake *)context)->expected, folded);
 }
 
+static bool map_header(struct plan *plan, const struct feed_header *header, struct error *err)
+{
+    const struct plan_request *request = &plan->request;
+    struct strings names = { (char **)header->names, header->count };
+    CLEANUP(resource_freep)
+    struct resource *corrected =
+        header->corrects_run ? rejects_settings(request->db, header->corrects_run, request->table, err)
+                             : NULL;
+    if ((header->corrects_run && !corrected) ||
+        !resolve(request->db, request->resource, request->table, &names, &plan->resolution, err))
+        return false;
+    if (corrected)
+        mapping_adopt(plan->resolution.mapping, corrected);
+    return true;
+}
+
 static bool take_header(void *context, const struct feed_header *header, struct error *err)
 {
     struct intake *intake = context;
     struct plan *plan = intake->plan;
-    const struct plan_request *request = &plan->request;
-    struct strings names = { (char **)header->names, header->count };
-    struct retry retry = request->retry;
-    while (!resolve(request->db, request->resource, request->table, &names, &plan->resolution, err))
+    struct retry retry = plan->request.retry;
+    while (!map_header(plan, header, err))
         if (!retry_after(&retry, err))
             return false;
     plan->mapping = plan->resolution.mapping;

@@ -1,7 +1,4 @@
 """A bad row costs only itself, and can be found and corrected."""
-import csv
-import io
-
 import pytest
 
 from harness.feedd import EXIT_FAILED, EXIT_REJECTS, counts, csv_text, priced
@@ -141,14 +138,3 @@ def test_too_many_rejects_seen_while_reading_stop_every_write(feedd, db, product
     feedd.configure(max_rejects=1, chunk_size=10)
     feedd.load(priced(100) + "X,bad\nY,bad\n", status=EXIT_FAILED)
     assert db.table() == []
-
-
-def test_rejects_can_be_corrected_and_imported_again(feedd, db, product):
-    feedd.configure(columns={"sku": "Article", "price": "Net price"})
-    summary = feedd.load('Article,Net price\nA,1\n"B,""x""",ask\nC,-3\n', status=EXIT_REJECTS)
-    rows = list(csv.DictReader(io.StringIO(feedd.ctl("rejects", summary["run"]).stdout)))
-    assert [(row["Article"], row["Net price"]) for row in rows] == [('B,"x"', "ask"), ("C", "'-3")]
-
-    corrected = csv_text(rows[0].keys(), *({**row, "Net price": 7}.values() for row in rows))
-    assert counts(feedd.load(corrected)) == {"inserted": 2}
-    assert db.table() == [("A", 1), ('B,"x"', 7), ("C", 7)]

@@ -28,7 +28,7 @@ def test_a_whole_ranking_shifts_by_one(feedd, db):
 
 
 def test_a_deferrable_ranking_is_reshuffled_around_a_bad_row(feedd, db):
-    db.execute("CREATE TABLE product (sku int PRIMARY KEY, position int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
+    db.execute("CREATE TABLE product (sku int PRIMARY KEY, position int UNIQUE INITIALLY DEFERRED)")
     feedd.configure(key=["sku"], chunk_size=40)
     feedd.load(ranking([*shuffled(100, seed=1), 500]))
     wanted = [*shuffled(100, seed=2), 500]
