@@ -58,6 +58,7 @@ void stop_on_signals(void)
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then reported like a full disk */
 }
 
 bool stop_requested(void)
