@@ -10,7 +10,8 @@ struct db {
     PGconn *connection;
     char name[48]; /* its application_name, by which another connection can find it */
     PGresult *failure;
-    bool is_probe;
+    bool is_probe, has_connected;
+    enum { REPLY_NONE, REPLY_HEARD, REPLY_OVERDUE } reply; /* to the last attempt to connect */
 };
 
 MUST_CHECK bool db_connect(struct db *db, struct error *err);

@@ -66,14 +66,16 @@ int64_t db_affected(PGresult *result);
 
 /*
  * The same, whatever the server's defaults. A statement timeout would stop a slow chunk again at every try,
- * and an abandoned transaction must not keep its locks.
+ * and an abandoned transaction must not keep its locks. A session in COPY is not idle, so only keepalives
+ * tell the server that feedd's machine is gone.
  */
 #define DB_BEGIN                                                              \
     "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; " \
-    "SET LOCAL idle_in_transaction_session_timeout = '5min'"
+    "SET LOCAL idle_in_transaction_session_timeout = '5min'; "                \
+    "SET LOCAL tcp_keepalives_idle = 60; SET LOCAL tcp_keepalives_interval = 10"
 MUST_CHECK bool db_commit(struct db *db, struct error *err);
 
-/* Leaves any open transaction, by disconnecting if need be. */
+/* Leaves any open transaction, by disconnecting if need be. db_failure still tells what led to it. */
 void db_rollback(struct db *db);
 
 /* Binary COPY FROM. Rows come as a field count and length-prefixed values; header and trailer are added. */

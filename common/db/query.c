@@ -110,9 +110,12 @@ void db_rollback(struct db *db)
     struct error ignored;
     if (status == PQTRANS_IDLE)
         return;
+    PGresult *cause = TAKE(db->failure);
     if ((status != PQTRANS_INTRANS && status != PQTRANS_INERROR) ||
         !db_done(db_script(db, &ignored, "ROLLBACK")))
         db_disconnect(db);
+    PQclear(db->failure);
+    db->failure = cause;
 }
 
 bool db_copy_rows(struct db *db, struct text rows, struct error *err)
