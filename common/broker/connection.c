@@ -108,6 +108,11 @@ bool connection_flush(struct connection *connection, struct error *err)
     return true;
 }
 
+static int64_t longest_silence_ms(int64_t heartbeat_ms)
+{
+    return 2 * heartbeat_ms + SILENCE_GRACE_MS;
+}
+
 static bool read_input(struct link *link, struct error *err)
 {
     bool is_first = !link->transport.has_received;
@@ -122,7 +127,7 @@ static bool read_input(struct link *link, struct error *err)
             err, ERROR_CONFIG,
             "the server at %s does not speak AMQP 0-9-1; check the port, and whether it needs amqps://",
             link->address.name);
-    if (link->heartbeat_ms && clock_ms() - link->last_read_ms > 2 * link->heartbeat_ms + SILENCE_GRACE_MS)
+    if (link->heartbeat_ms && clock_ms() - link->last_read_ms > longest_silence_ms(link->heartbeat_ms))
         return fail(err, ERROR_TRANSIENT,
                     "lost the connection to the broker at %s: its heartbeats have stopped",
                     link->address.name);
@@ -241,10 +246,16 @@ int64_t connection_timeout(const struct connection *connection, int64_t usual_ms
     return MIN(usual_ms, MAX(connection->give_up_at_ms - clock_ms(), SHORTEST_TIMEOUT_MS));
 }
 
+static int64_t login_timeout(const struct broker_settings *settings)
+{
+    return MIN(LOGIN_TIMEOUT_MS, longest_silence_ms(settings->heartbeat_ms ?: LOGIN_TIMEOUT_MS));
+}
+
 bool connection_expect_frame(struct connection *connection, amqp_frame_t *frame, struct error *err)
 {
     struct link *link = &connection->link;
-    int64_t timeout = connection_timeout(connection, link->in_order ? ANSWER_TIMEOUT_MS : LOGIN_TIMEOUT_MS);
+    int64_t timeout = connection_timeout(connection, link->in_order ? ANSWER_TIMEOUT_MS
+                                                                    : login_timeout(connection->settings));
     if (!connection_receive(connection, clock_ms() + timeout, frame, err))
         return false;
     if (frame->frame_type)

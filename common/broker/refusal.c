@@ -28,6 +28,8 @@ static const struct refusal {
       "create the queue by hand or choose another queue_type" },
     { AMQP_RESOURCE_LOCKED, ERROR_CONFIG, "", NULL,
       "choose a queue that is not exclusive to another program" },
+    { AMQP_INTERNAL_ERROR, ERROR_TRANSIENT, "", NULL,
+      "if this lasts, see the broker's log, and delete any queue that a crash has damaged" },
     { AMQP_NOT_IMPLEMENTED, ERROR_CONFIG, "", NULL, "use a quorum or classic queue" },
 };
 
