@@ -7,6 +7,7 @@ import pytest
 from harness.broker import Broker, create_vhost
 from harness.database import Database
 from harness.feedd import Feedd
+from harness.relay import Relay
 
 
 @pytest.fixture(scope="session")
@@ -53,3 +54,10 @@ def closed_address():
     with socket.socket() as holder:
         holder.bind(("127.0.0.1", 0))
         yield f"127.0.0.1:{holder.getsockname()[1]}"
+
+
+@pytest.fixture
+def relays(db, broker):
+    """By the name of the setting that takes the relay's URL. Listed before `feedd`, they outlast it."""
+    with Relay(db.url) as to_database, Relay(broker.url) as to_broker:
+        yield {"database": to_database, "broker": to_broker}

@@ -34,8 +34,11 @@ class Broker:
         self.url = url
         self.vhost = urlsplit(url).path[1:]
         self.queues = set()
+        self.connect()
+
+    def connect(self):
         # Nothing would answer heartbeats while a test waits for a program.
-        self.connection = pika.BlockingConnection(pika.URLParameters(f"{url}?heartbeat=0"))
+        self.connection = pika.BlockingConnection(pika.URLParameters(f"{self.url}?heartbeat=0"))
         self.channel = self.connection.channel()
         self.channel.confirm_delivery()
 
@@ -62,11 +65,17 @@ class Broker:
         return self._describe(queue).message_count
 
     def await_depth(self, depth, queue="import.product"):
-        wait_until(lambda: self.depth(queue) == depth, f"{depth} messages in {queue}")
+        wait_until(lambda: (found := self._describe(queue)) and found.message_count == depth,
+                   f"{depth} messages in {queue}")
 
     def await_consumers(self, count, queue="import.product"):
         wait_until(lambda: (found := self._describe(queue)) and found.consumer_count == count,
                    f"{count} consumers of {queue}")
+
+    def assert_drained(self, queue="import.product"):
+        """Once the consumers have left, nothing has come back and nothing was dead-lettered."""
+        self.await_consumers(0, queue)
+        assert (self.depth(queue), self.depth(f"{queue}.error")) == (0, 0)
 
     def take_all(self, queue="import.product"):
         messages = []

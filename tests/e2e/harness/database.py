@@ -22,6 +22,9 @@ class Database:
         self.url = urlsplit(server_url)._replace(path=self.name).geturl()
         self.roles = []
         self._on_server(f"CREATE DATABASE {self.name}")
+        self.connect()
+
+    def connect(self):
         self.connection = connect(self.url)
 
     def drop(self):
@@ -68,7 +71,25 @@ class Database:
             connection.cursor().execute(f"BEGIN; LOCK {table} IN SHARE MODE")
             yield
 
-    def await_blocked_writers(self, count=1):
-        waiting = """SELECT count(*) FROM pg_stat_activity
+    @contextmanager
+    def insert_blocked(self, condition):
+        """Holds only the writer of a new product that meets the condition."""
+        self.execute(f"""CREATE OR REPLACE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql
+                             AS 'BEGIN LOCK turnstile IN ROW EXCLUSIVE MODE; RETURN NEW; END';
+                         CREATE TABLE IF NOT EXISTS turnstile ();
+                         CREATE OR REPLACE TRIGGER hold BEFORE INSERT ON product
+                             FOR EACH ROW WHEN ({condition}) EXECUTE FUNCTION hold()""")
+        with self.writes_blocked("turnstile"):
+            yield
+
+    def blocked_writers(self):
+        """Their server processes."""
+        waiting = """SELECT pid FROM pg_stat_activity
                      WHERE datname = current_database() AND wait_event = 'relation'"""
-        wait_until(lambda: self.value(waiting) >= count, f"{count} writers to reach the lock")
+        return {pid for pid, in self.rows(waiting)}
+
+    def await_blocked_writers(self, count=1):
+        wait_until(lambda: len(self.blocked_writers()) >= count, f"{count} writers to reach the lock")
+
+    def await_rows(self, count):
+        wait_until(lambda: self.value("SELECT count(*) FROM product") == count, f"{count} products")

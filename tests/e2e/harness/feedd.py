@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .libconfig import settings_text
 from .process import Process
+from .waiting import wait_until
 
 EXIT_FAILED, EXIT_USAGE, EXIT_REJECTS = 1, 2, 3
 OUTCOMES = ("inserted", "updated", "unchanged", "superseded", "skipped", "rejected")
@@ -127,6 +128,12 @@ class Feedd:
     def status(self, run):
         [summary] = self.ctl("status", run, "--json").json_lines
         return summary
+
+    def await_end(self, run):
+        """Return the run's summary. Asks the ledger, since feeddctl would itself end an expired run."""
+        wait_until(lambda: self.database.value("SELECT finished_at FROM feedd.run WHERE id = %s", run),
+                   f"the end of run {run}")
+        return self.status(run)
 
     def rejects(self, run):
         return self.ctl("rejects", run, "--json").json_lines

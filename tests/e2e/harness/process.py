@@ -2,7 +2,7 @@ import json
 import subprocess
 import tempfile
 
-from .waiting import PATIENCE_SECONDS
+from .waiting import PATIENCE_SECONDS, wait_until
 
 
 class Process:
@@ -41,6 +41,10 @@ class Process:
     @property
     def running(self):
         return self._process.poll() is None
+
+    def await_log(self, words, count=1):
+        wait_until(lambda: self.stderr.count(words) >= count or not self.running, f"{words!r} in the log")
+        assert self.stderr.count(words) >= count, f"{self.command} ended without {words!r}:\n{self.stderr}"
 
     def signal(self, number):
         self._process.send_signal(number)

@@ -37,7 +37,7 @@ class Link:
     def __init__(self, client, server, frozen, triggers):
         self.client, self.server, self.triggers = client, server, triggers
         self.flowing = threading.Event()
-        self.ended = False
+        self.ended = self.deaf = False
         if not frozen:
             self.flowing.set()
         for each in client, server:
@@ -47,6 +47,10 @@ class Link:
     def freeze(self):
         if not self.ended:
             self.flowing.clear()
+
+    def deafen(self):
+        """The server still hears the client, but its answers are lost."""
+        self.deaf = True
 
     def cut(self):
         self.ended = True
@@ -66,7 +70,8 @@ class Link:
                 if source is self.client:
                     data = self._watch(data)
                 self.flowing.wait()
-                sink.sendall(data)
+                if sink is self.server or not self.deaf:
+                    sink.sendall(data)
         self.flowing.wait()
         # What is on its way in the other direction may still arrive.
         with suppress(OSError):
@@ -129,8 +134,12 @@ class Relay:
 
     def restore(self):
         """End a refusal or a freeze. What was held up arrives late."""
-        self._freeze_new = False
         self._each(lambda link: link.flowing.set())
+        self.admit()
+
+    def admit(self):
+        """Let new connections pass again. The frozen ones stay so."""
+        self._freeze_new = False
         if not self._listener:
             self._listener = bound_socket(self.port)
             self._listener.listen()

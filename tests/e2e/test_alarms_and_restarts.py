@@ -1,0 +1,226 @@
+"""Faults of a whole server. These tests share an instance of their own, and so one worker.
+
+The file's name sorts early, so that this long group starts first.
+"""
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from harness.broker import Broker
+from harness.database import Database
+from harness.feedd import EXIT_FAILED, EXIT_USAGE, counts, priced
+from harness.instance import Instance
+from harness.waiting import wait_until
+
+pytestmark = [pytest.mark.xdist_group("instance"), pytest.mark.usefixtures("product")]
+
+
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory):
+    # Only feedd's own setting then keeps a commit through kill -9.
+    with Instance(tmp_path_factory.mktemp("instance") / "state", "--tls", "--postgres=fsync = off",
+                  "--postgres=synchronous_commit = off", "--postgres=wal_writer_delay = 10s") as instance:
+        yield instance
+
+
+@pytest.fixture
+def db(servers):
+    servers("start", "postgres")  # in case a failed test has left it down
+    database = Database(servers.environment["FEEDD_DATABASE_URL"])
+    yield database
+    database.drop()
+
+
+@pytest.fixture
+def broker(servers):
+    servers("start", "rabbitmq")
+    broker = Broker(servers.environment["FEEDD_BROKER_URL"] + "/%2F")
+    yield broker
+    broker.close()
+
+
+def live_through(ending, servers, feedd, db, broker):
+    """One consumer and producer are in mid-run; two others start while the servers are down."""
+    db.execute("TRUNCATE product, stock")
+    with db.insert_blocked("NEW.sku = 'P00020'"):
+        waiting = feedd.start("feedd-producer", "--resource=product", "--wait", "--json")
+        wait_until(lambda: db.rows("SELECT FROM feedd.run WHERE finished_at IS NULL AND chunks = 5"),
+                   "the last confirm")
+        feedd.start_consumers(1)
+        db.await_blocked_writers()
+        servers(ending, "rabbitmq", "postgres")
+    feedd.start_consumers(2)
+    late = feedd.start("feedd-producer", "--resource=stock", "--wait", "--json")
+    for program in waiting, late, *feedd.consumers:
+        program.await_log("cannot connect to the database")
+    servers("start", "postgres")
+    db.connect()
+    for program in late, *feedd.consumers:
+        program.await_log("cannot reach the broker")
+    servers("start", "rabbitmq")
+    broker.connect()
+
+    assert counts(*waiting.expect(0).json_lines) == {"inserted": 50}
+    assert counts(*late.expect(0).json_lines) == {"inserted": 7}
+    assert (len(db.table()), len(db.table("stock"))) == (50, 7)
+    for consumer in feedd.consumers:
+        consumer.await_log("back at work")
+    feedd.stop_consumers()
+    assert broker.depth("import.product.error") == 0
+
+
+def test_both_servers_are_stopped_and_then_killed_in_mid_run(servers, feedd, db, broker):
+    db.execute("CREATE TABLE stock (LIKE product INCLUDING ALL)")
+    feedd.configure_resources({"product": {"chunk_size": 10}, "stock": {}})
+    feedd.write(priced(50))
+    feedd.write(priced(7), "stock.csv")
+    feedd.drain()
+    # In this order, because RabbitMQ 3.10 cannot recover a quorum queue made just before a kill.
+    for ending in "stop", "kill":
+        live_through(ending, servers, feedd, db, broker)
+
+
+def test_acknowledged_chunks_survive_a_crash_despite_asynchronous_commit(servers, feedd, db):
+    run = feedd.publish(priced(10))
+    feedd.drain()
+    servers("kill", "postgres")
+    servers("start", "postgres")
+    db.connect()
+    assert counts(feedd.status(run)) == {"inserted": 10} and len(db.table()) == 10
+
+
+def test_standby_is_waited_out_until_its_promotion(servers, feedd, db, broker):
+    run = feedd.publish(priced(10))
+    with db.writes_blocked():
+        feedd.start_consumers(1)
+        db.await_blocked_writers()
+        servers("demote")
+    db.connect()
+    try:
+        feedd.consumers[0].await_log("read-only")
+    finally:
+        db.execute("SELECT pg_promote()")
+    assert counts(feedd.await_end(run)) == {"inserted": 10}
+    assert broker.depth("import.product.error") == 0
+
+
+def test_server_that_turns_read_only_under_an_open_connection(feedd, db, broker):
+    run = feedd.publish(priced(10))
+    chunks = broker.take_all()
+    feedd.start_consumers(1)
+    broker.await_consumers(1)
+    db.execute("ALTER SYSTEM SET default_transaction_read_only = on")
+    try:
+        db.execute("SELECT pg_reload_conf()")
+        wait_until(lambda: db.value("SHOW transaction_read_only") == "on", "the reload")
+        broker.publish(*chunks)
+        feedd.consumers[0].await_log("session is read-only")
+    finally:
+        db.execute("ALTER SYSTEM RESET default_transaction_read_only")
+        db.execute("SELECT pg_reload_conf()")
+    assert counts(feedd.await_end(run)) == {"inserted": 10}
+    assert broker.depth("import.product.error") == 0
+
+
+@contextmanager
+def alarm(servers, resource):
+    command, too_tight, usual = {"memory": ("set_vm_memory_high_watermark", "0.00001", "0.4"),
+                                 "disk": ("set_disk_free_limit", "1000000GB", "50MB")}[resource]
+    servers("rabbitmqctl", command, too_tight)
+    try:
+        wait_until(lambda: resource in servers("rabbitmqctl", "eval", "rabbit_alarm:get_alarms()."),
+                   "the alarm")
+        yield
+    finally:
+        servers("rabbitmqctl", command, usual)
+
+
+@pytest.mark.parametrize("resource", ["memory", "disk"])
+def test_alarm_holds_producers_while_consumers_drain(servers, feedd, db, resource):
+    feedd.configure(chunk_size=10)
+    backlog = feedd.publish(priced(30))
+    feedd.write(priced(30, price=2))
+    with alarm(servers, resource):
+        producer = feedd.start("feedd-producer", "--all", "--wait", "--json")
+        producer.await_log(f"an alarm (low on {resource})")
+        feedd.start_consumers(1)
+        assert counts(feedd.await_end(backlog)) == {"inserted": 30}
+    assert counts(*producer.expect(0).json_lines) == {"updated": 30}
+    assert producer.stderr.count("alarm") == 1
+
+
+def test_alarm_delays_a_dead_letter_and_nothing_else(servers, feedd, db, broker):
+    db.execute("CREATE TABLE gone (LIKE product INCLUDING ALL)")
+    feedd.configure_resources({"gone": {"queue": "import.product"}, "product": {}})
+    doomed, good = feedd.publish(priced(1), "gone"), feedd.publish(priced(1))
+    db.execute("DROP TABLE gone")
+    feedd.configure(top={"give_up_after": "2s"})
+    with alarm(servers, "memory"):
+        feedd.start_consumers(1)
+        feedd.write(priced(2))
+        impatient = feedd.start("feedd-producer", "--resource=product")
+        assert counts(feedd.await_end(good)) == {"inserted": 1}
+        assert "its dead letter must wait" in feedd.consumers[0].stderr
+        assert feedd.status(doomed)["status"] == "queued"
+        assert "gave up after 2 s (give_up_after)" in impatient.expect(EXIT_FAILED).stderr
+    assert "gone" in feedd.await_end(doomed)["error"]
+    assert broker.depth("import.product.error") >= 1
+
+
+@contextmanager
+def short_consumer_timeout(servers):
+    """The broker looks for overdue deliveries once a tick."""
+    change = ("application:set_env(rabbit, consumer_timeout, {}), "
+              "application:set_env(rabbit, channel_tick_interval, {}).")
+    servers("rabbitmqctl", "eval", change.format(1000, 200))
+    try:
+        yield
+    finally:
+        servers("rabbitmqctl", "eval", change.format(1800000, 60000))
+
+
+def test_lock_held_past_consumer_timeout(servers, feedd, db, broker):
+    with short_consumer_timeout(servers):
+        feedd.configure(top={"max_attempts": 1}, chunk_size=10)
+        run = feedd.publish(priced(30))
+        with db.writes_blocked():
+            feedd.start_consumers(1)
+            db.await_blocked_writers()
+            broker.await_depth(3)  # all taken back, the chunk in hand too
+        assert counts(feedd.await_end(run)) == {"inserted": 30}
+        feedd.consumers[0].await_log("consumer_timeout")
+    feedd.stop_consumers()
+    feedd.drain()
+    broker.assert_drained()
+    assert len(db.table()) == 30
+
+
+@pytest.fixture
+def tls(servers):
+    return {"broker": servers.environment["FEEDD_BROKER_TLS_URL"],
+            "broker_ca_file": servers.environment["FEEDD_BROKER_CA_FILE"]}
+
+
+def test_amqps(feedd, tls):
+    feedd.configure(top=tls)
+    assert counts(feedd.load(priced(30000))) == {"inserted": 30000}
+
+
+def another_authority(tls, folder):
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-noenc", "-subj", "/CN=localhost",
+                    "-keyout", "key.pem", "-out", "other.pem"], cwd=folder, check=True, capture_output=True)
+    return {"broker_ca_file": folder / "other.pem"}
+
+
+@pytest.mark.parametrize("change, named", [
+    (another_authority, "self-signed"),
+    (lambda tls, folder: {"broker_ca_file": None}, "self-signed"),
+    (lambda tls, folder: {"broker": tls["broker"].replace("localhost", "127.0.0.1")}, "mismatch"),
+], ids=["another authority", "the system's authorities", "another host"])
+def test_amqps_refuses_a_certificate(feedd, broker, tls, change, named):
+    feedd.configure(top=tls | change(tls, feedd.folder))
+    feedd.write(priced(1))
+    for program in feedd.producer("--all", status=EXIT_USAGE), feedd.consumer(status=EXIT_USAGE):
+        assert "cannot trust the certificate" in program.stderr and named in program.stderr
+    assert not broker.exists("import.product")
