@@ -25,8 +25,8 @@ def test_cancel_does_not_wait_for_the_last_pass(feedd, db):
                   CREATE TRIGGER pause AFTER UPDATE ON product FOR EACH ROW WHEN (NEW.sku = 'A')
                       EXECUTE FUNCTION pause()""")
     feedd.configure(key=["sku"], chunk_size=1)
-    # B can move in the first sweep, and A only in the second, when B's deferred row is locked.
-    run = feedd.publish(csv_text(HEADER, ["A", 1, "b"], ["B", 1, "c"], ["C", 1, "d"]))
+    # A is a later claimant, so by its turn the last pass has locked B's deferred row.
+    run = feedd.publish(csv_text(HEADER, ["bad", -1, "b"], ["A", 1, "b"], ["B", 1, "c"], ["C", 1, "d"]))
     with closing(connect(db.url)) as holder:
         holder.cursor().execute("SELECT pg_advisory_lock(1)")
         feedd.start_consumers(1)
