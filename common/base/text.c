@@ -119,7 +119,7 @@ void text_show_in(struct text text, char *out, size_t size)
         }
         ucs4_t character = 0;
         int length = u8_mbtoucr(&character, (const uint8_t *)text.data + at, text.length - at);
-        if (length > 0 && !uc_is_cntrl(character)) {
+        if (length > 0 && ((character >= ' ' && character <= '~') || !uc_is_cntrl(character))) {
             memcpy(out + used, text.data + at, (size_t)length);
             used += (size_t)length;
             at += (size_t)length;

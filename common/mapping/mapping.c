@@ -219,6 +219,8 @@ void mapping_free(struct mapping *mapping)
     for (size_t i = 0; i < mapping->column_count; i++) {
         if (mapping->columns[i].conversion.spelling)
             spelling_free(mapping->columns[i].conversion.spelling);
+        if (mapping->columns[i].leaning_spelling)
+            spelling_free(mapping->columns[i].leaning_spelling);
         buffer_free(&mapping->columns[i].preset);
     }
     free(mapping->columns);

@@ -25,8 +25,14 @@ struct mapped_column {
                           value */
         EMPTY_IS_REJECTED,
     } empty;
-    struct buffer preset;          /* the constant or default, converted */
-    const struct index_part *key;  /* NULL outside the key */
+    struct buffer preset;         /* the constant or default, converted */
+    const struct index_part *key; /* NULL outside the key */
+    /* What the evidence so far speaks for. Ambiguous values are read by it until the conventions are settled.
+     */
+    struct conventions {
+        const char *decimal, *date_format;
+    } leaning;
+    struct spelling *leaning_spelling;
     bool open_points, open_commas; /* the marks in its ambiguous values */
 };
 
@@ -83,12 +89,16 @@ struct converted {
     size_t key_length;
 };
 
-/* Appends the row's length-prefixed values, as in binary COPY. `fault` is set unless the row is valid. */
+/* Appends the row's length-prefixed values, as in binary COPY. `fault`, if given, is set for an invalid row.
+ */
 struct converted mapping_convert(struct mapping *mapping, const struct record *record, struct buffer *values,
                                  struct fault *fault);
 
 /*
- * Adopts, as settings, the conventions that the converted values have shown. `point_is_usual` says that the
- * feed's format itself speaks for a decimal point.
+ * Lets the columns lean to the conventions that the values so far have shown, which spares most rows a second
+ * conversion. `point_is_usual` says that the feed's format itself speaks for a decimal point.
  */
-void mapping_settle(struct mapping *mapping, bool point_is_usual);
+void mapping_lean(struct mapping *mapping, bool point_is_usual);
+
+/* Adopts, as settings, what all the values have shown. False if a column had leant another way. */
+bool mapping_settle(struct mapping *mapping, bool point_is_usual);

@@ -58,10 +58,10 @@ static bool stage_row(void *context, struct entry *entry, struct text encoded, s
     struct search *search = context;
     const struct mapping *mapping = search->plan->mapping;
     struct record record;
-    struct fault fault;
+
     if (!entry->has_key)
         return true;
-    plan_convert(search->plan, encoded, &record, &search->values, &fault);
+    plan_convert(search->plan, encoded, &record, &search->values, NULL);
     buffer_add_u16(&search->rows, search->sent_count + 1);
     copy_add_bigint(&search->rows, record.ordinal);
     struct text values = buffer_text(&search->values);

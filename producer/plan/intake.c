@@ -30,6 +30,7 @@ static bool convert_batch(void *context, size_t worker, struct text batch, struc
         entry->offset = plan->records.size + (uint64_t)(encoded.data - batch.data);
         plan_judge(plan, entry, encoded, &intake->values);
     }
+    mapping_lean(plan->mapping, intake->point_is_usual);
     return spool_append(&plan->records, batch, err);
 }
 

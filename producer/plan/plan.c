@@ -18,7 +18,9 @@ static bool judge_again(void *context, struct entry *entry, struct text encoded,
 
 static bool settle_open_rows(struct plan *plan, bool point_is_usual, struct error *err)
 {
-    mapping_settle(plan->mapping, point_is_usual);
+    if (!mapping_settle(plan->mapping, point_is_usual))
+        for (size_t i = 0; i < plan->index.count; i++)
+            plan->index.entries[i].state = ENTRY_OPEN;
     struct second_look look = { .plan = plan };
     bool judged = plan_each(plan, STATE(ENTRY_OPEN), judge_again, &look, err);
     buffer_free(&look.values);

@@ -60,8 +60,7 @@ struct converted plan_convert(struct plan *plan, struct text encoded, struct rec
 void plan_judge(struct plan *plan, struct entry *entry, struct text encoded, struct buffer *values)
 {
     struct record record;
-    struct fault fault;
-    struct converted row = plan_convert(plan, encoded, &record, values, &fault);
+    struct converted row = plan_convert(plan, encoded, &record, values, NULL);
     entry->has_key = row.key_valid;
     entry->fingerprint = fingerprint_of(buffer_text(values), row.key_length, plan->seed);
     entry->state = row.valid                                     ? ENTRY_UNKNOWN
