@@ -35,6 +35,9 @@ const struct setting config_settings[] = {
 #define AT(member) offsetof(struct resource, member)
 const struct setting resource_settings[] = {
     { "source", &kind_string, AT(feed.source), .flags = SETTING_PATH | SETTING_DEFERRED },
+    { "format", &kind_string, AT(feed.format), CHOICES("csv", "json", "jsonl", "xml", "xlsx") },
+    { "records", &kind_string, .offset = AT(feed.records) },
+    { "sheet", &kind_string, .offset = AT(feed.sheet) },
     { "encoding", &kind_string, .offset = AT(feed.encoding) },
     { "delimiter", &kind_string, .offset = AT(feed.delimiter) },
     { "ragged", &kind_string, AT(feed.ragged), CHOICES("reject", "allow") },

@@ -66,6 +66,8 @@ static bool pass_header(void *context, const struct feed_header *header, struct 
         names[i] = unguarded(text_of(header->names[OWN_COLUMNS + i])).data;
     struct feed_header own = { .names = names,
                                .count = filter->count,
+                               .shapes = header->shapes + OWN_COLUMNS,
+                               .format = header->format,
                                .corrects_run = strtoll(number, NULL, 10) };
     return filter->sink->header(filter->sink->context, &own, err);
 }

@@ -78,7 +78,8 @@ static bool send_names(const struct table *table, const struct row *header, stru
     char **names = allocate(table->name_count, sizeof *names);
     for (size_t i = 0; i < table->name_count; i++)
         names[i] = string_format("%.*s", (int)header->cells[i].length, header->cells[i].data);
-    struct feed_header found = { (const char *const *)names, table->name_count,
+    CLEANUP(freep) enum feed_shape *shapes = allocate(table->name_count, sizeof *shapes);
+    struct feed_header found = { (const char *const *)names, table->name_count, shapes, .format = "csv",
                                  .point_is_usual = table->layout.delimiter == ',' };
     bool accepted = table->sink->header(table->sink->context, &found, err);
     for (size_t i = 0; i < table->name_count; i++)
@@ -129,7 +130,7 @@ static const char *find_problem(struct table *table, const struct row *row)
 
 static enum feed_next send_record(struct table *table, struct row *row, struct error *err)
 {
-    struct feed_record record = { row->line, row->cells, find_problem(table, row) };
+    struct feed_record record = { row->line, row->cells, .problem = find_problem(table, row) };
     for (size_t i = row->count; i < table->name_count; i++)
         row->cells[i] = (struct text){ 0 };
     return table->sink->record(table->sink->context, &record, err);

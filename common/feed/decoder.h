@@ -28,6 +28,9 @@ MUST_CHECK bool decoder_open(struct decoder *decoder, struct source *source, con
 /* Reads until `unread`, which may move, holds at least `length` bytes or the text has ended. */
 MUST_CHECK bool decoder_fill(struct decoder *decoder, size_t length, struct error *err);
 
+/* Starts again from the first byte, after source_keep. */
+MUST_CHECK bool decoder_rewind(struct decoder *decoder, struct error *err);
+
 void decoder_free(struct decoder *decoder);
 
 static inline bool starts_with(struct text text, struct text start)

@@ -1,6 +1,7 @@
 /* Reads a feed from its source to its end and hands over its records, whatever the format. */
 #pragma once
 
+#include "common/base/list.h"
 #include "common/base/text.h"
 #include "common/base/wait.h"
 
@@ -10,9 +11,30 @@ enum { FEED_MAX_RECORD_BYTES = 4 << 20, FEED_MAX_FIELDS = 16384 };
 /* The resource settings of the same names. NULL or zero: not set. */
 struct feed_settings {
     char *source; /* "-" is standard input */
+    char *format;
     char *encoding;
     char *delimiter;
     char *ragged;
+    char *records;
+    char *sheet;
+};
+
+/* How the import wants a field. Where a format has only text, any shape but FEED_UNUSED gets that. */
+enum feed_shape {
+    FEED_UNUSED, /* its values need not be gathered */
+    FEED_SINGLE, /* one value's text; a subtree or a JSON list as JSON; a repeated element is a problem */
+    FEED_LIST,   /* a JSON array of its values, even of one */
+    FEED_JSON,   /* as JSON, whatever it is; text that is itself a JSON object or array stays as it is */
+};
+
+/* Borrowed until the call returns. */
+struct feed_header {
+    const char *const *names; /* valid UTF-8; they may be empty or repeated */
+    size_t count;
+    enum feed_shape *shapes; /* one for each name, for the sink to set; all FEED_UNUSED at first */
+    bool point_is_usual;     /* the format itself speaks for a decimal point, as commas between fields do */
+    int64_t corrects_run;    /* the feed is this run's rejects, corrected; or 0 */
+    const char *format, *records; /* as the settings would name what was found; `records` may be NULL */
 };
 
 /* Borrowed until the call returns. */
@@ -20,13 +42,7 @@ struct feed_record {
     uint64_t line;             /* where it starts, from 1 */
     const struct text *fields; /* one for each name; bytes as written, not yet checked to be UTF-8 */
     const char *problem;       /* why the record must be rejected, or NULL */
-};
-
-struct feed_header {
-    const char *const *names; /* valid UTF-8; they may be empty or repeated */
-    size_t count;
-    bool point_is_usual;  /* the format itself speaks for a decimal point, as commas between fields do */
-    int64_t corrects_run; /* the feed is this run's rejects, corrected; or 0 */
+    const bool *is_number;     /* for each name: the format says so, and its mark is a point. Or NULL */
 };
 
 enum feed_next { FEED_MORE, FEED_ENOUGH, FEED_FAILED };
@@ -35,7 +51,13 @@ struct feed_sink {
     void *context;
     /* Whether the import looks for a field of this name: it tells a header from a title. May be NULL. */
     bool (*expects)(void *context, const char *name);
-    /* Called once, before any record. */
+    /* The fields that the settings name, which may be paths that no survey would list. May be NULL. */
+    const struct strings *paths;
+    /*
+     * Called before any record. A format without a header lists the paths of its first records. If the sink
+     * then fails with ERROR_FAILED, or a name that it expects turns up later, the reader finds all the names,
+     * calls this again and starts over: the sink must forget the records that it has had.
+     */
     bool (*header)(void *context, const struct feed_header *header, struct error *err);
     /* FEED_ENOUGH ends the reading early and well. */
     enum feed_next (*record)(void *context, const struct feed_record *record, struct error *err);

@@ -108,7 +108,7 @@ bool intake_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, str
     struct intake intake = { plan, scan, .shown_ms = clock_ms() };
     intake.handoff = handoff_new(1, convert_batch, &intake, waiter);
     resolve_expected(plan->request.resource, plan->request.table, &intake.expected);
-    struct feed_sink sink = { &intake, expects, take_header, take_record, waiter };
+    struct feed_sink sink = { &intake, expects, NULL, take_header, take_record, waiter };
     bool whole = feed_read(plan->request.feed, &sink, err) && hand_over(&intake, err) &&
                  handoff_drain(intake.handoff, err);
     handoff_free(intake.handoff);
