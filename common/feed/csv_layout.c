@@ -1,29 +1,21 @@
 #include "common/feed/csv_layout.h"
 
-#include "common/feed/csv_splitter.h"
+#include "common/feed/header_row.h"
 
 #include <ctype.h>
 #include <sys/param.h>
 
 /* The sample starts small and grows only while rows are so long that it holds fewer than ENOUGH_ROWS. */
-enum { FIRST_SAMPLE_BYTES = 64 << 10, ENOUGH_ROWS = 8, MOST_ROWS = 100, LONGEST_NAME = 255 };
+enum { FIRST_SAMPLE_BYTES = 64 << 10, ENOUGH_ROWS = 8 };
 
 /* The first is for a feed with one column. */
 static const char usual_delimiters[] = ",;\t|";
 
-/* What is kept of a sampled row. */
-struct shape {
-    size_t count, used_count;
-    size_t filled;   /* cells that are not empty */
-    size_t expected; /* cells that the import looks for as names */
-    bool is_comment;
-};
-
 /* The first rows as one delimiter splits them. */
 struct sample {
     char delimiter;
-    struct shape rows[MOST_ROWS];
-    size_t row_count, header;
+    struct first_rows first;
+    size_t header;
     bool is_stuck;   /* it ended before ENOUGH_ROWS, though the feed does not */
     bool wants_text; /* and more text might help */
 };
@@ -31,84 +23,6 @@ struct sample {
 bool is_usable_delimiter(char delimiter)
 {
     return isascii(delimiter) && !isalnum(delimiter) && !strchr("\"\r\n", delimiter);
-}
-
-static bool is_expected(struct text cell, const struct feed_sink *sink)
-{
-    if (!sink->expects || cell.length > LONGEST_NAME || text_valid_length(cell) != cell.length)
-        return false;
-    char name[LONGEST_NAME + 1];
-    *(char *)mempcpy(name, cell.data, cell.length) = '\0';
-    return sink->expects(sink->context, name);
-}
-
-static struct shape shape_of(const struct row *row, const struct feed_sink *sink)
-{
-    struct shape shape = { .count = row->count, .used_count = row_used_count(row) };
-    shape.is_comment = starts_with(row->cells[0], text_of("#"));
-    for (size_t i = 0; i < row->count; i++) {
-        if (row->cells[i].length) {
-            shape.filled++;
-            shape.expected += is_expected(row->cells[i], sink);
-        }
-    }
-    return shape;
-}
-
-static size_t rows_with_count(const struct sample *sample, size_t from, size_t count)
-{
-    size_t rows = 0;
-    for (size_t i = from; i < sample->row_count; i++)
-        rows += sample->rows[i].count == count;
-    return rows;
-}
-
-/* The most frequent number of cells, or the greatest of the most frequent. */
-static size_t usual_count(const struct sample *sample, size_t from)
-{
-    size_t usual = 0, most = 0;
-    for (size_t i = from; i < sample->row_count; i++) {
-        size_t count = sample->rows[i].count, rows = rows_with_count(sample, from, count);
-        if (rows > most || (rows == most && count > usual)) {
-            usual = count;
-            most = rows;
-        }
-    }
-    return usual;
-}
-
-/* A spreadsheet pads a title to the table's width; with two columns, that may as well be a header. */
-static bool looks_like_title(const struct shape *row, size_t usual)
-{
-    return row->count == usual ? row->filled == 1 && usual > 2 : row->filled == 1 || row->is_comment;
-}
-
-/* Whatever is above the header is dropped, so a data row must not win by a value that happens to be a name.
- */
-static bool is_better_header(const struct shape *lower, const struct shape *upper, size_t usual)
-{
-    if (lower->expected < upper->expected)
-        return false;
-    if (upper->is_comment && !lower->is_comment && 2 * lower->expected > lower->filled)
-        return true;
-    if (upper->expected > 1 && !upper->is_comment)
-        return false;
-    if (looks_like_title(upper, usual) && lower->filled > 1 && lower->count == usual)
-        return true;
-    if (lower->expected == upper->expected)
-        return false;
-    if (lower->filled > upper->filled)
-        return true;
-    return !upper->expected && (lower->count != upper->count || 2 * lower->expected > lower->filled);
-}
-
-static size_t find_header(const struct sample *sample)
-{
-    size_t header = 0, usual = usual_count(sample, 0);
-    for (size_t i = 1; i < sample->row_count; i++)
-        if (is_better_header(&sample->rows[i], &sample->rows[header], usual))
-            header = i;
-    return header;
 }
 
 /* An error only ends the sample: the delimiter may be the wrong one, and if not, the reading reports it. */
@@ -120,12 +34,12 @@ static struct sample take_sample(const struct decoder *decoder, char delimiter, 
     struct error ignored;
     struct row *row;
     enum split_result result = SPLIT_ROW;
-    while (sample.row_count < MOST_ROWS &&
+    while (sample.first.count < MOST_FIRST_ROWS &&
            (result = splitter_next(splitter, &text, decoder->ended, &row, &ignored)) == SPLIT_ROW)
-        sample.rows[sample.row_count++] = shape_of(row, sink);
-    sample.is_stuck = result != SPLIT_END && sample.row_count < ENOUGH_ROWS;
+        sample.first.rows[sample.first.count++] = shape_of(row, sink);
+    sample.is_stuck = result != SPLIT_END && sample.first.count < ENOUGH_ROWS;
     sample.wants_text = sample.is_stuck && result == SPLIT_NEEDS_TEXT;
-    sample.header = find_header(&sample);
+    sample.header = find_header(&sample.first);
     return sample;
 }
 
@@ -137,15 +51,15 @@ static int compare_sizes(size_t a, size_t b)
 /* How many of the delimiters in the sample fall into columns that the header has. */
 static size_t count_aligned(const struct sample *sample)
 {
-    size_t usual = usual_count(sample, sample->header);
-    size_t columns = MIN(usual, sample->rows[sample->header].count);
-    return columns ? (columns - 1) * rows_with_count(sample, sample->header, usual) : 0;
+    size_t usual = usual_count(&sample->first, sample->header);
+    size_t columns = MIN(usual, sample->first.rows[sample->header].count);
+    return columns ? (columns - 1) * rows_with_count(&sample->first, sample->header, usual) : 0;
 }
 
 /* Above zero if `a` has the likelier delimiter. */
 static int compare_samples(const struct sample *a, const struct sample *b)
 {
-    const struct shape *header_a = &a->rows[a->header], *header_b = &b->rows[b->header];
+    const struct shape *header_a = &a->first.rows[a->header], *header_b = &b->first.rows[b->header];
     if (header_a->expected != header_b->expected)
         return compare_sizes(header_a->expected, header_b->expected);
     if (count_aligned(a) != count_aligned(b))
@@ -168,7 +82,7 @@ static char find_best_sample(const struct decoder *decoder, const char *delimite
         if (order > 0) {
             *best = sample;
             rival = 0;
-        } else if (order == 0 && sample.rows[sample.header].count > 1) {
+        } else if (order == 0 && sample.first.rows[sample.header].count > 1) {
             rival = *delimiter;
         }
     }
@@ -178,12 +92,12 @@ static char find_best_sample(const struct decoder *decoder, const char *delimite
 /* If some rows match the header, an empty surplus cell in others more likely shows shifted values. */
 static size_t find_padded_count(const struct sample *sample)
 {
-    size_t first = sample->header + 1, header_count = sample->rows[sample->header].count;
-    size_t usual = usual_count(sample, first);
-    if (usual <= header_count || rows_with_count(sample, first, header_count))
+    size_t first = sample->header + 1, header_count = sample->first.rows[sample->header].count;
+    size_t usual = usual_count(&sample->first, first);
+    if (usual <= header_count || rows_with_count(&sample->first, first, header_count))
         return 0;
-    for (size_t i = first; i < sample->row_count; i++)
-        if (sample->rows[i].count == usual && sample->rows[i].used_count > header_count)
+    for (size_t i = first; i < sample->first.count; i++)
+        if (sample->first.rows[i].count == usual && sample->first.rows[i].used_count > header_count)
             return 0;
     return usual;
 }

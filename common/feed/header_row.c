@@ -1,0 +1,82 @@
+#include "common/feed/header_row.h"
+
+#include "common/feed/decoder.h"
+
+enum { LONGEST_NAME = 255 };
+
+static bool is_expected(struct text cell, const struct feed_sink *sink)
+{
+    if (!sink->expects || cell.length > LONGEST_NAME || text_valid_length(cell) != cell.length)
+        return false;
+    char name[LONGEST_NAME + 1];
+    *(char *)mempcpy(name, cell.data, cell.length) = '\0';
+    return sink->expects(sink->context, name);
+}
+
+struct shape shape_of(const struct row *row, const struct feed_sink *sink)
+{
+    struct shape shape = { .count = row->count, .used_count = row_used_count(row) };
+    shape.is_comment = starts_with(row->cells[0], text_of("#"));
+    for (size_t i = 0; i < row->count; i++) {
+        if (row->cells[i].length) {
+            shape.filled++;
+            shape.expected += is_expected(row->cells[i], sink);
+        }
+    }
+    return shape;
+}
+
+size_t rows_with_count(const struct first_rows *first, size_t from, size_t count)
+{
+    size_t rows = 0;
+    for (size_t i = from; i < first->count; i++)
+        rows += first->rows[i].count == count;
+    return rows;
+}
+
+size_t usual_count(const struct first_rows *first, size_t from)
+{
+    size_t usual = 0, most = 0;
+    for (size_t i = from; i < first->count; i++) {
+        size_t count = first->rows[i].count, rows = rows_with_count(first, from, count);
+        if (rows > most || (rows == most && count > usual)) {
+            usual = count;
+            most = rows;
+        }
+    }
+    return usual;
+}
+
+/* A spreadsheet pads a title to the table's width; with two columns, that may as well be a header. */
+static bool looks_like_title(const struct shape *row, size_t usual)
+{
+    return row->count == usual ? row->filled == 1 && usual > 2 : row->filled == 1 || row->is_comment;
+}
+
+/* Whatever is above the header is dropped, so a data row must not win by a value that happens to be a name.
+ */
+static bool is_better_header(const struct shape *lower, const struct shape *upper, size_t usual)
+{
+    if (lower->expected < upper->expected)
+        return false;
+    if (upper->is_comment && !lower->is_comment && 2 * lower->expected > lower->filled)
+        return true;
+    if (upper->expected > 1 && !upper->is_comment)
+        return false;
+    if (looks_like_title(upper, usual) && lower->filled > 1 && lower->count == usual)
+        return true;
+    if (lower->expected == upper->expected)
+        return false;
+    if (lower->filled > upper->filled)
+        return true;
+    return !upper->expected && (lower->count != upper->count || 2 * lower->expected > lower->filled);
+}
+
+size_t find_header(const struct first_rows *first)
+{
+    size_t header = 0, usual = usual_count(first, 0);
+    for (size_t i = 1; i < first->count; i++)
+        if (is_better_header(&first->rows[i], &first->rows[header], usual))
+            header = i;
+    return header;
+}

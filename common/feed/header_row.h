@@ -1,0 +1,29 @@
+/* Tells a table's header from the titles and comments above it, in CSV and in a workbook alike. */
+#pragma once
+
+#include "common/feed/csv_splitter.h"
+
+enum { MOST_FIRST_ROWS = 100 };
+
+/* What is kept of a sampled row. */
+struct shape {
+    size_t count, used_count;
+    size_t filled;   /* cells that are not empty */
+    size_t expected; /* cells that the import looks for as names */
+    bool is_comment;
+};
+
+/* Blank rows are left out. */
+struct first_rows {
+    struct shape rows[MOST_FIRST_ROWS];
+    size_t count;
+};
+
+struct shape shape_of(const struct row *row, const struct feed_sink *sink);
+size_t rows_with_count(const struct first_rows *first, size_t from, size_t count);
+
+/* The most frequent number of cells, or the greatest of the most frequent. */
+size_t usual_count(const struct first_rows *first, size_t from);
+
+/* The header's place among the rows. */
+size_t find_header(const struct first_rows *first);
