@@ -3,22 +3,37 @@
 #include "common/feed/corrections.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
-enum { START_BYTES = 1024 };
+enum { START_BYTES = 4096, FIRST_LINE_BYTES = 512 << 10 };
 
-#define UNPACK "unpack it first"
-#define EXPORT "export the feed as CSV"
+enum look { LOOKS_PLAIN, LOOKS_JSON, LOOKS_XML, LOOKS_ZIP };
+
+static const struct format {
+    const char *name, *title, *extensions;
+    enum look look;
+    const struct reader *reader;
+} formats[] = {
+    { "csv", "CSV text", ".csv .tsv ", LOOKS_PLAIN, &csv_reader },
+
+    { "json", "JSON", ".json ", LOOKS_JSON, NULL },
+    { "jsonl", "JSON Lines", ".jsonl .ndjson ", LOOKS_JSON, NULL },
+
+    { "xml", "XML", ".xml .rss .atom ", LOOKS_XML, NULL },
+
+    { "xlsx", "an xlsx workbook", ".xlsx .xlsm ", LOOKS_ZIP, NULL },
+};
+
+#define EACH_FORMAT(each) \
+    for (const struct format *each = formats; each < formats + COUNT_OF(formats); each++)
 
 static const struct signature {
-    const char *bytes, *name, *remedy;
-} signatures[] = {
-    { "\x1f\x8b", "compressed with gzip", UNPACK },
-    { "\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK },
-    { "BZh", "compressed with bzip2", UNPACK },
-    { "\xfd\x37zXZ", "compressed with xz", UNPACK },
-    { "PK\x03\x04", "a zip archive or an xlsx workbook", UNPACK ", or " EXPORT },
-    { "\xd0\xcf\x11\xe0", "an xls workbook", EXPORT },
-    { "%PDF-", "a PDF document", EXPORT },
+    const char *bytes, *name;
+} unreadable[] = {
+    { "\xd0\xcf\x11\xe0", "an xls workbook, or one with a password" },
+    { "%PDF-", "a PDF document" },
+    { "7z\xbc\xaf", "a 7z archive" },
+    { "Rar!\x1a", "a RAR archive" },
 };
 
 static const char *skip_blanks(const char *at)
@@ -49,15 +64,28 @@ static bool is_markup(const char *start)
     return !tag_end || !is_one_of(tag_end[1], ",;|\t");
 }
 
+static const char *skip_prolog(const char *at)
+{
+    for (;;) {
+        const char *closer = strncmp(at, "<?", 2) == 0 ? "?>" : strncmp(at, "<!--", 4) == 0 ? "-->" : NULL;
+        const char *end = closer ? strstr(at, closer) : NULL;
+        if (!end)
+            return at;
+        at = skip_blanks(end + strlen(closer));
+    }
+}
+
+/* Only the first tag counts: an XML feed's descriptions may well hold HTML. */
 static bool is_html(const char *markup)
 {
-    static const char *const tags[] = { "<!doctype html", "<html", "<head>", "<body", "<h1", "<br",
-                                        "<div",           "<p>" };
-    for (size_t i = 0; i < COUNT_OF(tags); i++) {
-        const char *found = strcasestr(markup, tags[i]);
-        if (found && (strchr(tags[i], '>') || !isalpha((uint8_t)found[strlen(tags[i])])))
+    static const char *const tags[] = { "<!doctype html", "<html",   "<head", "<body", "<title",
+                                        "<meta",          "<script", "<h1",   "<h2",   "<br",
+                                        "<div",           "<p",      "<b",    "<pre",  "<center" };
+    const char *first = skip_prolog(markup);
+    for (size_t i = 0; i < COUNT_OF(tags); i++)
+        if (strncasecmp(first, tags[i], strlen(tags[i])) == 0 &&
+            is_one_of(first[strlen(tags[i])], " \t\r\n/>"))
             return true;
-    }
     return false;
 }
 
@@ -67,36 +95,113 @@ static bool is_json(const char *start)
     return is_one_of(start[0], "{[") && is_one_of(*skip_blanks(start + 1), "{[\"]}");
 }
 
-static bool refuse(const char *name, const char *remedy, struct error *err)
+/* In one JSON document, no object follows another without a comma. */
+static bool is_json_lines(struct text text)
 {
-    return fail(err, ERROR_FAILED, "the content is %s, not CSV text; %s", name, remedy);
+    text = text_trim(text);
+    const char *end = memchr(text.data, '\n', text.length);
+    if (!end || text.data[0] != '{')
+        return false;
+    size_t length = (size_t)(end - text.data);
+    struct text first = text_trim((struct text){ text.data, length });
+    return first.data[first.length - 1] == '}' &&
+           starts_with(text_trim((struct text){ end, text.length - length }), text_of("{"));
 }
 
-static bool check_is_csv(struct text start, struct error *err)
+static bool refuse(const char *name, const char *remedy, struct error *err)
 {
-    for (const struct signature *known = signatures; known < signatures + COUNT_OF(signatures); known++)
+    return fail(err, ERROR_FAILED, "the content is %s, not a feed; %s", name, remedy);
+}
+
+static bool find_look(struct text start, enum look *look, struct error *err)
+{
+    *look = LOOKS_ZIP;
+    if (starts_with(start, text_of(ZIP_SIGNATURE)))
+        return true;
+    for (const struct signature *known = unreadable; known < unreadable + COUNT_OF(unreadable); known++)
         if (starts_with(start, text_of(known->bytes)))
-            return refuse(known->name, known->remedy, err);
+            return refuse(known->name, "export the feed as CSV or xlsx", err);
     if (is_binary(start))
         return refuse("binary", "if it is UTF-16 without a byte-order mark, set `encoding` to \"UTF-16LE\"",
                       err);
     CLEANUP(freep) char *string = string_format("%.*s", (int)start.length, start.data);
     const char *first = skip_blanks(string);
-    if (is_markup(first) && is_html(first))
-        return refuse("an HTML page", "the download probably met an error or a login page", err);
-    if (is_markup(first))
-        return refuse("XML", EXPORT, err);
-    return !is_json(first) || refuse("JSON", EXPORT, err);
+    *look = is_markup(first) ? LOOKS_XML : is_json(first) ? LOOKS_JSON : LOOKS_PLAIN;
+    return *look != LOOKS_XML || !is_html(first) ||
+           refuse("an HTML page", "the download probably met an error or a login page", err);
 }
 
-const struct reader *content_find_reader(struct decoder *decoder, struct error *err)
+static const struct format *format_named(const char *name)
+{
+    EACH_FORMAT(format)
+    if (strcmp(format->name, name) == 0)
+        return format;
+    return NULL;
+}
+
+static const struct format *format_of_file(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    CLEANUP(freep) char *word = string_format("%s ", extension ? extension : "?");
+    EACH_FORMAT(format)
+    if (strcasestr(format->extensions, word))
+        return format;
+    return NULL;
+}
+
+static const struct format *format_of_look(enum look look)
+{
+    const struct format *format = formats;
+    while (format->look != look)
+        format++;
+    return format;
+}
+
+bool content_is_feed_name(const char *name)
+{
+    return format_of_file(name) != NULL;
+}
+
+/* Plain text contradicts nothing: the format's own reader says best what is wrong with it. */
+static const struct format *choose_format(struct decoder *decoder, enum look look, const char *name,
+                                          const char *setting, struct error *err)
+{
+    const struct format *seen = format_of_look(look);
+    const struct format *said = setting ? format_named(setting) : format_of_file(name);
+    if (said && look != LOOKS_PLAIN && look != said->look) {
+        error_set(
+            err, ERROR_FAILED,
+            "the content is %s, not %s; if it is the feed and not an error message, set `format` to \"%s\"",
+            seen->title, said->title, seen->name);
+        return NULL;
+    }
+    if (setting || look != LOOKS_JSON)
+        return said ? said : seen;
+    if (!decoder_fill(decoder, FIRST_LINE_BYTES, err))
+        return NULL;
+    return is_json_lines(decoder->unread) ? format_named("jsonl") : said ? said : seen;
+}
+
+const struct reader *content_find_reader(struct decoder *decoder, const char *name, const char *setting,
+                                         struct error *err)
 {
     if (!decoder_fill(decoder, START_BYTES, err))
         return NULL;
-    struct text start = decoder->unread;
-    if (start.length > START_BYTES)
-        start.length = START_BYTES;
+    struct text start = { decoder->unread.data, MIN(decoder->unread.length, START_BYTES) };
     if (corrections_recognize(start))
         return &corrections_reader;
-    return check_is_csv(start, err) ? &csv_reader : NULL;
+    enum look look;
+    const struct format *format =
+        find_look(start, &look, err) ? choose_format(decoder, look, name, setting, err) : NULL;
+    if (format && !format->reader)
+        error_set(err, ERROR_FAILED, "the content is %s; export the feed as CSV", format->title);
+    return format ? format->reader : NULL;
+}
+
+bool content_check_settings(const struct feed_settings *settings, struct error *err)
+{
+    EACH_FORMAT(format)
+    if (format->reader && format->reader->check && !format->reader->check(settings, err))
+        return false;
+    return true;
 }

@@ -1,7 +1,14 @@
-/* Tells from a feed's first bytes what it is. */
+/* Tells a feed's format from the `format` setting, or else from its name and first bytes. */
 #pragma once
 
 #include "common/feed/reader.h"
 
-/* The reader for this content, or NULL with an error that says what came instead of a feed. */
-MUST_CHECK const struct reader *content_find_reader(struct decoder *decoder, struct error *err);
+/* NULL with an error that says what came instead of a feed. `setting` may be NULL. */
+MUST_CHECK const struct reader *content_find_reader(struct decoder *decoder, const char *name,
+                                                    const char *setting, struct error *err);
+
+/* Whether a file's extension is that of a format. */
+bool content_is_feed_name(const char *name);
+
+/* Has each format judge its settings. */
+MUST_CHECK bool content_check_settings(const struct feed_settings *settings, struct error *err);

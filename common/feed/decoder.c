@@ -104,11 +104,14 @@ static const char *take_mark(struct buffer *start)
 bool decoder_open(struct decoder *decoder, struct source *source, const char *encoding, struct error *err)
 {
     decoder->source = source;
+    decoder->encoding = encoding;
     if (!decoder_fill(decoder, sizeof CORRECTIONS_LINE, err))
         return false;
     const char *marked = take_mark(&decoder->window);
-    if (marked || corrections_recognize(buffer_text(&decoder->window)))
+    struct text start = buffer_text(&decoder->window);
+    if (marked || corrections_recognize(start) || starts_with(start, text_of(ZIP_SIGNATURE)))
         encoding = marked;
+    decoder->is_settled = encoding != NULL;
     if (encoding && strcasecmp(encoding, "UTF-8") != 0) {
         if (!open_converter(encoding, &decoder->converter, err))
             return false;
@@ -134,6 +137,14 @@ bool decoder_fill(struct decoder *decoder, size_t length, struct error *err)
     }
     decoder->unread = buffer_text(&decoder->window);
     return true;
+}
+
+bool decoder_rewind(struct decoder *decoder, struct error *err)
+{
+    struct decoder used = *decoder;
+    *decoder = (struct decoder){ 0 };
+    decoder_free(&used);
+    return source_rewind(used.source, err) && decoder_open(decoder, used.source, used.encoding, err);
 }
 
 void decoder_free(struct decoder *decoder)

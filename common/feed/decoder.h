@@ -12,8 +12,11 @@
 struct decoder {
     struct text unread; /* a reader takes from its front */
     bool ended;         /* nothing follows `unread` */
+    bool
+        is_settled; /* a byte-order mark or `encoding` has spoken, and overrules the text's own declaration */
 
     struct source *source;
+    const char *encoding;
     struct buffer window, unconverted;
     iconv_t converter; /* NULL for UTF-8 */
     size_t code_unit_bytes;
@@ -30,6 +33,8 @@ MUST_CHECK bool decoder_fill(struct decoder *decoder, size_t length, struct erro
 
 /* Starts again from the first byte, after source_keep. */
 MUST_CHECK bool decoder_rewind(struct decoder *decoder, struct error *err);
+
+#define ZIP_SIGNATURE "PK\x03\x04"
 
 void decoder_free(struct decoder *decoder);
 

@@ -6,7 +6,7 @@ bool feed_settings_check(const struct feed_settings *settings, struct error *err
 {
     if (settings->encoding && !decoder_check_encoding(settings->encoding, err))
         return false;
-    return csv_reader.check(settings, err);
+    return content_check_settings(settings, err);
 }
 
 static bool require_source(const struct feed_settings *settings, struct error *err)
@@ -28,7 +28,7 @@ static bool read_content(struct source *source, const struct feed_settings *sett
     CLEANUP(decoder_free) struct decoder decoder = { 0 };
     if (!decoder_open(&decoder, source, settings->encoding, err))
         return false;
-    const struct reader *reader = content_find_reader(&decoder, err);
+    const struct reader *reader = content_find_reader(&decoder, settings->source, settings->format, err);
     return reader && reader->read(&decoder, settings, sink, err);
 }
 
