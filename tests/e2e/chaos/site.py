@@ -1,12 +1,12 @@
 """Servers that one test may kill, with a relay before each, and the programs that use them."""
 import os
-import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from harness import model
-from harness.broker import SERVERS
 from harness.database import Database, connect
+from harness.instance import Instance
 from harness.libconfig import settings_text
 from harness.process import Process
 from harness.relay import Relay
@@ -32,11 +32,11 @@ class Site:
         self.nodes = ["rabbitmq", *(f"rabbitmq{number}" for number in range(2, node_count + 1))]
         self.relays, self.processes = [], []
         self._starting = None
+        self.servers = Instance(folder / "servers", f"--nodes={node_count}",
+                                *(f"--postgres={line}" for line in POSTGRES))
 
     def open(self):
-        settings = (f"--postgres={line}" for line in POSTGRES)
-        exports = self.servers(f"--nodes={len(self.nodes)}", *settings, "up")
-        urls = dict(line.removeprefix("export ").split("=", 1) for line in exports.splitlines())
+        urls = self.servers.environment
         self.broker_urls = [url for name, url in urls.items() if name.startswith("FEEDD_BROKER_URL")]
         self.db = Database(urls["FEEDD_DATABASE_URL"])
         self.db.execute(f"{model.SCHEMA}; {AUDIT}")
@@ -54,17 +54,8 @@ class Site:
             process.kill()
         for relay in self.relays:
             relay.close()
-        try:
+        with self.servers:
             self.await_servers()
-        finally:
-            self.servers("down")
-
-    def _servers_command(self, *arguments):
-        return [SERVERS, f"--state={self.folder / 'servers'}", *arguments]
-
-    def servers(self, *arguments):
-        return subprocess.run(self._servers_command(*arguments), check=True, stdout=subprocess.PIPE,
-                              text=True).stdout
 
     def start_database(self):
         self.servers("start", "postgres")
@@ -72,10 +63,11 @@ class Site:
         self.db.connection = connect(self.db.url)
 
     def start_in_background(self, node):
-        self._starting = subprocess.Popen(self._servers_command("start", node))
+        self._starting = ThreadPoolExecutor().submit(self.servers, "start", node)
 
     def await_servers(self):
-        assert not self._starting or self._starting.wait() == 0, "a broker node did not come back"
+        if self._starting:
+            self._starting.result()
 
     def start(self, program, name, *arguments, role=None, broker_relays=None, **settings):
         """Start a program with a configuration of its own; `settings` are the resource's."""
