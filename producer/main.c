@@ -45,6 +45,7 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
         { "jobs", "N", "connections that --direct writes on (default 2)", .number = &import->jobs },
         { "parallel", "N", "feeds read at once (default 5)", .number = &import->parallel },
         { "dry-run", NULL, "report what would change, and write nothing", .flag = &import->dry_run },
+        { "partial", NULL, "the file is not the whole feed", .flag = &(bool){ false } },
         { "offset", "N", "rows to skip", .number = &import->offset },
         { "limit", "N", "rows to read (0: all)", .number = &import->limit },
         { "json", NULL, "print each run's summary as a line of JSON", .flag = &arguments->json },

@@ -17,12 +17,25 @@ struct spelling_settings {
 
 struct column_settings {
     char *column, *from, *value, *fallback;
+    char *extract, *split;
+    struct strings map; /* from, to, from, to... */
     bool optional;
     struct spelling_settings spelling;
 };
 
 struct columns {
     struct column_settings *items;
+    size_t count;
+};
+
+struct condition {
+    char *from;
+    struct strings values, not_values;
+    enum { PRESENT_UNSET, PRESENT_TRUE, PRESENT_FALSE } present;
+};
+
+struct conditions {
+    struct condition *items;
     size_t count;
 };
 
@@ -35,6 +48,9 @@ struct resource {
     struct strings key;
     struct columns columns;
     enum mode mode;
+    enum { EMPTY_NULL, EMPTY_KEEP } empty;
+    struct conditions where;
+    struct strings fill_down;
     struct spelling_settings spelling;
     int64_t chunk_size, timeout_ms;
     struct amount max_rejects;

@@ -108,6 +108,8 @@ static bool find_choice(const struct setting *setting, const char *text, int *pl
 {
     CLEANUP(buffer_free) struct buffer choices = { 0 };
     for (*place = 0; setting->choices[*place]; ++*place) {
+        if (!*setting->choices[*place])
+            continue; /* stands for unset */
         if (strcmp(setting->choices[*place], text) == 0)
             return true;
         buffer_list(&choices, " or ", "\"%s\"", setting->choices[*place]);
@@ -184,6 +186,38 @@ static void print_strings(const struct setting *setting, const void *field, stru
 }
 
 const struct setting_kind kind_strings = { read_strings, print_strings, release_strings };
+
+static bool read_pairs(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                       void *field, struct error *err)
+{
+    static const char form[] = "a list of pairs, as in ([\"in stock\", \"true\"], [\"sold out\", \"false\"])";
+    if (!config_setting_is_list(node))
+        return fail_expecting(setting, form, node, origin, err);
+    for (int i = 0; i < 2 * config_setting_length(node); i++) {
+        const config_setting_t *pair = config_setting_get_elem(node, (unsigned)i / 2);
+        if (config_setting_is_group(pair) || config_setting_length(pair) != 2)
+            return fail_expecting(setting, form, node, origin, err);
+        CLEANUP(freep)
+        char *text = read_text(setting, config_setting_get_elem(pair, (unsigned)i % 2), origin, err);
+        if (!text)
+            return false;
+        strings_add(field, text);
+    }
+    return true;
+}
+
+static void print_pairs(const struct setting *setting, const void *field, struct buffer *out)
+{
+    const struct strings *strings = field;
+    for (size_t i = 0; i < strings->count; i += 2) {
+        buffer_add_text(out, text_of(i ? ", " : "("));
+        print_strings(setting, &(struct strings){ strings->items + i, 2 }, out);
+    }
+    if (strings->count)
+        buffer_add_byte(out, ')');
+}
+
+const struct setting_kind kind_pairs = { read_pairs, print_pairs, release_strings };
 
 static bool read_bool(const struct setting *setting, const config_setting_t *node, struct origin *origin,
                       void *field, struct error *err)

@@ -41,7 +41,7 @@ struct setting {
 };
 
 extern const struct setting_kind kind_string, kind_strings, kind_bool, kind_count, kind_duration, kind_amount,
-    kind_choice;
+    kind_choice, kind_pairs;
 
 /* Prefixes the file and line of `node` to an error and returns false. */
 bool fail_in_setting(const config_setting_t *node, const struct origin *origin, struct error *err);
@@ -60,4 +60,4 @@ void settings_release(const struct setting *table, void *object);
 MUST_CHECK bool settings_parse(const struct setting *table, struct origin *origin, void *object,
                                struct error *err);
 
-extern const struct setting config_settings[], resource_settings[], column_settings[];
+extern const struct setting config_settings[], resource_settings[], column_settings[], condition_settings[];

@@ -5,7 +5,7 @@
 
 enum { DAY = 86400, LONGEST_QUEUE_NAME = 255 - (sizeof ERROR_QUEUE_SUFFIX - 1) };
 
-static const struct setting_kind kind_columns, kind_resources;
+static const struct setting_kind kind_columns, kind_conditions, kind_resources;
 
 #define CHOICES(...) .choices = ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -45,6 +45,9 @@ const struct setting resource_settings[] = {
     { "key", &kind_strings, AT(key), .flags = SETTING_STORED },
     { "mode", &kind_choice, AT(mode), SETTING_STORED, CHOICES("upsert", "insert", "update") },
     SPELLING_SETTINGS,
+    { "empty", &kind_choice, AT(empty), SETTING_STORED, CHOICES("null", "keep") },
+    { "where", &kind_conditions, .offset = AT(where) },
+    { "fill_down", &kind_strings, .offset = AT(fill_down) },
     { "columns", &kind_columns, AT(columns), .flags = SETTING_STORED },
     { "queue", &kind_string, .offset = AT(queue) },
     { "chunk_size", &kind_count, AT(chunk_size), .fallback = "10000", .min = 1, .max = 100000000 },
@@ -62,11 +65,55 @@ const struct setting column_settings[] = {
     { "column", &kind_string, AT(column), .flags = SETTING_STORED },
     { "value", &kind_string, AT(value), .flags = SETTING_STORED },
     { "default", &kind_string, AT(fallback), .flags = SETTING_STORED },
+    { "split", &kind_string, AT(split), .flags = SETTING_STORED },
+    { "extract", &kind_string, AT(extract), .flags = SETTING_STORED },
+    { "map", &kind_pairs, AT(map), .flags = SETTING_STORED },
     { "optional", &kind_bool, AT(optional), .flags = SETTING_STORED },
     SPELLING_SETTINGS,
     { 0 },
 };
 #undef AT
+
+#define AT(member) offsetof(struct condition, member)
+const struct setting condition_settings[] = {
+    { "from", &kind_string, .offset = AT(from) },
+    { "values", &kind_strings, .offset = AT(values) },
+    { "not_values", &kind_strings, .offset = AT(not_values) },
+    { "present", &kind_choice, AT(present), CHOICES("", "true", "false") },
+    { 0 },
+};
+#undef AT
+
+static bool read_conditions(const struct setting *setting, const config_setting_t *node,
+                            struct origin *origin, void *field, struct error *err)
+{
+    struct conditions *conditions = field;
+    bool several = config_setting_is_list(node);
+    for (int i = 0; i < (several ? config_setting_length(node) : 1); i++) {
+        const config_setting_t *member = several ? config_setting_get_elem(node, (unsigned)i) : node;
+        struct condition *condition = APPEND(conditions->items, conditions->count);
+        if (config_setting_is_group(member) &&
+            !settings_read(condition_settings, member, origin, condition, err))
+            return false;
+        if (!condition->from ||
+            !(condition->values.count || condition->not_values.count || condition->present)) {
+            error_set(err, ERROR_CONFIG, "each condition in %s needs from, and values, not_values or present",
+                      setting->name);
+            return fail_in_setting(member, origin, err);
+        }
+    }
+    return true;
+}
+
+static void release_conditions(void *field)
+{
+    struct conditions *conditions = field;
+    for (size_t i = 0; i < conditions->count; i++)
+        settings_release(condition_settings, &conditions->items[i]);
+    free(conditions->items);
+}
+
+static const struct setting_kind kind_conditions = { read_conditions, NULL, release_conditions };
 
 static bool check_spelling(const struct spelling_settings *settings, struct error *err)
 {
@@ -90,9 +137,13 @@ static bool complete_column(struct column_settings *column, const char *name, st
 {
     if (!column->column)
         column->column = string_copy(name);
-    if (column->value && (column->from || column->fallback))
-        return fail(err, ERROR_CONFIG, "column %s is a constant (value), so it takes no from or default",
+    if (column->value &&
+        (column->from || column->fallback || column->split || column->extract || column->map.count))
+        return fail(err, ERROR_CONFIG,
+                    "column %s is a constant (value), so it takes no from, default, split, extract or map",
                     name);
+    if (column->split && !*column->split)
+        return fail(err, ERROR_CONFIG, "split of column %s is empty; give the separator", name);
     if (!column->value && !column->from)
         column->from = string_copy(column->column);
     return check_spelling(&column->spelling, err);

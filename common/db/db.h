@@ -19,6 +19,8 @@ enum {
     OID_TEXT_ARRAY = 1009,
     OID_INT4 = 23,
     OID_INT4_ARRAY = 1007,
+    OID_JSON = 114,
+    OID_JSONB = 3802,
     OID_MONEY = 790,
     OID_NUMERIC = 1700
 };

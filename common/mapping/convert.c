@@ -1,5 +1,5 @@
 /* A record's way into column values, and the conventions that it is read by. */
-#include "common/mapping/mapping.h"
+#include "common/mapping/refine.h"
 
 void fault_set(struct fault *fault, const char *column, struct text value, const char *format, ...)
 {
@@ -20,24 +20,52 @@ static void fault_empty(struct fault *fault, const struct mapped_column *mapped)
               mapped->key ? "the column is part of the key" : "the column is NOT NULL");
 }
 
-/* Appends one length-prefixed value, even for a failure. */
-static inline enum value_result encode(struct mapped_column *mapped, struct text text, struct buffer *values)
+static enum value_result encode_as(struct spelling *spelling, struct mapped_column *mapped,
+                                   const struct codec *codec, struct text text, struct buffer *out)
 {
+    struct spelling *own = mapped->conversion.spelling;
+    mapped->conversion.spelling = spelling;
+    enum value_result result = codec->encode(&mapped->conversion, text, out);
+    mapped->conversion.spelling = own;
+    return result;
+}
+
+enum value_result mapped_encode(struct mapped_column *mapped, const struct codec *codec, struct text text,
+                                bool plain, struct buffer *out)
+{
+    if (plain) {
+        unsigned evidence = mapped->conversion.evidence;
+        enum value_result result = encode_as(mapped->plain_spelling, mapped, codec, text, out);
+        mapped->conversion.evidence = evidence;
+        return result;
+    }
+    size_t start = out->length;
+    enum value_result result = codec->encode(&mapped->conversion, text, out);
+    if (result != VALUE_AMBIGUOUS)
+        return result;
+    mapped->open_points |= memchr(text.data, '.', text.length) != NULL;
+    mapped->open_commas |= memchr(text.data, ',', text.length) != NULL;
+    out->length = start;
+    return mapped->leaning_spelling ? encode_as(mapped->leaning_spelling, mapped, codec, text, out) : result;
+}
+
+/* Appends one length-prefixed value, even for a failure. */
+static inline enum value_result convert_value(struct mapped_column *mapped, struct text text,
+                                              struct buffer *values, bool *empty)
+{
+    bool plain = false;
+    enum value_result result = mapped->refinement ? refine(mapped, &text, &plain) : VALUE_OK;
+    if (!mapped->codec->is_text)
+        text = text_trim(text);
+    *empty = result == VALUE_OK && !text.length;
+    if (*empty || result != VALUE_OK) {
+        copy_add_value(values,
+                       mapped->empty == EMPTY_IS_PRESET ? buffer_text(&mapped->preset) : text_of(NULL));
+        return *empty && mapped->empty == EMPTY_IS_REJECTED ? VALUE_INVALID : result;
+    }
     size_t start = values->length;
     buffer_add_u32(values, 0);
-    enum value_result result = mapped->codec->encode(&mapped->conversion, text, values);
-
-    if (result == VALUE_AMBIGUOUS) {
-        mapped->open_points |= memchr(text.data, '.', text.length) != NULL;
-        mapped->open_commas |= memchr(text.data, ',', text.length) != NULL;
-    }
-    if (result == VALUE_AMBIGUOUS && mapped->leaning_spelling) {
-        struct spelling *open = mapped->conversion.spelling;
-        mapped->conversion.spelling = mapped->leaning_spelling;
-        values->length = start + sizeof(uint32_t);
-        result = mapped->codec->encode(&mapped->conversion, text, values);
-        mapped->conversion.spelling = open;
-    }
+    result = mapped_encode(mapped, mapped->codec, text, plain, values);
     store_u32(values->data + start, (uint32_t)(values->length - start - sizeof(uint32_t)));
     return result;
 }
@@ -53,20 +81,14 @@ struct converted mapping_convert(struct mapping *mapping, const struct record *r
     for (size_t i = 0; i < count; i++) {
         struct mapped_column *mapped = &mapping->columns[i];
         struct text text = mapped->field == NOT_FOUND ? (struct text){ 0 } : record->fields[mapped->field];
-        if (!mapped->codec->is_text)
-            text = text_trim(text);
-        enum value_result result = mapped->empty == EMPTY_IS_REJECTED ? VALUE_INVALID : VALUE_OK;
-        if (text.length)
-            result = encode(mapped, text, values);
-        else
-            copy_add_value(values,
-                           mapped->empty == EMPTY_IS_PRESET ? buffer_text(&mapped->preset) : text_of(NULL));
-        row.keeps |= !text.length && mapped->empty == EMPTY_IS_KEPT;
+        bool empty = false;
+        enum value_result result = convert_value(mapped, text, values, &empty);
+        row.keeps |= empty && mapped->empty == EMPTY_IS_KEPT && mapped->column->default_sql;
         if (mapped->key)
             row.key_length = values->length - start;
         if (result == VALUE_OK)
             continue;
-        if (row.valid && fault && text.length)
+        if (row.valid && fault && !empty)
             fault_set(fault, mapped->column->name, text, "%s", mapped->conversion.reason);
         else if (row.valid && fault)
             fault_empty(fault, mapped);

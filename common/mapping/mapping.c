@@ -2,6 +2,7 @@
 #include "common/mapping/mapping.h"
 
 #include "common/mapping/opaque.h"
+#include "common/mapping/refine.h"
 
 static void choose_codec(struct mapped_column *mapped)
 {
@@ -14,20 +15,13 @@ static void choose_codec(struct mapped_column *mapped)
 
 static bool set_preset(struct mapped_column *mapped, const char *text, struct error *err)
 {
-    const struct spelling_settings *settings = &mapped->settings->spelling;
     struct text value = mapped->codec->is_text ? text_of(text) : text_trim(text_of(text));
     if (!value.length && !(mapped->can_copy && mapped->codec->is_text))
         return true;
-    /* A setting is written as SQL would have it, whatever the supplier's habits. */
-    struct conversion plain = { .typmod = mapped->conversion.typmod,
-                                .spelling = spelling_new(".", NULL, settings->timezone, err) };
-    if (!plain.spelling)
-        return false;
-    enum value_result result = mapped->codec->encode(&plain, value, &mapped->preset);
-    spelling_free(plain.spelling);
     mapped->empty = EMPTY_IS_PRESET;
-    return result == VALUE_OK || fail(err, ERROR_CONFIG, "the constant or default \"%s\" of column %s %s",
-                                      text, mapped->column->name, plain.reason);
+    return mapped_encode(mapped, mapped->codec, value, true, &mapped->preset) == VALUE_OK ||
+           fail(err, ERROR_CONFIG, "the constant or default \"%s\" of column %s %s", text,
+                mapped->column->name, mapped->conversion.reason);
 }
 
 static bool preset_table_default(struct db *db, struct mapped_column *mapped, struct error *err)
@@ -50,9 +44,10 @@ static bool decide_empty(struct db *db, const struct mapping *mapping, struct ma
         required && (mapped->key || !mapping->table->has_before_trigger) ? EMPTY_IS_REJECTED : EMPTY_IS_NULL;
     if (preset)
         return set_preset(mapped, preset, err);
-    if (mapped->key || !column->not_null || !column->default_sql)
+    bool keeps = mapping->resource->empty == EMPTY_KEEP;
+    if (mapped->key || (!keeps && (!column->not_null || !column->default_sql)))
         return true;
-    if (!column->default_varies)
+    if (!keeps && !column->default_varies)
         return preset_table_default(db, mapped, err);
     mapped->empty = EMPTY_IS_KEPT;
     return true;
@@ -95,8 +90,9 @@ static bool add_column(struct db *db, struct mapping *mapping, struct column_set
     const struct spelling_settings *spelling = &settings->spelling;
     mapped->conversion.spelling =
         spelling_new(spelling->decimal, spelling->date_format, spelling->timezone, err);
-    return mapped->conversion.spelling && check_writable(mapping, mapped, err) &&
-           decide_empty(db, mapping, mapped, err);
+    mapped->plain_spelling = spelling_new(".", NULL, spelling->timezone, err);
+    return mapped->conversion.spelling && mapped->plain_spelling && refinement_attach(mapped, err) &&
+           check_writable(mapping, mapped, err) && decide_empty(db, mapping, mapped, err);
 }
 
 static const struct index_part *key_part(const struct table_index *index, const char *column)
@@ -214,15 +210,21 @@ struct mapping *mapping_new(struct db *db, struct resource *resource, const stru
     return build(db, mapping, err) ? TAKE(mapping) : NULL;
 }
 
+static void free_column(struct mapped_column *mapped)
+{
+    struct spelling *spellings[] = { mapped->conversion.spelling, mapped->plain_spelling,
+                                     mapped->leaning_spelling };
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (spellings[i])
+            spelling_free(spellings[i]);
+    refinement_free(mapped->refinement);
+    buffer_free(&mapped->preset);
+}
+
 void mapping_free(struct mapping *mapping)
 {
-    for (size_t i = 0; i < mapping->column_count; i++) {
-        if (mapping->columns[i].conversion.spelling)
-            spelling_free(mapping->columns[i].conversion.spelling);
-        if (mapping->columns[i].leaning_spelling)
-            spelling_free(mapping->columns[i].leaning_spelling);
-        buffer_free(&mapping->columns[i].preset);
-    }
+    for (size_t i = 0; i < mapping->column_count; i++)
+        free_column(&mapping->columns[i]);
     free(mapping->columns);
     free(mapping->scratch);
     strings_free(&mapping->fields);

@@ -17,6 +17,8 @@ struct mapped_column {
     size_t field; /* NOT_FOUND for a constant */
     const struct codec *codec;
     struct conversion conversion;
+    struct spelling *plain_spelling; /* for what the settings say, whatever the supplier's habits */
+    struct refinement *refinement;
     bool can_copy; /* the codec's bytes are the column's own; otherwise SQL casts them */
     enum {
         EMPTY_IS_NULL,
@@ -85,7 +87,7 @@ void fault_set(struct fault *fault, const char *column, struct text value, const
 struct converted {
     bool valid, key_valid;
     bool ambiguous; /* it may yet become valid, once its columns' conventions are settled */
-    bool keeps;     /* it has an EMPTY_IS_KEPT value */
+    bool keeps;     /* it has an EMPTY_IS_KEPT value for which the column has a default */
     size_t key_length;
 };
 

@@ -18,11 +18,18 @@ static void resolver_free(struct resolver *resolver)
     resource_free(resolver->result);
 }
 
-void resolve_expected(const struct resource *resource, const struct table *table, struct strings *folded)
+void resolve_expected(const struct resource *resource, const struct table *table, struct strings *named,
+                      struct strings *folded)
 {
     for (size_t i = 0; i < resource->columns.count; i++)
         if (resource->columns.items[i].from)
-            *APPEND(folded->items, folded->count) = name_fold(resource->columns.items[i].from);
+            strings_intern(named, resource->columns.items[i].from);
+    for (size_t i = 0; i < resource->where.count; i++)
+        strings_intern(named, resource->where.items[i].from);
+    for (size_t i = 0; i < resource->fill_down.count; i++)
+        strings_intern(named, resource->fill_down.items[i]);
+    for (size_t i = 0; i < named->count; i++)
+        *APPEND(folded->items, folded->count) = name_fold(named->items[i]);
     for (size_t i = 0; i < table->column_count && !resource->columns.count; i++)
         *APPEND(folded->items, folded->count) = name_fold(table->columns[i].name);
 }
@@ -194,6 +201,7 @@ static bool spell_out(struct resolver *resolver, struct error *err)
     const struct resource *resource = resolver->resource;
     resolver->result->table = string_copy(resolver->table->sql);
     resolver->result->mode = resource->mode;
+    resolver->result->empty = resource->empty;
     if (!(resource->key.count ? name_key(resource, resolver->table, &resolver->result->key, err)
                               : choose_key(resolver, err)))
         return false;
@@ -206,9 +214,59 @@ static bool spell_out(struct resolver *resolver, struct error *err)
     return true;
 }
 
-bool resolve(struct db *db, const struct resource *resource, const struct table *table,
-             const struct strings *names, struct resolution *resolution, struct error *err)
+static bool place_field(const struct resolver *resolver, const char *setting, const char *name, size_t *place,
+                        struct error *err)
 {
+    *place = find_field(resolver, name);
+    CLEANUP(freep) char *names = strings_join(resolver->names);
+    return *place < AMBIGUOUS ||
+           fail(err, ERROR_FAILED, "the feed has %s field \"%s\" for %s; correct the name. The feed has: %s",
+                *place == AMBIGUOUS ? "more than one" : "no", name, setting, names);
+}
+
+static bool place_filters(const struct resolver *resolver, struct resolution *resolution, struct error *err)
+{
+    const struct resource *resource = resolver->resource;
+    for (size_t i = 0; i < resource->where.count; i++)
+        if (!place_field(resolver, "where", resource->where.items[i].from,
+                         APPEND(resolution->where_places, resolution->where_count), err))
+            return false;
+    for (size_t i = 0; i < resource->fill_down.count; i++)
+        if (!place_field(resolver, "fill_down", resource->fill_down.items[i],
+                         APPEND(resolution->fill_places, resolution->fill_count), err))
+            return false;
+    return true;
+}
+
+/* Whether one is the other, or a path inside it. */
+static bool overlaps(const char *one, const char *other)
+{
+    size_t common = 0;
+    while (one[common] && one[common] == other[common])
+        common++;
+    return (!one[common] && (!other[common] || other[common] == '/')) ||
+           (!other[common] && one[common] == '/');
+}
+
+static void list_unmatched(const struct strings *names, struct resolution *resolution)
+{
+    const struct strings *fields = &resolution->mapping->fields;
+    for (size_t i = 0; i < names->count; i++) {
+        bool used = !*names->items[i];
+        for (size_t j = 0; j < fields->count && !used; j++)
+            used = overlaps(names->items[i], fields->items[j]);
+        for (size_t j = 0; j < resolution->where_count; j++)
+            used |= resolution->where_places[j] == i;
+        size_t listed = resolution->unmatched.count;
+        if (!used && !(listed && overlaps(names->items[i], resolution->unmatched.items[listed - 1])))
+            strings_add(&resolution->unmatched, names->items[i]);
+    }
+}
+
+bool resolve(struct db *db, const struct resource *resource, const struct table *table,
+             const struct feed_header *header, struct resolution *resolution, struct error *err)
+{
+    const struct strings *names = &(struct strings){ (char **)header->names, header->count };
     CLEANUP(resolver_free) struct resolver resolver = { resource, table, names, .result = resource_new() };
     for (size_t i = 0; i < names->count; i++)
         *APPEND(resolver.folded.items, resolver.folded.count) = name_fold(names->items[i]);
@@ -221,9 +279,11 @@ bool resolve(struct db *db, const struct resource *resource, const struct table 
     resolution->places = allocate(fields->count, sizeof *resolution->places);
     for (size_t i = 0; i < fields->count; i++)
         resolution->places[i] = find_field(&resolver, fields->items[i]);
-    for (size_t i = 0; i < names->count && !resource->columns.count; i++)
-        if (*names->items[i] && !strings_has(fields, names->items[i]))
-            strings_add(&resolution->unmatched, names->items[i]);
+    /* Corrected rejects have been filtered and filled already. */
+    if (!header->corrects_run && !place_filters(&resolver, resolution, err))
+        return false;
+    if (!resource->columns.count)
+        list_unmatched(names, resolution);
     return true;
 }
 
@@ -231,6 +291,8 @@ void resolution_free(struct resolution *resolution)
 {
     mapping_freep(&resolution->mapping);
     free(resolution->places);
+    free(resolution->where_places);
+    free(resolution->fill_places);
     strings_free(&resolution->unmatched);
     *resolution = (struct resolution){ 0 };
 }
@@ -240,16 +302,17 @@ bool resolve_check(struct db *db, const struct resource *resource, const struct 
 {
     /* Try it on the feed that it would like: its configured fields, or else a key. */
     CLEANUP(strings_free) struct strings names = { 0 };
-    for (size_t i = 0; i < resource->columns.count; i++)
-        if (resource->columns.items[i].from)
-            strings_intern(&names, resource->columns.items[i].from);
+
     if (!resource->columns.count && resource->key.count && !name_key(resource, table, &names, err))
         return false;
     for (size_t i = 0; i < table->index_count && !resource->columns.count && !names.count; i++)
         for (size_t j = 0; j < table->indexes[i].columns.count && table->indexes[i].can_be_key; j++)
             strings_add(&names, table->indexes[i].columns.items[j]);
+    CLEANUP(strings_free) struct strings folded = { 0 };
+    resolve_expected(resource, table, &names, &folded);
+    struct feed_header header = { .names = (const char *const *)names.items, .count = names.count };
     CLEANUP(resolution_free) struct resolution resolution = { 0 };
-    if (!resolve(db, resource, table, &names, &resolution, err))
+    if (!resolve(db, resource, table, &header, &resolution, err))
         return false;
     bool updates = resource->columns.count || resource->mode == MODE_INSERT;
     for (size_t i = 0; i < table->column_count; i++)

@@ -3,18 +3,21 @@
 
 #include "common/mapping/mapping.h"
 
-/* The names of the fields that the resource would read, folded. */
-void resolve_expected(const struct resource *resource, const struct table *table, struct strings *folded);
+/* The fields that the settings name, and (folded) all that the resource would read. */
+void resolve_expected(const struct resource *resource, const struct table *table, struct strings *named,
+                      struct strings *folded);
 
 struct resolution {
     struct mapping *mapping;
-    size_t *places;           /* for each of the mapping's fields, its place among the feed's names */
+    size_t *places; /* for each of the mapping's fields, its place among the feed's names */
+    size_t *where_places, *fill_places; /* the same, for `where` and `fill_down` */
+    size_t where_count, fill_count;
     struct strings unmatched; /* named fields that no column takes, where the resource has no `columns` */
 };
 
 /* A field that the feed lacks is an ERROR_FAILED. */
 MUST_CHECK bool resolve(struct db *db, const struct resource *resource, const struct table *table,
-                        const struct strings *names, struct resolution *resolution, struct error *err);
+                        const struct feed_header *header, struct resolution *resolution, struct error *err);
 void resolution_free(struct resolution *resolution);
 
 /* Finds the faults that show without a feed: in columns, key and privileges. */

@@ -8,6 +8,7 @@ WITH RECURSIVE typed AS (
     FROM typed, LATERAL (SELECT * FROM pg_type WHERE oid = type AND typtype = 'd' OFFSET 0) t
 )
 SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmod, typed.not_null,
+       CASE WHEN format_type(typed.type, -1) LIKE '%[]' THEN base.typelem END AS element,
        format_type(typed.type, -1) AS bare_type,
        format_type(typed.type, typed.typmod) AS exact_type,
        format_type(a.atttypid, a.atttypmod) AS declared_type,
@@ -39,7 +40,7 @@ SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmo
        has_column_privilege(a.attrelid, a.attnum, 'UPDATE') AS updatable
 FROM typed
 JOIN pg_attribute a ON a.attrelid = $1 AND a.attnum = typed.attnum,
-LATERAL (SELECT typtype, typname FROM pg_type WHERE oid = typed.type AND typtype <> 'd' OFFSET 0) base,
+LATERAL (SELECT typtype, typname, typelem FROM pg_type WHERE oid = typed.type AND typtype <> 'd' OFFSET 0) base,
 LATERAL (SELECT coalesce((SELECT adbin FROM pg_attrdef WHERE adrelid = $1 AND adnum = a.attnum),
                          (SELECT typdefaultbin FROM pg_type WHERE oid = a.atttypid)) AS tree OFFSET 0) d
 ORDER BY a.attnum

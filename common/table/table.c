@@ -24,6 +24,7 @@ static void add_column(struct table *table, const PGresult *result, int row)
         .name = db_string_copy(result, row, "name"),
         .sql = db_string_copy(result, row, "sql"),
         .type_oid = (uint32_t)db_int(result, row, "type"),
+        .element_oid = (uint32_t)db_int(result, row, "element"),
         .typmod = (int32_t)db_int(result, row, "typmod"),
         .bare_type = db_string_copy(result, row, "bare_type"),
         .exact_type = db_string_copy(result, row, "exact_type"),

@@ -7,7 +7,7 @@
 struct table_column {
     char *name, *sql;
     /* Domains are seen through: these are of the base type. */
-    uint32_t type_oid;
+    uint32_t type_oid, element_oid; /* the second is 0 unless it is an array */
     int32_t typmod;
     char *bare_type, *exact_type; /* without and with the typmod */
     char *declared_type;

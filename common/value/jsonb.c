@@ -1,6 +1,7 @@
 /* jsonb, whose binary form is a version byte and the document as PostgreSQL prints it. */
 #include "common/value/json.h"
 #include "common/value/number.h"
+#include "common/value/print.h"
 #include "common/value/spelling.h"
 
 #include <sys/param.h>
@@ -92,30 +93,11 @@ static int on_number(void *context, const char *data, size_t length)
     return false;
 }
 
-static void print_escape(struct buffer *out, uint8_t byte)
-{
-    static const char escaped[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt", hex[] = "0123456789abcdef";
-    const char *known = memchr(escaped, byte, sizeof escaped - 1);
-    if (known)
-        buffer_add(out, (char[]){ '\\', letters[known - escaped] }, 2);
-    else
-        buffer_add(out, (char[]){ '\\', 'u', '0', '0', hex[byte >> 4], hex[byte & 0xf] }, 6);
-}
-
 static int on_string(void *context, const unsigned char *data, size_t length)
 {
     struct printer *printer = context;
-    print_token(printer, "\"");
-    size_t printed = 0;
-    for (size_t i = 0; i < length; i++) {
-        if (data[i] < ' ' || data[i] == '"' || data[i] == '\\') {
-            buffer_add(printer->out, data + printed, i - printed);
-            print_escape(printer->out, data[i]);
-            printed = i + 1;
-        }
-    }
-    buffer_add(printer->out, data + printed, length - printed);
-    buffer_add_byte(printer->out, '"');
+    print_token(printer, "");
+    json_quote((struct text){ (const char *)data, length }, printer->out);
     return true;
 }
 

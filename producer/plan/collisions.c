@@ -134,8 +134,13 @@ static bool mark(void *context, struct text values, struct error *err)
 {
     (void)err;
     struct search *search = context;
-    search->plan->index.entries[load_u64(copy_take_value(&values).data)].state =
+    struct index *index = &search->plan->index;
+    uint64_t earlier = load_u64(copy_take_value(&values).data),
+             later = load_u64(copy_take_value(&values).data);
+    index->entries[search->of_key ? earlier : later].state =
         search->of_key ? ENTRY_SUPERSEDED : ENTRY_CONTESTED;
+    if (search->of_key && index->previous)
+        index->previous[later] = (uint32_t)earlier + 1;
     return true;
 }
 
@@ -143,7 +148,7 @@ static bool find_collisions(struct search *search, struct error *err)
 {
     struct plan *plan = search->plan;
     struct db *db = plan->request.db;
-    unsigned states = STATES_TO_SEND | (search->of_key ? STATE(ENTRY_REJECTED) : 0);
+    unsigned states = STATES_TO_SEND | (search->of_key ? STATE(ENTRY_REJECTED) | STATE(ENTRY_SUPERSEDED) : 0);
     if (!create_stage(search, err) || !db_copy_begin(db, "COPY " STAGE " FROM STDIN (FORMAT binary)", err) ||
         !plan_each(plan, states, stage_row, search, err) || !send_rows(search, err) ||
         !db_done(db_copy_end(db, err)))
@@ -152,12 +157,11 @@ static bool find_collisions(struct search *search, struct error *err)
     PIECE typed = typed_columns(search, &casts);
     SQL parts = { 0 }, filter = { 0 };
     describe_index(plan->mapping, search->index, &parts, &filter);
-    PIECE sql = string_format("COPY (SELECT n FROM (SELECT \"feedd.n\" AS n, "
-                              "  row_number() OVER (PARTITION BY %s ORDER BY \"feedd.n\" %s) AS rank"
-                              "  FROM (SELECT n AS \"feedd.n\"%s FROM " STAGE ") s WHERE %s) ranked "
-                              "WHERE rank > 1) TO STDOUT (FORMAT binary)",
-                              parts.length ? buffer_string(&parts) : "0 + 0", search->of_key ? "DESC" : "ASC",
-                              typed, buffer_string(&filter));
+    PIECE sql = string_format("COPY (SELECT * FROM (SELECT lag(\"feedd.n\") OVER (PARTITION BY %s ORDER BY "
+                              "\"feedd.n\") AS earlier, \"feedd.n\" "
+                              "  FROM (SELECT n AS \"feedd.n\"%s FROM " STAGE ") s WHERE %s) pairs "
+                              "WHERE earlier IS NOT NULL) TO STDOUT (FORMAT binary)",
+                              parts.length ? buffer_string(&parts) : "0 + 0", typed, buffer_string(&filter));
     return (!casts || drop_uncastable(db, typed, err)) && db_copy_out(db, sql, mark, search, err);
 }
 

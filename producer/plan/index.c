@@ -37,8 +37,9 @@ static void prefetch_entry(const struct index *index, const struct fingerprint *
         __builtin_prefetch(&index->entries[slot - 1]);
 }
 
-void index_build(struct index *index)
+void index_build(struct index *index, bool with_previous)
 {
+    index->previous = with_previous ? allocate(index->count, sizeof *index->previous) : NULL;
     size_t size = 2;
     while (size < 2 * index->count)
         size *= 2;
@@ -54,6 +55,8 @@ void index_build(struct index *index)
         uint32_t *slot = find_slot(index, &index->entries[i].fingerprint);
         if (*slot)
             index->entries[*slot - 1].state = ENTRY_SUPERSEDED;
+        if (index->previous)
+            index->previous[i] = *slot;
         *slot = (uint32_t)i + 1;
     }
 }
@@ -75,10 +78,12 @@ void index_match(struct index *index, const struct fingerprint *fingerprints, si
 void index_forget_keys(struct index *index)
 {
     free(TAKE(index->slots));
+    free(TAKE(index->previous));
 }
 
 void index_free(struct index *index)
 {
     free(index->entries);
-    free(index->slots);
+    index_forget_keys(index);
+    *index = (struct index){ 0 };
 }

@@ -37,6 +37,8 @@ struct entry {
 struct index {
     struct entry *entries; /* by ordinal */
     size_t count;
+    uint32_t
+        *previous; /* if wanted: for each entry, the ordinal plus one of the last before it with its key */
     uint32_t *slots;
     size_t slot_mask;
 };
@@ -44,7 +46,7 @@ struct index {
 enum { INDEX_MOST_ENTRIES = INT32_MAX };
 
 /* Makes the entries findable, and lets the last one for each key supersede the others. */
-void index_build(struct index *index);
+void index_build(struct index *index, bool with_previous);
 
 /* Calls `found` for each of the fingerprints whose key has an entry. */
 void index_match(struct index *index, const struct fingerprint *fingerprints, size_t count,

@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/ledger/rejects.h"
+#include "producer/plan/sieve.h"
 
 enum { BATCH_BYTES = 256 << 10, PROGRESS_EVERY_MS = 100 };
 
@@ -11,9 +12,9 @@ struct intake {
     struct handoff *handoff;
     bool point_is_usual;
     /* The parsing thread's. */
-    struct strings expected;
+    struct strings named, expected;
     struct buffer batch;
-    struct text *fields;
+    struct sieve sieve;
     uint64_t seen, taken;
     int64_t shown_ms;
     /* The converting thread's. */
@@ -43,13 +44,13 @@ static bool expects(void *context, const char *name)
 static bool map_header(struct plan *plan, const struct feed_header *header, struct error *err)
 {
     const struct plan_request *request = &plan->request;
-    struct strings names = { (char **)header->names, header->count };
+
     CLEANUP(resource_freep)
     struct resource *corrected =
         header->corrects_run ? rejects_settings(request->db, header->corrects_run, request->table, err)
                              : NULL;
     if ((header->corrects_run && !corrected) ||
-        !resolve(request->db, request->resource, request->table, &names, &plan->resolution, err))
+        !resolve(request->db, request->resource, request->table, header, &plan->resolution, err))
         return false;
     if (corrected)
         mapping_adopt(plan->resolution.mapping, corrected);
@@ -60,14 +61,21 @@ static bool take_header(void *context, const struct feed_header *header, struct 
 {
     struct intake *intake = context;
     struct plan *plan = intake->plan;
+    /* A reader that has found more names starts over. */
+    if (!handoff_drain(intake->handoff, err))
+        return false;
+    scan_free(intake->scan);
+    sieve_close(&intake->sieve);
+    plan_free(plan);
+    intake->batch.length = intake->seen = intake->taken = 0;
     struct retry retry = plan->request.retry;
     while (!map_header(plan, header, err))
         if (!retry_after(&retry, err))
             return false;
     plan->mapping = plan->resolution.mapping;
-    intake->fields = allocate(plan->mapping->fields.count, sizeof *intake->fields);
+
     intake->point_is_usual = header->point_is_usual;
-    return true;
+    return sieve_open(&intake->sieve, plan->request.resource, &plan->resolution, header, err);
 }
 
 static bool hand_over(struct intake *intake, struct error *err)
@@ -89,17 +97,20 @@ static bool hand_over(struct intake *intake, struct error *err)
 static enum feed_next take_record(void *context, const struct feed_record *read, struct error *err)
 {
     struct intake *intake = context;
-    const struct plan *plan = intake->plan;
+    struct plan *plan = intake->plan;
+    struct record record;
+    bool kept = sieve_pass(&intake->sieve, read, &record);
     if (intake->seen++ < plan->request.offset)
         return FEED_MORE;
-    size_t count = plan->mapping->fields.count;
-    for (size_t i = 0; i < count; i++)
-        intake->fields[i] = read->fields[plan->resolution.places[i]];
-    struct record record = { intake->taken++, read->line, text_of(read->problem), intake->fields };
-    record_encode(&record, count, &intake->batch);
+    if (kept) {
+        record.ordinal = intake->taken++;
+        record_encode(&record, plan->mapping->fields.count, &intake->batch);
+    } else {
+        plan->left_out++;
+    }
     if (intake->batch.length >= BATCH_BYTES && !hand_over(intake, err))
         return FEED_FAILED;
-    return intake->taken == plan->request.limit ? FEED_ENOUGH : FEED_MORE;
+    return intake->seen - plan->request.offset == plan->request.limit ? FEED_ENOUGH : FEED_MORE;
 }
 
 bool intake_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, struct error *err)
@@ -107,14 +118,17 @@ bool intake_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, str
     struct waiter waiter = plan->request.retry.waiter;
     struct intake intake = { plan, scan, .shown_ms = clock_ms() };
     intake.handoff = handoff_new(1, convert_batch, &intake, waiter);
-    resolve_expected(plan->request.resource, plan->request.table, &intake.expected);
-    struct feed_sink sink = { &intake, expects, NULL, take_header, take_record, waiter };
+    resolve_expected(plan->request.resource, plan->request.table, &intake.named, &intake.expected);
+    struct feed_sink sink = { &intake, expects, &intake.named, take_header, take_record, waiter };
     bool whole = feed_read(plan->request.feed, &sink, err) && hand_over(&intake, err) &&
                  handoff_drain(intake.handoff, err);
     handoff_free(intake.handoff);
     buffer_free(&intake.batch);
     buffer_free(&intake.values);
-    free(intake.fields);
+    if (whole && plan->mapping)
+        sieve_testify(&intake.sieve);
+    sieve_close(&intake.sieve);
+    strings_free(&intake.named);
     strings_free(&intake.expected);
     *point_is_usual = intake.point_is_usual;
     return whole;

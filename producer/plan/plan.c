@@ -2,6 +2,7 @@
 
 #include "producer/plan/collisions.h"
 #include "producer/plan/intake.h"
+#include "producer/plan/merge.h"
 
 struct second_look {
     struct plan *plan;
@@ -42,10 +43,10 @@ static void count(struct plan *plan)
     for (size_t i = 0; i < plan->index.count; i++)
         in_state[plan->index.entries[i].state]++;
     plan->counts = (struct counts){
-        .read = (int64_t)plan->index.count,
+        .read = (int64_t)plan->index.count + plan->left_out,
         .unchanged = in_state[ENTRY_UNCHANGED],
         .superseded = in_state[ENTRY_SUPERSEDED],
-        .skipped = in_state[ENTRY_SKIPPED],
+        .skipped = in_state[ENTRY_SKIPPED] + plan->left_out,
         .rejected = in_state[ENTRY_REJECTED],
     };
     plan->to_send = plan->counts.read - counts_settled(&plan->counts);
@@ -59,9 +60,10 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
     bool point_is_usual = false;
     if (!intake_feed(plan, &scan, &point_is_usual, err) || !settle_open_rows(plan, point_is_usual, err))
         return false;
-    index_build(&plan->index);
+    index_build(&plan->index, request->resource->empty == EMPTY_KEEP);
     scan_wait(&scan);
-    if (!with_retries(collisions_supersede, plan, err) || !scan_apply(&scan, err))
+    if (!with_retries(collisions_supersede, plan, err) || !merge_repeats(plan, err) ||
+        !scan_apply(&scan, err))
         return false;
     index_forget_keys(&plan->index);
     count(plan);
@@ -73,4 +75,6 @@ void plan_free(struct plan *plan)
     resolution_free(&plan->resolution);
     spool_free(&plan->records);
     index_free(&plan->index);
+    plan->mapping = NULL;
+    plan->left_out = 0;
 }

@@ -24,11 +24,12 @@ struct plan {
     struct spool records;
     struct index index;
     uint64_t seed;
-    struct counts counts; /* of the rows that need no sending */
-    int64_t to_send;
+    struct counts counts;      /* of the rows that need no sending */
+    int64_t to_send, left_out; /* the second by `where`; those have no entries */
 };
 
 MUST_CHECK bool plan_build(struct plan *plan, const struct plan_request *request, struct error *err);
+/* Leaves it as it was before any record. */
 void plan_free(struct plan *plan);
 
 /* Is given an entry and its encoded record, which is borrowed. */
@@ -37,6 +38,9 @@ typedef bool plan_visit(void *context, struct entry *entry, struct text record, 
 /* Visits the entries in a set of states, in file order. */
 MUST_CHECK bool plan_each(struct plan *plan, unsigned states, plan_visit *visit, void *context,
                           struct error *err);
+
+/* Replaces `out` with one entry's encoded record. */
+MUST_CHECK bool plan_read(const struct plan *plan, size_t ordinal, struct buffer *out, struct error *err);
 
 /* Converts an encoded record into `values`, which it empties first. */
 struct converted plan_convert(struct plan *plan, struct text encoded, struct record *record,

@@ -11,6 +11,12 @@ static uint64_t end_of(const struct plan *plan, size_t ordinal)
     return ordinal + 1 < plan->index.count ? plan->index.entries[ordinal + 1].offset : plan->records.size;
 }
 
+bool plan_read(const struct plan *plan, size_t ordinal, struct buffer *out, struct error *err)
+{
+    uint64_t start = plan->index.entries[ordinal].offset;
+    return spool_read(&plan->records, start, end_of(plan, ordinal) - start, out, err);
+}
+
 /* Where a read from `first` on should end, to take in the wanted records that lie close together. */
 static uint64_t window_end(const struct plan *plan, unsigned states, size_t first)
 {

@@ -130,4 +130,5 @@ void scan_free(struct scan *scan)
     free(scan->sql);
     spool_free(&scan->fingerprints);
     buffer_free(&scan->pending);
+    *scan = (struct scan){ .plan = scan->plan };
 }

@@ -25,4 +25,6 @@ void scan_wait(struct scan *scan);
 
 /* Marks the entries that it shows to be unchanged, new or left out by the mode. */
 MUST_CHECK bool scan_apply(struct scan *scan, struct error *err);
+
+/* Abandons it, and leaves it ready to start again. */
 void scan_free(struct scan *scan);

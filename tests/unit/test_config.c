@@ -49,7 +49,8 @@ static void the_manual_names_every_setting(void **state)
     CLEANUP(freep) char *manual = NULL;
     assert_true(getdelim(&manual, &(size_t){ 0 }, '\0', file) > 0);
     fclose(file);
-    const struct setting *const tables[] = { config_settings, resource_settings, column_settings };
+    const struct setting *const tables[] = { config_settings, resource_settings, column_settings,
+                                             condition_settings };
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const struct setting *setting = tables[i]; setting->name; setting++) {
             CLEANUP(freep) char *quoted = string_format("`%s`", setting->name);

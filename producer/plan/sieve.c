@@ -1,0 +1,162 @@
+#include "producer/plan/sieve.h"
+
+#include "common/mapping/refine.h"
+
+static bool want(const struct feed_header *header, size_t place, enum feed_shape shape, struct error *err)
+{
+    bool has_structure = strstr(header->format, "json") || strcmp(header->format, "xml") == 0;
+    if (header->shapes[place] && header->shapes[place] != shape && has_structure)
+        return fail(err, ERROR_CONFIG,
+                    "the field \"%s\" is used both as one value and as a list or JSON; name the one value as "
+                    "\"%s[1]\"",
+                    header->names[place], header->names[place]);
+    header->shapes[place] = shape;
+    return true;
+}
+
+static bool holds_numbers(const struct mapped_column *mapped)
+{
+    return !mapped->codec->is_text && refine_shape(mapped) == FEED_SINGLE;
+}
+
+bool sieve_open(struct sieve *sieve, const struct resource *resource, const struct resolution *resolution,
+                const struct feed_header *header, struct error *err)
+{
+    const struct mapping *mapping = resolution->mapping;
+    *sieve = (struct sieve){
+        resource,
+        resolution,
+        allocate(header->count, sizeof(struct text)),
+        allocate(mapping->fields.count, sizeof(struct text)),
+        header->count,
+        allocate(resolution->fill_count, sizeof(struct buffer)),
+        .numbers = allocate(mapping->fields.count, sizeof(struct number_field)),
+    };
+    for (const struct mapped_column *mapped = mapping->columns;
+         mapped < mapping->columns + mapping->column_count; mapped++) {
+        const char *decimal = mapped->settings->spelling.decimal;
+        if (mapped->field == NOT_FOUND)
+            continue;
+        sieve->numbers[mapped->field].wants_comma |= holds_numbers(mapped) && decimal && *decimal == ',';
+        if (!want(header, resolution->places[mapped->field], refine_shape(mapped), err))
+            return false;
+    }
+    for (size_t i = 0; i < resolution->where_count; i++)
+        if (!want(header, resolution->where_places[i], FEED_SINGLE, err))
+            return false;
+    for (size_t i = 0; i < resolution->fill_count; i++)
+        if (!header->shapes[resolution->fill_places[i]])
+            header->shapes[resolution->fill_places[i]] = FEED_SINGLE;
+    return true;
+}
+
+/* A row that says anything new in these fields starts a product, so nothing passes from one to the next. */
+static bool continues(const struct sieve *sieve, const struct text *fields)
+{
+    for (size_t i = 0; i < sieve->resolution->fill_count; i++) {
+        struct text text = text_trim(fields[sieve->resolution->fill_places[i]]);
+        struct text first = text_trim(buffer_text(&sieve->first_row[i]));
+        if (text.length && (text.length != first.length || memcmp(text.data, first.data, text.length) != 0))
+            return false;
+    }
+    return true;
+}
+
+static void fill_down(struct sieve *sieve, struct feed_record *read)
+{
+    const size_t *places = sieve->resolution->fill_places;
+    if (continues(sieve, read->fields)) {
+        memcpy(sieve->all, read->fields, sieve->name_count * sizeof *sieve->all);
+        for (size_t i = 0; i < sieve->resolution->fill_count; i++)
+            sieve->all[places[i]] = buffer_text(&sieve->first_row[i]);
+        read->fields = sieve->all;
+        read->problem = read->problem ? read->problem : sieve->inherited_problem;
+        return;
+    }
+    for (size_t i = 0; i < sieve->resolution->fill_count; i++) {
+        sieve->first_row[i].length = 0;
+        buffer_add_text(&sieve->first_row[i], read->fields[places[i]]);
+    }
+    free(sieve->inherited_problem);
+    sieve->inherited_problem =
+        read->problem ? string_format("the row continues line %llu, which is broken; correct that one",
+                                      (unsigned long long)read->line)
+                      : NULL;
+}
+
+static bool is_among(struct text text, const struct strings *values)
+{
+    for (size_t i = 0; i < values->count; i++)
+        if (strlen(values->items[i]) == text.length &&
+            (!text.length || strncasecmp(values->items[i], text.data, text.length) == 0))
+            return true;
+    return false;
+}
+
+static bool meets_conditions(const struct sieve *sieve, const struct text *fields)
+{
+    for (size_t i = 0; i < sieve->resolution->where_count; i++) {
+        const struct condition *condition = &sieve->resource->where.items[i];
+        struct text text = text_trim(fields[sieve->resolution->where_places[i]]);
+        if ((condition->values.count && !is_among(text, &condition->values)) ||
+            is_among(text, &condition->not_values) ||
+            (condition->present && (condition->present == PRESENT_TRUE) != (text.length > 0)))
+            return false;
+    }
+    return true;
+}
+
+/* Chunks and rejects hold only text, so the number is spelt the way that its column will be read. */
+static void take_number(struct number_field *number, struct text *text)
+{
+    const char *point = text->length ? memchr(text->data, '.', text->length) : NULL;
+    number->had_point |= point != NULL;
+    if (!point || !number->wants_comma)
+        return;
+    number->respelt.length = 0;
+    buffer_add_text(&number->respelt, *text);
+    number->respelt.data[point - text->data] = ',';
+    *text = buffer_text(&number->respelt);
+}
+
+bool sieve_pass(struct sieve *sieve, const struct feed_record *given, struct record *record)
+{
+    struct feed_record read = *given;
+    if (sieve->resolution->fill_count)
+        fill_down(sieve, &read);
+    /* A broken record's fields may have slipped, so it is rejected whatever they say. */
+    if (!read.problem && !meets_conditions(sieve, read.fields))
+        return false;
+    for (size_t i = 0; i < sieve->resolution->mapping->fields.count; i++) {
+        size_t place = sieve->resolution->places[i];
+        sieve->mapped[i] = read.fields[place];
+        if (read.is_number && read.is_number[place])
+            take_number(&sieve->numbers[i], &sieve->mapped[i]);
+    }
+    *record = (struct record){ .line = read.line, .problem = text_of(read.problem), .fields = sieve->mapped };
+    return true;
+}
+
+void sieve_testify(const struct sieve *sieve)
+{
+    struct mapping *mapping = sieve->resolution->mapping;
+    for (struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + mapping->column_count;
+         mapped++)
+        if (mapped->field != NOT_FOUND && holds_numbers(mapped) && !mapped->settings->spelling.decimal &&
+            sieve->numbers[mapped->field].had_point)
+            mapped->conversion.evidence |= EVIDENCE_DECIMAL_POINT;
+}
+
+void sieve_close(struct sieve *sieve)
+{
+    for (size_t i = 0; sieve->resolution && i < sieve->resolution->fill_count; i++)
+        buffer_free(&sieve->first_row[i]);
+    for (size_t i = 0; sieve->resolution && i < sieve->resolution->mapping->fields.count; i++)
+        buffer_free(&sieve->numbers[i].respelt);
+    free(sieve->first_row);
+    free(sieve->numbers);
+    free(sieve->inherited_problem);
+    free(sieve->all);
+    free(sieve->mapped);
+    *sieve = (struct sieve){ 0 };
+}

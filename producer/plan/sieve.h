@@ -1,0 +1,34 @@
+/* From the reader's records to the mapping's: `fill_down`, `where`, and numbers that a format marks as such.
+ */
+#pragma once
+
+#include "common/mapping/resolve.h"
+
+struct sieve {
+    const struct resource *resource;
+    const struct resolution *resolution;
+    struct text *all, *mapped;
+    size_t name_count;
+    /* Of the product whose rows are being read. */
+    struct buffer *first_row;
+    char *inherited_problem;
+    /* For each of the mapping's fields. */
+    struct number_field {
+        bool wants_comma, had_point;
+        struct buffer respelt;
+    } * numbers;
+};
+
+/* Tells the reader which fields are wanted, and how. */
+MUST_CHECK bool sieve_open(struct sieve *sieve, const struct resource *resource,
+                           const struct resolution *resolution, const struct feed_header *header,
+                           struct error *err);
+
+/* Fills in all but the ordinal; the record lives until the next call. False if `where` leaves it out. */
+bool sieve_pass(struct sieve *sieve, const struct feed_record *read, struct record *record);
+
+/* Lets the format's own numbers count as evidence. Call once no thread is converting. */
+void sieve_testify(const struct sieve *sieve);
+
+/* Leaves it zeroed. */
+void sieve_close(struct sieve *sieve);
