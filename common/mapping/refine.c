@@ -148,9 +148,9 @@ static enum value_result worse(enum value_result one, enum value_result other)
     return one == VALUE_INVALID || other == VALUE_OK ? one : other;
 }
 
-static enum value_result add_parts(struct mapped_column *mapped, struct text rest)
+static enum value_result add_parts(struct mapped_column *mapped, struct text rest, const char *split)
 {
-    struct text separator = text_of(mapped->settings->split);
+    struct text separator = { split, strlen(split) };
     enum value_result result = VALUE_OK;
     while (rest.length && result != VALUE_INVALID) {
         const char *found = memmem(rest.data, rest.length, separator.data, separator.length);
@@ -172,12 +172,12 @@ static enum value_result refine_list(struct mapped_column *mapped, struct text *
     list_begin(&refinement->list, mapped);
     if (list_open(&refinement->items, *text, &mapped->conversion)) {
         for (struct list_item item; result != VALUE_INVALID && list_next(&refinement->items, &item);)
-            result = worse(result, split && item.kind == ITEM_STRING ? add_parts(mapped, item.text)
+            result = worse(result, split && item.kind == ITEM_STRING ? add_parts(mapped, item.text, split)
                                                                      : add_item(mapped, item));
     } else if (text->length > 1 && memcmp(text->data, "[\"", 2) == 0 && text->data[text->length - 1] == ']') {
         return VALUE_INVALID; /* meant as JSON, and list_open has said what is wrong with it */
     } else if (split) {
-        result = add_parts(mapped, *text);
+        result = add_parts(mapped, *text, split);
     } else {
         /* PostgreSQL's own spelling, with or without bounds before it. */
         return text->data[text->length - 1] == '}'

@@ -77,9 +77,10 @@ def test_a_setting_that_cannot_work_is_named(feedd, db, settings, word):
 
 
 def test_where_skips_records_before_they_can_overrule_others(feedd, db, product):
-    feedd.configure(where=({"from": "type", "values": ["simple", "virtual"]}, {"from": "sku", "present": True},
-                           {"from": "price", "not_values": ["0"]}))
-    summary = feedd.load("sku,price,Type\nA,1,Simple\nA,2,bundle\n,3,simple\nB,0,simple\nC,x,bundle\nD,4,virtual\n")
+    feedd.configure(where=({"from": "type", "values": ["simple", "virtual"]},
+                           {"from": "sku", "present": True}, {"from": "price", "not_values": ["0"]}))
+    summary = feedd.load("sku,price,Type\nA,1,Simple\nA,2,bundle\n,3,simple\nB,0,simple\nC,x,bundle\n"
+                         "D,4,virtual\n")
     assert (counts(summary), summary["unmatched_fields"]) == ({"inserted": 2, "skipped": 4}, [])
     assert db.table() == [("A", 1), ("D", 4)]
     assert "where" in feedd.load("sku,price\nA,5\n", status=EXIT_FAILED)["error"]
