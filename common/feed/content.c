@@ -16,10 +16,10 @@ static const struct format {
 } formats[] = {
     { "csv", "CSV text", ".csv .tsv ", LOOKS_PLAIN, &csv_reader },
 
-    { "json", "JSON", ".json ", LOOKS_JSON, NULL },
-    { "jsonl", "JSON Lines", ".jsonl .ndjson ", LOOKS_JSON, NULL },
+    { "json", "JSON", ".json ", LOOKS_JSON, &json_reader },
+    { "jsonl", "JSON Lines", ".jsonl .ndjson ", LOOKS_JSON, &jsonl_reader },
 
-    { "xml", "XML", ".xml .rss .atom ", LOOKS_XML, NULL },
+    { "xml", "XML", ".xml .rss .atom ", LOOKS_XML, &xml_reader },
 
     { "xlsx", "an xlsx workbook", ".xlsx .xlsm ", LOOKS_ZIP, NULL },
 };

@@ -35,6 +35,7 @@ struct feed_header {
     bool point_is_usual;     /* the format itself speaks for a decimal point, as commas between fields do */
     int64_t corrects_run;    /* the feed is this run's rejects, corrected; or 0 */
     const char *format, *records; /* as the settings would name what was found; `records` may be NULL */
+    bool has_no_records;          /* an empty list, which is a good feed though it has no names */
 };
 
 /* Borrowed until the call returns. */

@@ -12,4 +12,5 @@ struct reader {
                  struct error *err);
 };
 
+extern const struct reader json_reader, jsonl_reader, xml_reader;
 extern const struct reader csv_reader;

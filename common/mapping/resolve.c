@@ -297,19 +297,25 @@ void resolution_free(struct resolution *resolution)
     *resolution = (struct resolution){ 0 };
 }
 
+bool resolve_ideal_names(const struct resource *resource, const struct table *table, struct strings *names,
+                         struct error *err)
+{
+    if (!resource->columns.count && resource->key.count && !name_key(resource, table, names, err))
+        return false;
+    for (size_t i = 0; i < table->index_count && !resource->columns.count && !names->count; i++)
+        for (size_t j = 0; j < table->indexes[i].columns.count && table->indexes[i].can_be_key; j++)
+            strings_add(names, table->indexes[i].columns.items[j]);
+    CLEANUP(strings_free) struct strings folded = { 0 };
+    resolve_expected(resource, table, names, &folded);
+    return true;
+}
+
 bool resolve_check(struct db *db, const struct resource *resource, const struct table *table,
                    struct error *err)
 {
-    /* Try it on the feed that it would like: its configured fields, or else a key. */
     CLEANUP(strings_free) struct strings names = { 0 };
-
-    if (!resource->columns.count && resource->key.count && !name_key(resource, table, &names, err))
+    if (!resolve_ideal_names(resource, table, &names, err))
         return false;
-    for (size_t i = 0; i < table->index_count && !resource->columns.count && !names.count; i++)
-        for (size_t j = 0; j < table->indexes[i].columns.count && table->indexes[i].can_be_key; j++)
-            strings_add(&names, table->indexes[i].columns.items[j]);
-    CLEANUP(strings_free) struct strings folded = { 0 };
-    resolve_expected(resource, table, &names, &folded);
     struct feed_header header = { .names = (const char *const *)names.items, .count = names.count };
     CLEANUP(resolution_free) struct resolution resolution = { 0 };
     if (!resolve(db, resource, table, &header, &resolution, err))

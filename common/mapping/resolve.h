@@ -7,6 +7,10 @@
 void resolve_expected(const struct resource *resource, const struct table *table, struct strings *named,
                       struct strings *folded);
 
+/* The names of the feed that it would like: its configured fields, or else a key. */
+MUST_CHECK bool resolve_ideal_names(const struct resource *resource, const struct table *table,
+                                    struct strings *names, struct error *err);
+
 struct resolution {
     struct mapping *mapping;
     size_t *places; /* for each of the mapping's fields, its place among the feed's names */

@@ -57,7 +57,7 @@ static bool map_header(struct plan *plan, const struct feed_header *header, stru
     return true;
 }
 
-static bool take_header(void *context, const struct feed_header *header, struct error *err)
+static bool start_over(void *context, const struct feed_header *header, struct error *err)
 {
     struct intake *intake = context;
     struct plan *plan = intake->plan;
@@ -76,6 +76,20 @@ static bool take_header(void *context, const struct feed_header *header, struct 
 
     intake->point_is_usual = header->point_is_usual;
     return sieve_open(&intake->sieve, plan->request.resource, &plan->resolution, header, err);
+}
+
+static bool take_header(void *context, const struct feed_header *header, struct error *err)
+{
+    if (!header->has_no_records)
+        return start_over(context, header, err);
+    const struct plan_request *request = &((struct intake *)context)->plan->request;
+    CLEANUP(strings_free) struct strings names = { 0 };
+    if (!resolve_ideal_names(request->resource, request->table, &names, err))
+        return false;
+    CLEANUP(freep) enum feed_shape *shapes = allocate(names.count, sizeof *shapes);
+    return start_over(
+        context, &(struct feed_header){ (const char *const *)names.items, names.count, .shapes = shapes },
+        err);
 }
 
 static bool hand_over(struct intake *intake, struct error *err)

@@ -1,0 +1,218 @@
+#include "common/feed/tree/fields.h"
+
+#include "common/feed/tree/render.h"
+
+#include <xxhash.h>
+
+bool sink_expects(const struct feed_sink *sink, const char *name)
+{
+    return (sink->paths && strings_has(sink->paths, name)) ||
+           (sink->expects && sink->expects(sink->context, name));
+}
+
+static void add_field(struct fields *fields, struct field field)
+{
+    *APPEND(fields->all, fields->count) = field;
+    if (sink_expects(fields->sink, field.name))
+        fields->signature = XXH3_64bits_withSeed(&field.path, sizeof field.path, fields->signature);
+}
+
+static bool is_listed(const struct fields *fields, const char *name)
+{
+    for (size_t i = 0; i < fields->count; i++)
+        if (strcmp(fields->all[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Plain paths too, as "@ID" must find "@id" even where the sink could not tell that from "id". */
+static void add_configured(struct fields *fields, const struct paths *paths, const char *name)
+{
+    struct field field = { name, .is_selection = strchr(name, '[') != NULL };
+    if (!selector_parse(&field.selector, paths, fields->records, name)) {
+        free(field.selector.steps);
+        return;
+    }
+    field.path = field.selector.steps[field.selector.count - 1].path;
+    add_field(fields, field);
+}
+
+void fields_list(struct fields *fields, const struct paths *paths, const struct strings *absent)
+{
+    struct path *records = fields->records;
+    fields->signature = (uintptr_t)records;
+    if (!records || !records->has_values)
+        return;
+    for (size_t i = records->index + 1; i < paths->count; i++)
+        if (paths->all[i]->is_nameable && path_is_within(paths->all[i], records))
+            add_field(fields, (struct field){ path_from(paths->all[i], records), .path = paths->all[i] });
+    if (records->has_text)
+        add_field(fields, (struct field){ "#text", .path = records });
+    const struct strings *configured = fields->sink->paths;
+    for (size_t i = 0; configured && i < configured->count; i++)
+        if (!is_listed(fields, configured->items[i]) && !strings_has(absent, configured->items[i]))
+            add_configured(fields, paths, configured->items[i]);
+}
+
+static void mark_wanted(struct fields *fields, struct paths *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        paths->all[i]->is_kept = paths->all[i]->is_whole = false;
+    for (struct path *path = fields->records; path; path = path->parent)
+        path->is_kept = true;
+    for (size_t i = 0; i < fields->count; i++) {
+        struct field *field = &fields->all[i];
+        if (fields->shapes[i] == FEED_UNUSED)
+            continue;
+        *APPEND(fields->used, fields->used_count) = i;
+        if (!field->selector.count)
+            selector_lead_to(&field->selector, fields->records, field->path);
+        path_want(field->path);
+        selector_want(&field->selector);
+    }
+    paths_spread(paths);
+}
+
+bool fields_offer(struct fields *fields, struct paths *paths, const char *format, struct error *err)
+{
+    CLEANUP(freep) const char **names = allocate(fields->count, sizeof *names);
+    for (size_t i = 0; i < fields->count; i++)
+        names[i] = fields->all[i].name;
+    fields->shapes = allocate(fields->count, sizeof *fields->shapes);
+    fields->values = allocate(fields->count, sizeof *fields->values);
+    fields->is_number = allocate(fields->count, sizeof *fields->is_number);
+    const struct path *records = fields->records;
+    struct feed_header header = { names,
+                                  fields->count,
+                                  fields->shapes,
+                                  .point_is_usual = true,
+                                  .format = format,
+                                  .records = records && records->parent ? records->full : NULL,
+                                  .has_no_records = !records || !records->has_values };
+    if (!fields->sink->header(fields->sink->context, &header, err))
+        return false;
+    mark_wanted(fields, paths);
+    return true;
+}
+
+static void render_array(const struct tape *tape, const struct matches *matches, enum feed_shape shape,
+                         struct buffer *out)
+{
+    size_t start = out->length;
+    for (size_t i = 0; i < matches->count; i++) {
+        const struct item *match = matches->items[i];
+        bool is_spread = shape == FEED_LIST && match->kind == ITEM_LIST;
+        for (const struct item *item = match + is_spread; item < match + match->size; item += item->size) {
+            buffer_add_byte(out, out->length == start ? '[' : ',');
+            (shape == FEED_LIST ? render_member : render_json)(tape, item, out);
+        }
+    }
+    buffer_add_text(out, text_of(out->length == start ? "[]" : "]"));
+}
+
+static bool is_blank(const struct tape *tape, const struct item *item)
+{
+    return item->kind == ITEM_NULL ||
+           (item->kind >= ITEM_ELEMENT && item->size == 1 && !item_text(tape, item).length);
+}
+
+static void render_matches(struct fields *fields, struct tape *tape, size_t place)
+{
+    const struct matches *matches = &fields->matches;
+    enum feed_shape shape = fields->shapes[place];
+    bool is_one = matches->count == 1 && !matches->through_list;
+    if (is_one && is_blank(tape, matches->items[0]))
+        return;
+    if (shape == FEED_SINGLE && matches->count > 1)
+        tape_reject(tape,
+                    "\"%s\" has %zu values; choose one with [1] after the name that repeats, or use an array "
+                    "or jsonb column",
+                    fields->all[place].name, matches->count);
+    if (shape == FEED_SINGLE && matches->count == 1) {
+        fields->is_number[place] = matches->items[0]->kind == ITEM_NUMBER;
+        render_text(tape, matches->items[0], &fields->rendered);
+    } else if (shape == FEED_JSON && is_one) {
+        render_document(tape, matches->items[0], &fields->rendered);
+    } else {
+        render_array(tape, matches, shape, &fields->rendered);
+    }
+}
+
+static void render_field(struct fields *fields, struct tape *tape, size_t place)
+{
+    struct field *field = &fields->all[place];
+    size_t start = fields->rendered.length;
+    selector_match(&field->selector, tape, &fields->matches);
+    field->was_found |= fields->matches.count > 0;
+    if (field->path == fields->records)
+        render_own_text(tape, tape->items, &fields->rendered);
+    else if (fields->matches.count)
+        render_matches(fields, tape, place);
+    if (fields->rendered.length > FEED_MAX_RECORD_BYTES) {
+        tape_reject(tape, "with \"%s\" the values are larger than %d MB; map less of the record", field->name,
+                    FEED_MAX_RECORD_BYTES >> 20);
+        fields->rendered.length = start;
+    }
+    field->rendered_at = start;
+    fields->values[place].length = fields->rendered.length - start;
+}
+
+/* The usual cases, which need neither a search nor a copy. */
+static inline bool take_directly(struct fields *fields, const struct tape *tape, size_t place)
+{
+    const struct field *field = &fields->all[place];
+    const struct path *path = field->path;
+    fields->values[place] = (struct text){ 0 };
+    fields->is_number[place] = false;
+    if (path->record != tape->record)
+        return path != fields->records;
+    const struct item *item = &tape->items[path->item];
+    if (!path->is_alone || field->is_selection || fields->shapes[place] != FEED_SINGLE || item->size > 1 ||
+        item->kind == ITEM_OBJECT || item->kind == ITEM_LIST)
+        return false;
+    fields->values[place] = item_text(tape, item);
+    fields->is_number[place] = item->kind == ITEM_NUMBER;
+    return true;
+}
+
+enum feed_next fields_deliver(void *context, struct tape *tape, struct error *err)
+{
+    struct fields *fields = context;
+    fields->rendered.length = 0;
+    for (size_t i = 0; i < fields->used_count; i++)
+        if (!take_directly(fields, tape, fields->used[i]))
+            render_field(fields, tape, fields->used[i]);
+    /* Only now has the buffer stopped moving. */
+    for (size_t i = 0; fields->rendered.length && i < fields->used_count; i++) {
+        struct text *value = &fields->values[fields->used[i]];
+        if (!value->data && value->length)
+            value->data = fields->rendered.data + fields->all[fields->used[i]].rendered_at;
+    }
+    struct feed_record record = { tape->line, fields->values, *tape->problem ? tape->problem : NULL,
+                                  fields->is_number };
+    return fields->sink->record(fields->sink->context, &record, err);
+}
+
+bool fields_note_absent(const struct fields *fields, struct strings *absent)
+{
+    size_t before = absent->count;
+    for (size_t i = 0; i < fields->used_count; i++) {
+        const struct field *field = &fields->all[fields->used[i]];
+        if (field->is_selection && !field->was_found)
+            strings_add(absent, field->name);
+    }
+    return absent->count > before;
+}
+
+void fields_free(struct fields *fields)
+{
+    for (size_t i = 0; i < fields->count; i++)
+        free(fields->all[i].selector.steps);
+    free(fields->all);
+    free(fields->shapes);
+    free(fields->used);
+    free(fields->values);
+    free(fields->is_number);
+    free(fields->matches.items);
+    buffer_free(&fields->rendered);
+}

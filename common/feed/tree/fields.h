@@ -1,0 +1,44 @@
+/* The fields that a tree's records offer, and their values in each record. */
+#pragma once
+
+#include "common/feed/tree/selector.h"
+
+struct field {
+    const char *name;
+    struct path *path;
+    struct selector selector;
+    bool is_selection, was_found;
+    size_t rendered_at;
+};
+
+struct fields {
+    const struct feed_sink *sink;
+    struct path *records;
+    struct field *all;
+    size_t count;
+    uint64_t signature; /* differs if the records or the expected fields do */
+
+    enum feed_shape *shapes;
+    size_t *used, used_count;
+    struct text *values;
+    bool *is_number;
+    struct matches matches;
+    struct buffer rendered;
+};
+
+/* Fills in one with only `sink` and `records` set. It leaves out the selections in `absent`. */
+void fields_list(struct fields *fields, const struct paths *paths, const struct strings *absent);
+
+/* Gives the sink the header, and marks the paths that it wants. */
+MUST_CHECK bool fields_offer(struct fields *fields, struct paths *paths, const char *format,
+                             struct error *err);
+
+/* Gives the sink the record. */
+enum feed_next fields_deliver(void *context, struct tape *tape, struct error *err);
+
+/* Adds the selections that no record had, and tells whether there were any. */
+bool fields_note_absent(const struct fields *fields, struct strings *absent);
+
+void fields_free(struct fields *fields);
+
+bool sink_expects(const struct feed_sink *sink, const char *name);

@@ -1,0 +1,184 @@
+#include "common/feed/tree/records.h"
+
+#include "common/base/buffer.h"
+#include "common/feed/tree/fields.h"
+
+#include <strings.h>
+
+enum { MOST_SHOWN = 8 };
+
+/* What a path would offer as the records' path. */
+struct candidate {
+    struct path *path;
+    uint64_t expected, values; /* within it */
+    bool has_fields, is_in_list;
+    uint64_t merit;
+};
+
+/* Such an element is a record even where there is only one. */
+static bool has_usual_name(const struct path *path)
+{
+    static const char *const names[] = { "item", "entry", "offer", "product", "article", "record", "row" };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        size_t length = strlen(names[i]);
+        if (strncasecmp(path->name.data, names[i], length) == 0 &&
+            (path->name.length == length || (path->is_list && !strcasecmp(path->name.data + length, "s"))))
+            return true;
+    }
+    return false;
+}
+
+static bool is_list(const struct candidate *candidate)
+{
+    return candidate->has_fields && (candidate->path->is_list || has_usual_name(candidate->path));
+}
+
+/* Without a sink, `expected` stays 0. */
+static struct candidate *describe(const struct paths *paths, const struct feed_sink *sink)
+{
+    struct candidate *all = allocate(paths->count, sizeof *all);
+    for (size_t i = 0; i < paths->count; i++) {
+        struct path *path = all[i].path = paths->all[i];
+        for (const struct path *outer = path->parent; outer && path->is_nameable; outer = outer->parent) {
+            all[outer->index].has_fields = true;
+            all[outer->index].values += path->count;
+            all[outer->index].expected += sink && sink_expects(sink, path_from(path, outer));
+            all[i].is_in_list |= outer->is_list || has_usual_name(outer);
+        }
+    }
+    return all;
+}
+
+/* A list counts double: a channel has a title and a link, just as its items do. */
+static uint64_t by_expected_fields(const struct candidate *candidate)
+{
+    return candidate->path->has_values ? candidate->expected * (is_list(candidate) ? 2 : 1) : 0;
+}
+
+static uint64_t by_size(const struct candidate *candidate)
+{
+    return is_list(candidate) && !candidate->is_in_list ? candidate->values + 1 : 0;
+}
+
+static uint64_t by_name_and_size(const struct candidate *candidate)
+{
+    return has_usual_name(candidate->path) ? by_size(candidate) : 0;
+}
+
+static struct candidate *find_best(struct candidate *all, size_t count,
+                                   uint64_t (*judge)(const struct candidate *))
+{
+    struct candidate *best = all;
+    for (struct candidate *candidate = all; candidate < all + count; candidate++) {
+        candidate->merit = judge(candidate);
+        if (candidate->merit > best->merit)
+            best = candidate;
+    }
+    return best->merit ? best : NULL;
+}
+
+/* Fails if a path outside the best one has `enough` merit too. */
+static bool accept_best(const struct candidate *all, size_t count, const struct candidate *best,
+                        uint64_t enough, struct path **records, struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer rivals = { 0 };
+    for (size_t i = 0, shown = 0; i < count && shown < MOST_SHOWN; i++) {
+        if (&all[i] != best && all[i].merit >= enough && !path_is_within(all[i].path, best->path)) {
+            buffer_printf(&rivals, " or \"%s\"", TEXT_SHOW(text_of(path_shown(all[i].path))));
+            shown++;
+        }
+    }
+    *records = best->path;
+    return !rivals.length ||
+           fail(err, ERROR_FAILED,
+                "the feed has several lists that could be its records; set `records` to \"%s\"%s",
+                TEXT_SHOW(text_of(path_shown(best->path))), buffer_string(&rivals));
+}
+
+/* [], {"products": []}, <products/> or <shop><offers/></shop>, but not an error's text. */
+static bool is_empty_list(const struct path *path, bool is_xml)
+{
+    if (!is_xml)
+        return path->is_list && !path->has_values;
+    return path->parent && !path->has_elements && !path->has_text && path->name.data[0] != '@';
+}
+
+static bool is_xml(const struct paths *paths)
+{
+    return !paths->all[0]->has_values && !paths->all[0]->is_list;
+}
+
+/* Where nothing looks like a list, the innermost wrapper is one record, unless there is an empty list. */
+static struct path *find_lone(const struct paths *paths)
+{
+    struct path *lone = paths->all[is_xml(paths) && paths->count > 1];
+    bool has_text = false, has_empty_list = false;
+    for (size_t i = 0; i < paths->count; i++) {
+        has_text |= paths->all[i]->has_text;
+        has_empty_list |= is_empty_list(paths->all[i], is_xml(paths));
+    }
+    return has_empty_list && !has_text ? NULL : lone;
+}
+
+/* In {"shop": {"name": "A"}, "products": []}, the shop is not the feed's one record. */
+static bool has_empty_usual_list(const struct paths *paths, const struct candidate *all)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (is_empty_list(all[i].path, false) && has_usual_name(all[i].path) && !all[i].is_in_list)
+            return true;
+    return false;
+}
+
+static bool choose(const struct paths *paths, const struct feed_sink *sink, struct path **records,
+                   struct error *err)
+{
+    CLEANUP(freep) struct candidate *all = describe(paths, sink);
+    const struct candidate *best = find_best(all, paths->count, by_expected_fields);
+    if (best && (is_list(best) || !has_empty_usual_list(paths, all)))
+        return accept_best(all, paths->count, best, best->merit, records, err);
+    if ((best = find_best(all, paths->count, by_name_and_size)) ||
+        (best = find_best(all, paths->count, by_size)))
+        return accept_best(all, paths->count, best, (best->merit + 1) / 2, records, err);
+    *records = find_lone(paths);
+    return true;
+}
+
+static bool fail_on_setting(const struct paths *paths, const char *setting, struct error *err)
+{
+    CLEANUP(freep) struct candidate *all = describe(paths, NULL);
+    CLEANUP(buffer_free) struct buffer lists = { 0 };
+    for (size_t i = 0, shown = 0; i < paths->count && shown < MOST_SHOWN; i++) {
+        if (by_size(&all[i]) || is_empty_list(all[i].path, false)) {
+            buffer_list(&lists, ", ", "\"%s\"", TEXT_SHOW(text_of(path_shown(all[i].path))));
+            shown++;
+        }
+    }
+    return fail(err, ERROR_FAILED, "the feed has nothing at \"%s\"; correct `records`. Its lists are: %s",
+                setting, lists.length ? buffer_string(&lists) : "none");
+}
+
+static bool follow(const struct paths *paths, const char *setting, struct path **records, struct error *err)
+{
+    struct path *path = paths->all[0];
+    for (const char *at = setting; *(at += strspn(at, "/"));) {
+        struct text name = { at, strcspn(at, "/") };
+        at += name.length;
+        struct path *child = paths_find(paths, path, name);
+        /* XML has no way to show an empty list but a parent with nothing in it. */
+        if (!child && !*at && is_empty_list(path, is_xml(paths))) {
+            *records = NULL;
+            return true;
+        }
+        if (!child)
+            return fail_on_setting(paths, setting, err);
+        path = child;
+    }
+    *records = path;
+    return path->has_values || path->is_list || fail_on_setting(paths, setting, err);
+}
+
+bool records_find(const struct paths *paths, const char *setting, const struct feed_sink *sink,
+                  struct path **records, struct error *err)
+{
+    return setting ? follow(paths, setting, records, err) : choose(paths, sink, records, err);
+}

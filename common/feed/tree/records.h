@@ -1,0 +1,8 @@
+/* Finds where in a tree the records are. */
+#pragma once
+
+#include "common/feed/tree/paths.h"
+
+/* `*records` is NULL, or has no values, where the list of them is empty. `setting` may be NULL. */
+MUST_CHECK bool records_find(const struct paths *paths, const char *setting, const struct feed_sink *sink,
+                             struct path **records, struct error *err);

@@ -1,0 +1,106 @@
+/*
+ * A survey of the start gives the header. The pass that gathers the records surveys the rest, and only if
+ * that changes the header does the reading start over.
+ */
+#include "common/feed/tree/tree.h"
+
+#include "common/feed/tree/fields.h"
+#include "common/feed/tree/records.h"
+
+enum { SURVEY_BYTES = 256 << 10 };
+
+struct tree {
+    const struct syntax *syntax;
+    struct decoder *decoder;
+    const struct feed_settings *settings;
+    const struct feed_sink *sink;
+    struct paths paths;
+    struct strings absent; /* selections that no record has */
+    bool was_read, is_surveyed;
+};
+
+static void tree_free(struct tree *tree)
+{
+    paths_free(&tree->paths);
+    strings_free(&tree->absent);
+}
+
+bool tree_fill(struct decoder *decoder, struct walk *walk)
+{
+    if (!decoder_fill(decoder, decoder->unread.length + 1, walk->err))
+        walk->state = FEED_FAILED;
+    return walk->state == FEED_MORE;
+}
+
+/* FEED_MORE if it came to the end. */
+static enum feed_next pass(struct tree *tree, struct walk *walk, struct error *err)
+{
+    if (tree->was_read && !decoder_rewind(tree->decoder, err))
+        return FEED_FAILED;
+    tree->was_read = true;
+    walk->paths = &tree->paths;
+    walk->err = err;
+    walk_start(walk);
+    tree->syntax->parse(tree->decoder, tree->settings, walk);
+    walk_free(walk);
+    tree->is_surveyed |= walk->state == FEED_MORE;
+    return walk->state;
+}
+
+static bool survey(struct tree *tree, uint64_t enough_bytes, struct error *err)
+{
+    return tree->is_surveyed ||
+           pass(tree, &(struct walk){ .enough_bytes = enough_bytes }, err) != FEED_FAILED;
+}
+
+static bool list_fields(struct tree *tree, struct fields *fields, struct error *err)
+{
+    const char *setting = tree->syntax->records ? tree->syntax->records : tree->settings->records;
+    fields->sink = tree->sink;
+    if (!records_find(&tree->paths, setting, tree->sink, &fields->records, err))
+        return false;
+    fields_list(fields, &tree->paths, &tree->absent);
+    return true;
+}
+
+static bool is_outdated(struct tree *tree, const struct fields *offered)
+{
+    CLEANUP(fields_free) struct fields now = { 0 };
+    struct error ignored;
+    return !list_fields(tree, &now, &ignored) || now.signature != offered->signature;
+}
+
+enum outcome { READ_DONE, READ_FAILED, READ_AGAIN };
+
+static enum outcome attempt(struct tree *tree, struct error *err)
+{
+    CLEANUP(fields_free) struct fields fields = { 0 };
+    bool is_final = tree->is_surveyed, is_listed = list_fields(tree, &fields, err);
+    if (!is_final && !fields.count)
+        return READ_AGAIN;
+    if (!is_listed || !fields_offer(&fields, &tree->paths, tree->syntax->format, err))
+        return is_final || err->kind != ERROR_FAILED ? READ_FAILED : READ_AGAIN;
+    struct walk walk = { .records = fields.records, .deliver = fields_deliver, .context = &fields };
+    enum feed_next end = pass(tree, &walk, err);
+    if (end == FEED_FAILED)
+        return READ_FAILED;
+    if (!is_final && is_outdated(tree, &fields))
+        return READ_AGAIN;
+    return end == FEED_MORE && fields_note_absent(&fields, &tree->absent) ? READ_AGAIN : READ_DONE;
+}
+
+bool tree_read(const struct syntax *syntax, struct decoder *decoder, const struct feed_settings *settings,
+               const struct feed_sink *sink, struct error *err)
+{
+    CLEANUP(tree_free) struct tree tree = { syntax, decoder, settings, .sink = sink };
+    paths_init(&tree.paths);
+    if (!source_keep(decoder->source, err))
+        return false;
+    /* A sink that expects nothing in particular wants to hear of everything. */
+    for (uint64_t bytes = sink->expects ? SURVEY_BYTES : 0; survey(&tree, bytes, err); bytes = 0) {
+        enum outcome outcome = attempt(&tree, err);
+        if (outcome != READ_AGAIN)
+            return outcome == READ_DONE;
+    }
+    return false;
+}

@@ -1,0 +1,224 @@
+/* The XML format, through libxml2's SAX2 push parser. */
+#include "common/feed/tree/tree.h"
+#include "common/feed/tree/xml_entities.h"
+
+#include <libxml/SAX2.h>
+#include <libxml/parser.h>
+#include <pthread.h>
+#include <sys/param.h>
+
+/* libxml2 moves what it has not parsed to the front of its buffer, so larger pieces are slower. */
+enum { PIECE_BYTES = 16 << 10 };
+
+#define GOOGLE_NAMESPACE "base.google.com/ns/1.0"
+
+#if LIBXML_VERSION >= 21200
+typedef const xmlError *reported_error;
+#else
+typedef xmlError *reported_error;
+#endif
+
+/* As SAX2 lays it out. */
+struct attribute {
+    const xmlChar *name, *prefix, *uri, *value, *end;
+};
+
+struct xml {
+    struct walk *walk;
+    xmlParserCtxtPtr parser;
+    struct entities entities;
+    struct buffer name;
+    const xmlChar *judged_uri; /* the parser keeps one copy of each */
+    bool is_google, is_ending, is_in_tag;
+    uint64_t skipped_lines;
+};
+
+static uint64_t current_line(void *context)
+{
+    const struct xml *xml = context;
+    uint64_t line = xml->skipped_lines + (uint32_t)xmlSAX2GetLineNumber(xml->parser);
+    if (!xml->is_in_tag)
+        return line;
+    /* The parser stands at the end of the tag, which may have begun some lines earlier. */
+    const char *base = (const char *)xml->parser->input->base, *at = (const char *)xml->parser->input->cur;
+    const char *start = memrchr(base, '<', (size_t)(at - base));
+    return start ? line - count_line_ends(start, at) : line;
+}
+
+/* Settings say "g:id" whichever prefix a shop has given to Google's namespace. */
+static const char *usual_prefix(struct xml *xml, const xmlChar *prefix, const xmlChar *uri)
+{
+    if (uri && uri != xml->judged_uri) {
+        xml->judged_uri = uri;
+        xml->is_google = strstr((const char *)uri, GOOGLE_NAMESPACE) != NULL;
+    }
+    return uri && xml->is_google ? "g" : (const char *)prefix;
+}
+
+static bool name_next(struct xml *xml, bool is_attribute, const char *prefix, const xmlChar *local)
+{
+    struct text name = text_of((const char *)local);
+    if (!is_attribute && !prefix)
+        return walk_name(xml->walk, name);
+    xml->name.length = 0;
+    buffer_add(&xml->name, "@", is_attribute);
+    if (prefix) {
+        buffer_add_text(&xml->name, text_of(prefix));
+        buffer_add_byte(&xml->name, ':');
+    }
+    buffer_add_text(&xml->name, name);
+    return walk_name(xml->walk, buffer_text(&xml->name));
+}
+
+static bool add_attribute(struct xml *xml, const struct attribute *attribute)
+{
+    struct text value = { (const char *)attribute->value, (size_t)(attribute->end - attribute->value) };
+    if (!name_next(xml, true, usual_prefix(xml, attribute->prefix, attribute->uri), attribute->name))
+        return false;
+    entities_check(&xml->entities, xml->walk, xml->walk->named, value);
+    return walk_value(xml->walk, ITEM_ATTRIBUTE, value);
+}
+
+static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
+                     int namespace_count, const xmlChar **namespaces, int attribute_count, int default_count,
+                     const xmlChar **attributes)
+{
+    (void)namespace_count, (void)namespaces, (void)default_count;
+    struct xml *xml = context;
+    xml->is_in_tag = true;
+    bool goes_on = xml->walk->state == FEED_MORE &&
+                   name_next(xml, false, usual_prefix(xml, prefix, uri), name) &&
+                   walk_open(xml->walk, ITEM_ELEMENT);
+    for (int i = 0; goes_on && i < attribute_count; i++)
+        goes_on = add_attribute(xml, (const struct attribute *)attributes + i);
+    xml->is_in_tag = false;
+}
+
+static void on_end(void *context, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
+{
+    (void)name, (void)prefix, (void)uri;
+    struct xml *xml = context;
+    if (xml->walk->state == FEED_MORE)
+        walk_close(xml->walk);
+}
+
+static void on_text(void *context, const xmlChar *bytes, int length)
+{
+    struct xml *xml = context;
+    struct text text = { (const char *)bytes, (size_t)length };
+    if (xml->walk->state == FEED_MORE && walk_text(xml->walk, text))
+        entities_check(&xml->entities, xml->walk, xml->walk->top->path, text);
+}
+
+static void on_doctype(void *context, const xmlChar *name, const xmlChar *public_id, const xmlChar *system_id)
+{
+    (void)name, (void)public_id, (void)system_id;
+    entities_start(&((struct xml *)context)->entities);
+}
+
+static void on_declaration(void *context, const xmlChar *name, int type, const xmlChar *public_id,
+                           const xmlChar *system_id, xmlChar *text)
+{
+    (void)public_id, (void)system_id;
+    struct xml *xml = context;
+    if (type == XML_INTERNAL_GENERAL_ENTITY)
+        entities_declare(&xml->entities, xml->walk, name, text);
+}
+
+static xmlEntityPtr on_entity(void *context, const xmlChar *name)
+{
+    struct xml *xml = context;
+    return entities_find(&xml->entities, xml->walk, name);
+}
+
+static bool is_about_encoding(reported_error error)
+{
+    return error->domain == XML_FROM_I18N || error->code == XML_ERR_UNSUPPORTED_ENCODING ||
+           strstr(error->message, "UTF-8");
+}
+
+/* Lesser errors, such as a prefix that nobody declared, lose nothing. */
+static void on_error(void *context, reported_error error)
+{
+    struct xml *xml = context;
+    if (error->level != XML_ERR_FATAL || !error->message)
+        return;
+    char cause[200];
+    text_show_in((struct text){ error->message, strcspn(error->message, "\n") }, cause, sizeof cause);
+    if (xml->is_ending && (xml->walk->top > xml->walk->frames || !xml->walk->progress))
+        walk_fail(xml->walk, "the XML is cut short; fetch or export it again");
+    else
+        walk_fail(xml->walk, "the XML is malformed (%s); %s", cause,
+                  is_about_encoding(error) ? "set `encoding` to the feed's, such as \"windows-1252\""
+                                           : "have its export mended");
+}
+
+static void open_parser(struct xml *xml, bool is_decoded)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, xmlInitParser);
+    xmlSAXHandler handler = { .initialized = XML_SAX2_MAGIC,
+                              .startElementNs = on_start,
+                              .endElementNs = on_end,
+                              .characters = on_text,
+                              .ignorableWhitespace = on_text,
+                              .cdataBlock = on_text,
+                              .internalSubset = on_doctype,
+                              .entityDecl = on_declaration,
+                              .getEntity = on_entity,
+                              .serror = on_error };
+    xml->parser = xmlCreatePushParserCtxt(&handler, xml, NULL, 0, NULL);
+    /* Replacing entities is safe, as the parser knows of none but those that on_entity gives it. */
+    xmlCtxtUseOptions(xml->parser,
+                      XML_PARSE_NOENT | XML_PARSE_NONET | (is_decoded ? XML_PARSE_IGNORE_ENC : 0));
+    /* Errors of conversion do not go through the parser. The handler is this thread's alone. */
+    xmlSetStructuredErrorFunc(xml, on_error);
+    xml->walk->line = current_line;
+    xml->walk->parser = xml;
+}
+
+static void xml_free(struct xml *xml)
+{
+    xmlSetStructuredErrorFunc(NULL, NULL);
+    xmlFreeDoc(xml->parser->myDoc);
+    xmlFreeParserCtxt(xml->parser);
+    entities_free(&xml->entities);
+    buffer_free(&xml->name);
+}
+
+/* Templates often leave a blank line before the declaration, which libxml2 would refuse. */
+static void skip_blanks(struct xml *xml, struct decoder *decoder)
+{
+    while (decoder->unread.length && memchr(" \t\r\n", decoder->unread.data[0], 4))
+        xml->skipped_lines += tree_take(decoder, 1).data[0] == '\n';
+}
+
+static bool push(struct xml *xml, struct text piece)
+{
+    if (xmlParseChunk(xml->parser, piece.data, (int)piece.length, xml->is_ending) != XML_ERR_OK)
+        return walk_fail(xml->walk, "the XML cannot be read on from here; check it, and its `encoding`");
+    return xml->is_ending || walk_advance(xml->walk, piece.length);
+}
+
+static void parse_document(struct decoder *decoder, const struct feed_settings *settings, struct walk *walk)
+{
+    CLEANUP(xml_free) struct xml xml = { .walk = walk };
+    open_parser(&xml, decoder->converter || settings->encoding);
+    skip_blanks(&xml, decoder);
+    while (decoder->unread.length || !decoder->ended)
+        if (!(decoder->unread.length
+                  ? push(&xml, tree_take(decoder, MIN(decoder->unread.length, PIECE_BYTES)))
+                  : tree_fill(decoder, walk)))
+            return;
+    xml.is_ending = true;
+    push(&xml, text_of(""));
+}
+
+static bool read_xml(struct decoder *decoder, const struct feed_settings *settings,
+                     const struct feed_sink *sink, struct error *err)
+{
+    static const struct syntax syntax = { "xml", .parse = parse_document };
+    return tree_read(&syntax, decoder, settings, sink, err);
+}
+
+const struct reader xml_reader = { .read = read_xml };
