@@ -237,6 +237,34 @@ static void print_bool(const struct setting *setting, const void *field, struct 
 
 const struct setting_kind kind_bool = { read_bool, print_bool, NULL };
 
+static bool read_heading(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                         void *field, struct error *err)
+{
+    struct feed_heading *heading = field;
+    heading->place = config_setting_get_bool(node) ? HEADER_FIRST : HEADER_NONE;
+    if (config_setting_type(node) == CONFIG_TYPE_BOOL)
+        return true;
+    int count = config_setting_is_group(node) ? 0 : config_setting_length(node);
+    if (!count || count > FEED_MAX_FIELDS)
+        return fail_expecting(setting, "true, false or the fields' names, as in [\"sku\", \"price\"]", node,
+                              origin, err);
+    for (int i = 0; i < count; i++) {
+        CLEANUP(freep)
+        char *name = read_text(setting, config_setting_get_elem(node, (unsigned)i), origin, err);
+        if (!name)
+            return false;
+        strings_add(&heading->names, name);
+    }
+    return true;
+}
+
+static void release_heading(void *field)
+{
+    strings_free(&((struct feed_heading *)field)->names);
+}
+
+const struct setting_kind kind_heading = { read_heading, NULL, release_heading };
+
 static bool read_choice(const struct setting *setting, const config_setting_t *node, struct origin *origin,
                         void *field, struct error *err)
 {

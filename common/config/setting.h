@@ -42,6 +42,7 @@ struct setting {
 
 extern const struct setting_kind kind_string, kind_strings, kind_bool, kind_count, kind_duration, kind_amount,
     kind_choice, kind_pairs;
+extern const struct setting_kind kind_heading;
 
 /* Prefixes the file and line of `node` to an error and returns false. */
 bool fail_in_setting(const config_setting_t *node, const struct origin *origin, struct error *err);

@@ -1,6 +1,6 @@
 /* The CSV format: a header gives the names, and each row below it is a record. */
 #include "common/feed/csv_layout.h"
-#include "common/feed/csv_splitter.h"
+#include "common/feed/stray_rows.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,32 +13,22 @@ struct table {
     struct layout layout;
     bool allows_ragged;
     size_t header_count;
-    size_t name_count; /* without the unnamed columns at the end */
+    struct strings names; /* without the unnamed columns at the end */
+    struct strays strays;
     char problem[256];
 };
 
-/* 0 if it is not set or not usable. */
-static char configured_delimiter(const struct feed_settings *settings)
+static void table_free(struct table *table)
 {
-    const char *value = settings->delimiter;
-    if (value && strcmp(value, "tab") == 0)
-        return '\t';
-    return value && strlen(value) == 1 && is_usable_delimiter(value[0]) ? value[0] : 0;
-}
-
-static bool allows_ragged(const struct feed_settings *settings)
-{
-    return settings->ragged && strcmp(settings->ragged, "allow") == 0;
+    splitter_freep(&table->splitter);
+    strays_free(&table->strays);
+    strings_free(&table->names);
 }
 
 static bool check_settings(const struct feed_settings *settings, struct error *err)
 {
-    if (settings->delimiter && !configured_delimiter(settings))
-        return fail(
-            err, ERROR_CONFIG,
-            "`delimiter` cannot be \"%s\"; use \"tab\" or one ASCII character, such as \";\", that is "
-            "not a letter, digit, quote or line end",
-            settings->delimiter);
+    if (!dialect_from(settings, &(struct dialect){ 0 }, err))
+        return false;
     if (settings->ragged && !allows_ragged(settings) && strcmp(settings->ragged, "reject") != 0)
         return fail(err, ERROR_CONFIG, "`ragged` cannot be \"%s\"; use \"reject\" or \"allow\"",
                     settings->ragged);
@@ -73,19 +63,12 @@ static bool check_header(const struct row *header, struct error *err)
     return true;
 }
 
-static bool send_names(const struct table *table, const struct row *header, struct error *err)
+static bool send_names(const struct table *table, struct error *err)
 {
-    char **names = allocate(table->name_count, sizeof *names);
-    for (size_t i = 0; i < table->name_count; i++)
-        names[i] = string_format("%.*s", (int)header->cells[i].length, header->cells[i].data);
-    CLEANUP(freep) enum feed_shape *shapes = allocate(table->name_count, sizeof *shapes);
-    struct feed_header found = { (const char *const *)names, table->name_count, shapes, .format = "csv",
-                                 .point_is_usual = table->layout.delimiter == ',' };
-    bool accepted = table->sink->header(table->sink->context, &found, err);
-    for (size_t i = 0; i < table->name_count; i++)
-        free(names[i]);
-    free(names);
-    return accepted;
+    CLEANUP(freep) enum feed_shape *shapes = allocate(table->names.count, sizeof *shapes);
+    struct feed_header found = { (const char *const *)table->names.items, table->names.count, shapes,
+                                 .format = "csv", .point_is_usual = table->layout.dialect.delimiter == ',' };
+    return table->sink->header(table->sink->context, &found, err);
 }
 
 static bool read_header(struct table *table, struct error *err)
@@ -100,8 +83,20 @@ static bool read_header(struct table *table, struct error *err)
             return false;
     }
     table->header_count = header->count;
-    table->name_count = row_used_count(header);
-    return check_header(header, err) && send_names(table, header, err);
+    for (size_t i = 0, count = row_used_count(header); i < count; i++)
+        *APPEND(table->names.items, table->names.count) =
+            string_format("%.*s", (int)header->cells[i].length, header->cells[i].data);
+    return check_header(header, err);
+}
+
+static bool find_names(struct table *table, const struct feed_settings *settings, struct error *err)
+{
+    /* If there is no first row, read_header says why. */
+    if (settings->header.place != HEADER_NONE || !table->layout.first.count)
+        return read_header(table, err);
+    name_without_header(&table->layout.first, settings, &table->names);
+    table->header_count = table->names.count;
+    return true;
 }
 
 /* Whether the row has the header's width, or differs only by empty cells that the header or all rows have. */
@@ -109,7 +104,7 @@ static bool fits_header(const struct table *table, const struct row *row)
 {
     if (row->count == table->header_count)
         return true;
-    return row->count >= table->name_count && row_used_count(row) <= table->name_count &&
+    return row->count >= table->names.count && row_used_count(row) <= table->names.count &&
            row->count <= MAX(table->header_count, table->layout.padded_count);
 }
 
@@ -130,8 +125,11 @@ static const char *find_problem(struct table *table, const struct row *row)
 
 static enum feed_next send_record(struct table *table, struct row *row, struct error *err)
 {
+    enum stray_verdict verdict = strays_judge(&table->strays, row, err);
+    if (verdict != STRAY_SEND)
+        return verdict == STRAY_IGNORE ? FEED_MORE : FEED_FAILED;
     struct feed_record record = { row->line, row->cells, .problem = find_problem(table, row) };
-    for (size_t i = row->count; i < table->name_count; i++)
+    for (size_t i = row->count; i < table->names.count; i++)
         row->cells[i] = (struct text){ 0 };
     return table->sink->record(table->sink->context, &record, err);
 }
@@ -152,12 +150,15 @@ static bool read_records(struct table *table, struct error *err)
 static bool read_table(struct decoder *decoder, const struct feed_settings *settings,
                        const struct feed_sink *sink, struct error *err)
 {
+    CLEANUP(table_free)
     struct table table = { .decoder = decoder, .sink = sink, .allows_ragged = allows_ragged(settings) };
-    if (!layout_find(decoder, configured_delimiter(settings), sink, &table.layout, err))
+    if (!layout_find(decoder, settings, sink, &table.layout, err))
         return false;
-    CLEANUP(splitter_freep) struct splitter *splitter = splitter_new(table.layout.delimiter);
-    table.splitter = splitter;
-    return read_header(&table, err) && read_records(&table, err);
+    table.splitter = splitter_new(table.layout.dialect, (uint64_t)settings->skip_lines);
+    if (!find_names(&table, settings, err))
+        return false;
+    table.strays = strays_for(&table.names, settings);
+    return send_names(&table, err) && read_records(&table, err);
 }
 
 const struct reader csv_reader = { .check = check_settings, .read = read_table };

@@ -4,6 +4,8 @@
  */
 #include "common/feed/csv_splitter.h"
 
+#include "common/feed/decoder.h"
+
 #include <csv.h>
 #include <inttypes.h>
 #include <sys/param.h>
@@ -11,10 +13,15 @@
 /* Bounds the search for LF, which a file with bare CRs would otherwise repeat over the whole block. */
 enum { SEARCH_STEP_BYTES = 1024, CELL_GROWTH_BYTES = 64 << 10 };
 
-#define QUOTING_RULE "put the whole value in quotes and double each quote inside it"
+#define QUOTING_RULE \
+    "put the whole value in quotes and double each quote inside it, or set `escape` or `quote`"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct splitter {
     struct csv_parser parser;
+    struct dialect dialect;
+    struct buffer masked; /* the line in hand, if there is an escape */
+    bool end_was_escaped;
     struct row row;
     struct buffer content; /* the row's cells, end to end */
     bool row_ended;
@@ -38,12 +45,16 @@ static void *grow_cell(void *cell, size_t size)
     return reallocate(cell, size, 1);
 }
 
-struct splitter *splitter_new(char delimiter)
+struct splitter *splitter_new(struct dialect dialect, uint64_t lines_above)
 {
     struct splitter *splitter = allocate(1, sizeof *splitter);
     splitter->row.cells = reallocate(NULL, FEED_MAX_FIELDS, sizeof *splitter->row.cells);
+    splitter->dialect = dialect;
+    splitter->line = lines_above;
     csv_init(&splitter->parser, CSV_STRICT);
-    csv_set_delim(&splitter->parser, (unsigned char)delimiter);
+    csv_set_delim(&splitter->parser, (unsigned char)dialect.delimiter);
+    /* libcsv must have some quote character, and without quotes it is never given a CR. */
+    csv_set_quote(&splitter->parser, dialect.quote ? (unsigned char)dialect.quote : CSV_CR);
     csv_set_blk_size(&splitter->parser, CELL_GROWTH_BYTES);
     csv_set_realloc_func(&splitter->parser, grow_cell);
     return splitter;
@@ -53,6 +64,7 @@ void splitter_free(struct splitter *splitter)
 {
     csv_free(&splitter->parser);
     buffer_free(&splitter->content);
+    buffer_free(&splitter->masked);
     free(splitter->row.cells);
     free(splitter);
 }
@@ -60,11 +72,15 @@ void splitter_free(struct splitter *splitter)
 static void on_cell(void *data, size_t length, void *context)
 {
     struct splitter *splitter = context;
+    size_t start = splitter->content.length;
+    if (splitter->dialect.escape)
+        dialect_unmask(splitter->dialect, (struct text){ data, length }, &splitter->content);
+    else
+        buffer_add(&splitter->content, data, length);
     if (splitter->row.count < FEED_MAX_FIELDS)
-        splitter->row.cells[splitter->row.count].length = length;
+        splitter->row.cells[splitter->row.count].length = splitter->content.length - start;
     splitter->row.count++;
     splitter->cell_line = splitter->line;
-    buffer_add(&splitter->content, data, length);
 }
 
 static void on_row_end(int terminator, void *context)
@@ -104,10 +120,17 @@ static bool is_line_end(char byte)
     return byte == '\n' || byte == '\r';
 }
 
+static struct text without_line_end(struct text line)
+{
+    while (line.length && is_line_end(line.data[line.length - 1]))
+        line.length--;
+    return line;
+}
+
 /* The last line of a feed may lack its line end. */
 static void end_line(struct splitter *splitter, struct text line)
 {
-    if (!is_line_end(line.data[line.length - 1]))
+    if (!splitter->end_was_escaped && without_line_end(line).length == line.length)
         parse(splitter, text_of("\n"));
 }
 
@@ -116,13 +139,10 @@ static void split_ignoring_quotes(struct splitter *splitter, struct text line)
 {
     csv_fini(&splitter->parser, NULL, NULL, NULL);
     clear_row(splitter);
-    while (is_line_end(line.data[line.length - 1]))
-        line.length--;
-    /* libcsv must have some quote character, and this one is in no line. */
-    csv_set_quote(&splitter->parser, CSV_LF);
-    parse(splitter, line);
+    csv_set_quote(&splitter->parser, CSV_CR);
+    parse(splitter, without_line_end(line));
     csv_fini(&splitter->parser, on_cell, on_row_end, splitter);
-    csv_set_quote(&splitter->parser, CSV_QUOTE);
+    csv_set_quote(&splitter->parser, (unsigned char)splitter->dialect.quote);
 }
 
 static bool fail_unclear_end(const struct splitter *splitter, uint64_t opened, struct error *err)
@@ -136,7 +156,7 @@ static bool fail_unclear_end(const struct splitter *splitter, uint64_t opened, s
 /* A quoted cell goes on after its closing quote. Within one line, that costs only its row. */
 static bool take_misquoted(struct splitter *splitter, struct text line, struct text rest, struct error *err)
 {
-    if (splitter->row.line != splitter->line)
+    if (splitter->row.line != splitter->line || splitter->end_was_escaped)
         return fail_unclear_end(splitter, splitter->cell_line, err);
     splitter->row.problem = "a quoted value goes on after its closing quote; " QUOTING_RULE;
     splitter->doubtful_line = splitter->line;
@@ -159,8 +179,23 @@ static bool take_bare_quote(struct splitter *splitter, struct text *rest, struct
     return true;
 }
 
+/* The line as libcsv should see it. */
+static struct text prepare_line(struct splitter *splitter, struct text line)
+{
+    /* Where exports were joined, each may bring its own mark. */
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    if (splitter->row.line == splitter->line && starts_with(line, text_of(BYTE_ORDER_MARK)))
+        line = (struct text){ line.data + mark, line.length - mark };
+    if (splitter->dialect.escape) {
+        splitter->end_was_escaped = dialect_mask(splitter->dialect, line, &splitter->masked);
+        line = buffer_text(&splitter->masked);
+    }
+    return splitter->dialect.quote ? line : without_line_end(line);
+}
+
 static bool take_line(struct splitter *splitter, struct text line, struct error *err)
 {
+    line = prepare_line(splitter, line);
     for (struct text rest = parse(splitter, line); rest.length; rest = parse(splitter, rest)) {
         if (is_in_quotes(splitter))
             return take_misquoted(splitter, line, rest, err);
@@ -228,6 +263,11 @@ static bool check_count(const struct row *row, struct error *err)
 
 static bool check_closed(const struct splitter *splitter, struct error *err)
 {
+    if (splitter->end_was_escaped && !is_in_quotes(splitter))
+        return fail(err, ERROR_FAILED,
+                    "the feed ends after an escaped line end, on line %" PRIu64
+                    "; if it was cut short, fetch it again, or else check `escape`",
+                    splitter->line);
     return !is_in_quotes(splitter) ||
            fail(err, ERROR_FAILED,
                 "a quote opened on line %" PRIu64 " is never closed; if the feed was cut short, fetch it "
@@ -250,7 +290,7 @@ enum split_result splitter_next(struct splitter *splitter, struct text *text, bo
                                 struct error *err)
 {
     for (;;) {
-        if (!is_in_quotes(splitter))
+        if (!is_in_quotes(splitter) && !splitter->end_was_escaped)
             begin_row(splitter);
         struct text line = { text->data, measure_line(splitter, *text, ended) };
         if (!check_size(splitter, splitter->searched, err))

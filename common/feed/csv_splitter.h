@@ -1,8 +1,7 @@
 /* Splits CSV text into rows and cells with libcsv, and keeps a misplaced quote from merging rows. */
 #pragma once
 
-#include "common/base/buffer.h"
-#include "common/feed/feed.h"
+#include "common/feed/csv_dialect.h"
 
 struct row {
     uint64_t line, last_line;
@@ -15,7 +14,7 @@ struct row {
 size_t row_used_count(const struct row *row);
 
 struct splitter;
-struct splitter *splitter_new(char delimiter);
+struct splitter *splitter_new(struct dialect dialect, uint64_t lines_above);
 void splitter_free(struct splitter *splitter);
 DEFINE_CLEANUP(struct splitter *, splitter_free)
 

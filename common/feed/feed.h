@@ -8,12 +8,23 @@
 /* Parsing, converting and libpq hold some ten copies of a record, and the programs promise to stay small. */
 enum { FEED_MAX_RECORD_BYTES = 4 << 20, FEED_MAX_FIELDS = 16384 };
 
+struct feed_heading {
+    enum { HEADER_FOUND, HEADER_FIRST, HEADER_NONE } place;
+    struct strings names; /* for a feed without a header; or none */
+};
+
+enum feed_totals { TOTALS_REJECT, TOTALS_SKIP, TOTALS_IMPORT };
+
 /* The resource settings of the same names. NULL or zero: not set. */
 struct feed_settings {
     char *source; /* "-" is standard input */
     char *format;
     char *encoding;
     char *delimiter;
+    char *quote, *escape;
+    struct feed_heading header;
+    int64_t skip_lines;
+    enum feed_totals totals;
     char *ragged;
     char *records;
     char *sheet;

@@ -2,6 +2,8 @@
 
 #include "common/feed/decoder.h"
 
+#include <sys/param.h>
+
 enum { LONGEST_NAME = 255 };
 
 static bool is_expected(struct text cell, const struct feed_sink *sink)
@@ -79,4 +81,26 @@ size_t find_header(const struct first_rows *first)
         if (is_better_header(&first->rows[i], &first->rows[header], usual))
             header = i;
     return header;
+}
+
+size_t count_title_rows(const struct first_rows *first, const struct feed_settings *settings)
+{
+    return settings->header.place == HEADER_FOUND ? find_header(first) : 0;
+}
+
+bool allows_ragged(const struct feed_settings *settings)
+{
+    return settings->ragged && strcmp(settings->ragged, "allow") == 0;
+}
+
+void name_without_header(const struct first_rows *first, const struct feed_settings *settings,
+                         struct strings *names)
+{
+    const struct strings *given = &settings->header.names;
+    size_t count = usual_count(first, 0);
+    for (size_t i = 0; i < first->count && allows_ragged(settings); i++)
+        count = MAX(count, first->rows[i].count);
+    for (size_t i = 0; i < (given->count ? given->count : count); i++)
+        *APPEND(names->items, names->count) =
+            given->count ? string_copy(given->items[i]) : string_format("#%zu", i + 1);
 }

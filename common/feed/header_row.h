@@ -27,3 +27,12 @@ size_t usual_count(const struct first_rows *first, size_t from);
 
 /* The header's place among the rows. */
 size_t find_header(const struct first_rows *first);
+
+/* The rows above the header as `header` has it; without one, the rows above the first record. */
+size_t count_title_rows(const struct first_rows *first, const struct feed_settings *settings);
+
+/* For a feed without a header: the names in `header`, or else "#1", "#2" and so on. */
+void name_without_header(const struct first_rows *first, const struct feed_settings *settings,
+                         struct strings *names);
+
+bool allows_ragged(const struct feed_settings *settings);

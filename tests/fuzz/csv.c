@@ -1,4 +1,4 @@
-/* Reads any bytes as a feed and checks what feed.h promises. The first byte chooses the settings. */
+/* Reads any bytes as a feed and checks what feed.h promises. The first two bytes choose the settings. */
 #include "common/feed/feed.h"
 
 #include <assert.h>
@@ -49,17 +49,27 @@ static enum feed_next check_record(void *context, const struct feed_record *reco
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static char *const encodings[] = { NULL, "windows-1252", "UTF-16LE", "SHIFT_JIS" };
-    if (!size)
+    static char *const quotes[] = { NULL, NULL, "'", "none" };
+    static char *names[] = { "a", "", "b" };
+    if (size < 2)
         return 0;
     int fd = memfd_create("feed", 0);
-    if (write(fd, data + 1, size - 1) != (ssize_t)size - 1)
+    if (write(fd, data + 2, size - 2) != (ssize_t)size - 2)
         abort();
     CLEANUP(freep) char *path = string_format("/proc/self/fd/%d", fd);
     struct feed_settings settings = { .source = path,
                                       .encoding = encodings[data[0] & 3],
                                       .delimiter = data[0] & 4 ? " " : NULL,
-                                      .ragged = data[0] & 8 ? "allow" : NULL };
-    struct seen seen = { .line = 1 };
+                                      .ragged = data[0] & 8 ? "allow" : NULL,
+                                      .format = "csv",
+                                      .totals = (data[0] >> 5) % 3,
+                                      .quote = quotes[data[1] & 3],
+                                      .escape = data[1] & 4 ? "\\" : NULL,
+                                      .skip_lines = data[1] >> 6,
+                                      .header.place = (data[1] >> 3 & 3) % 3 };
+    if (settings.header.place == HEADER_NONE && data[1] & 32)
+        settings.header.names = (struct strings){ names, COUNT_OF(names) };
+    struct seen seen = { .line = (uint64_t)settings.skip_lines + (settings.header.place != HEADER_NONE) };
     struct feed_sink sink = { .context = &seen,
                               .expects = data[0] & 16 ? expects : NULL,
                               .header = check_names,

@@ -64,7 +64,7 @@ TEST(takes_no_data_row_for_the_header)
 {
     assert_read("sku,field,other\nA,name,price\n", "sku|field|other / 2:A|name|price");
     assert_read("id,field\n1,sku\n", "id|field / 2:1|sku");
-    assert_read("sku,name\nA,x\nsku,name,price\n", "sku|name / 2:A|x / 3!sku|name");
+    assert_refused("sku,name\nA,x\nsku,name,price\n", "line 3 is a second header");
     assert_read_with(unaided, BYTES(",a\n0,x\n1,y\n"), "|a / 2:0|x / 3:1|y");
 }
 
