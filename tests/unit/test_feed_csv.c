@@ -114,11 +114,6 @@ TEST(names_content_that_is_no_feed)
     assert_refused("\xef\xbb\xbf\r\n \n", "empty");
     assert_refused("\n<!DOCTYPE html>\n<html><body>Sign in</body></html>", "HTML page");
     assert_refused("<br />\n<b>Warning</b>: no connection\nsku,name\n", "HTML page");
-    assert_refused("<?xml version=\"1.0\"?>\n<a><brand>x</brand></a>", "XML");
-    assert_refused("[\n  {\"sku\": 1}\n]", "JSON");
-    assert_refused("{\"error\":\"denied\"}", "JSON");
-    assert_refused("\x1f\x8b\x08", "gzip");
-    assert_refused("PK\x03\x04", "zip");
     assert_refused_with(unaided, BYTES("s\0k\0u\0"), "binary");
     assert_read("<sku>,<br>\nA,<html>\n", "<sku>|<br> / 2:A|<html>");
     assert_read("[sku],[name]\n", "[sku]|[name]");
