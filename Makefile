@@ -4,7 +4,7 @@ CFLAGS ?= -O2 -g -flto=auto
 # Used for the tests and the fuzzers; each gets a build folder of its own.
 SANITIZE ?=
 
-PACKAGES := libpq librabbitmq libssl libcrypto libconfig yajl libxml-2.0 libxxhash libpcre2-8 icu-i18n
+PACKAGES := libpq librabbitmq libssl libcrypto libconfig yajl libxml-2.0 libxxhash libpcre2-8 icu-i18n libcurl libarchive zlib
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 INCLUDES = -I. -I$(BUILD) -D_GNU_SOURCE -DFEEDD_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))

@@ -124,7 +124,7 @@ bool show_resources(const struct request *request, struct error *err)
         printf("%-24s %-24s %-31s %s\n", "RESOURCE", "TABLE", "QUEUE", "SOURCE");
     for (const struct resource *resource = resources->items; resource < resources->items + resources->count;
          resource++) {
-        const char *source = resource->feed.source;
+        CLEANUP(freep) char *source = feed_source_name(&resource->feed);
         if (!request->json) {
             printf("%-24s %-24s %-31s %s\n", resource->name, resource->table, resource->queue,
                    source ? source : "");

@@ -41,9 +41,9 @@ static bool persist(bool (*step)(struct import *, void *, struct error *), struc
     }
 }
 
-static const char *source_of(const struct import *import)
+static struct feed_settings feed_of(const struct import *import)
 {
-    return import->options->file ? import->options->file : import->resource->feed.source;
+    return feed_with_file(&import->resource->feed, import->options->file);
 }
 
 /* A run is booked even if its table is missing, so that feeddctl status shows why it failed. */
@@ -56,7 +56,9 @@ static bool begin(struct import *import, void *argument, struct error *err)
         *table = table_describe(import->db, import->resource->table, err);
     if (import->options->dry_run || (!*table && err->kind != ERROR_CONFIG))
         return *table != NULL;
-    struct run_start start = { import->resource, source_of(import), *table ? (*table)->sql : NULL,
+    struct feed_settings feed = feed_of(import);
+    CLEANUP(freep) char *source = feed_source_name(&feed);
+    struct run_start start = { import->resource, source, *table ? (*table)->sql : NULL,
                                import->options->direct, import->config->broker.heartbeat_ms };
     return run_start(import->db, &start, &import->run, err) && *table;
 }
@@ -177,8 +179,9 @@ static bool run(struct import *import, struct error *err)
     const struct import_options *options = import->options;
     if (import->resource->unusable && !options->file)
         return fail(err, ERROR_CONFIG, "%s", import->resource->unusable);
-    if (!source_of(import))
-        return fail(err, ERROR_CONFIG, "there is no feed to read; set source, or pass --file");
+    struct feed_settings feed = feed_of(import);
+    if (!feed.source && !feed.command.count)
+        return fail(err, ERROR_CONFIG, "there is no feed to read; set source or command, or pass --file");
     CLEANUP(table_freep) struct table *table = NULL;
     if (!persist(begin, import, &table, err))
         return false;
@@ -187,8 +190,6 @@ static bool run(struct import *import, struct error *err)
         options->dry_run ? NULL : lease_start(import->config, import->run, &import->lost, err);
     if (!lease && !options->dry_run)
         return false;
-    struct feed_settings feed = import->resource->feed;
-    feed.source = (char *)source_of(import);
     struct plan_request request = { import->resource, &feed,           table,          import->db,
                                     import->run,      options->offset, options->limit, patience(import) };
     CLEANUP(plan_free) struct plan plan;

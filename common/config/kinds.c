@@ -168,7 +168,8 @@ static bool read_strings(const struct setting *setting, const config_setting_t *
         CLEANUP(freep) char *text = read_text(setting, item, origin, err);
         if (!text)
             return false;
-        strings_intern(field, text);
+        if ((setting->flags & SETTING_REPEATS) || !strings_has(field, text))
+            strings_add(field, text);
     }
     return true;
 }

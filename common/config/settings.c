@@ -35,6 +35,11 @@ const struct setting config_settings[] = {
 #define AT(member) offsetof(struct resource, member)
 const struct setting resource_settings[] = {
     { "source", &kind_string, AT(feed.source), .flags = SETTING_PATH | SETTING_DEFERRED },
+    { "command", &kind_strings, AT(feed.command), .flags = SETTING_DEFERRED | SETTING_REPEATS },
+    { "headers", &kind_strings, AT(feed.headers), .flags = SETTING_DEFERRED },
+    { "pick", &kind_string, AT(feed.pick), CHOICES("newest") },
+    { "max_age", &kind_duration, AT(feed.max_age_ms), .min = 1, .max = 36500L * DAY },
+    { "member", &kind_string, .offset = AT(feed.member) },
     { "format", &kind_string, AT(feed.format), CHOICES("csv", "json", "jsonl", "xml", "xlsx") },
     { "records", &kind_string, .offset = AT(feed.records) },
     { "sheet", &kind_string, .offset = AT(feed.sheet) },
@@ -216,6 +221,7 @@ static void release_resource(struct resource *resource)
 {
     settings_release(resource_settings, resource);
     free(resource->name);
+    free(resource->feed.folder);
     free(resource->unusable);
 }
 
@@ -244,6 +250,7 @@ static bool read_resources(const struct setting *setting, const config_setting_t
         const config_setting_t *member = config_setting_get_elem(node, (unsigned)i);
         struct resource *resource = APPEND(resources->items, resources->count);
         resource->name = string_copy(config_setting_name(member));
+        resource->feed.folder = string_copy(origin->folder);
         settings_apply_defaults(resource_settings, resource);
         struct origin inner = *origin;
         inner.unusable = &resource->unusable;

@@ -157,11 +157,6 @@ static const struct format *format_of_look(enum look look)
     return format;
 }
 
-bool content_is_feed_name(const char *name)
-{
-    return format_of_file(name) != NULL;
-}
-
 /* Plain text contradicts nothing: the format's own reader says best what is wrong with it. */
 static const struct format *choose_format(struct decoder *decoder, enum look look, const char *name,
                                           const char *setting, struct error *err)

@@ -7,8 +7,5 @@
 MUST_CHECK const struct reader *content_find_reader(struct decoder *decoder, const char *name,
                                                     const char *setting, struct error *err);
 
-/* Whether a file's extension is that of a format. */
-bool content_is_feed_name(const char *name);
-
 /* Has each format judge its settings. */
 MUST_CHECK bool content_check_settings(const struct feed_settings *settings, struct error *err);

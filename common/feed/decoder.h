@@ -1,7 +1,7 @@
 /* A moving window on a source's text, in UTF-8. */
 #pragma once
 
-#include "common/feed/source.h"
+#include "common/source/source.h"
 
 #include <iconv.h>
 
@@ -33,8 +33,6 @@ MUST_CHECK bool decoder_fill(struct decoder *decoder, size_t length, struct erro
 
 /* Starts again from the first byte, after source_keep. */
 MUST_CHECK bool decoder_rewind(struct decoder *decoder, struct error *err);
-
-#define ZIP_SIGNATURE "PK\x03\x04"
 
 void decoder_free(struct decoder *decoder);
 

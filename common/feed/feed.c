@@ -1,52 +1,168 @@
 #include "common/feed/feed.h"
 
+#include "common/base/log.h"
 #include "common/feed/content.h"
+#include "common/feed/series.h"
+#include "common/source/command.h"
+#include "common/source/download.h"
+#include "common/source/file.h"
+#include "common/source/unpack.h"
+#include "common/source/url.h"
+
+/* Where its variable is unset, as for a consumer, a whole header may still be "${NAME}". */
+static bool check_headers(const struct strings *headers, struct error *err)
+{
+    for (size_t i = 0; i < headers->count; i++)
+        if ((!strchr(headers->items[i], ':') && headers->items[i][0] != '$') ||
+            strpbrk(headers->items[i], "\r\n"))
+            return fail(err, ERROR_CONFIG, "item %zu of `headers` must be one line, such as \"Name: value\"",
+                        i + 1);
+    return true;
+}
 
 bool feed_settings_check(const struct feed_settings *settings, struct error *err)
 {
+    if (settings->source && settings->command.count)
+        return fail(err, ERROR_CONFIG, "`source` and `command` are both set; remove one");
+    if (settings->max_age_ms && settings->command.count)
+        return fail(err, ERROR_CONFIG, "a command's output has no age; remove `max_age`");
     if (settings->encoding && !decoder_check_encoding(settings->encoding, err))
         return false;
-    return content_check_settings(settings, err);
+    return check_headers(&settings->headers, err) && content_check_settings(settings, err);
 }
 
-static bool require_source(const struct feed_settings *settings, struct error *err)
+struct feed_settings feed_with_file(const struct feed_settings *settings, const char *file)
 {
-    return (settings->source && *settings->source) ||
-           fail(err, ERROR_CONFIG, "there is no feed to read; set `source`, or pass --file");
+    struct feed_settings changed = *settings;
+    if (!file)
+        return changed;
+    if (!settings->source || !is_url(settings->source) || !url_shares_server(settings->source, file))
+        changed.headers = (struct strings){ 0 };
+    changed.source = (char *)file;
+    changed.command = (struct strings){ 0 };
+    changed.pick = NULL;
+    changed.max_age_ms = 0;
+    changed.member_is_hint = true;
+    return changed;
+}
+
+/* Even the first of `command` is cut at a space, in case it was written as a whole command line. */
+char *feed_source_name(const struct feed_settings *settings)
+{
+    const char *source = settings->source;
+    if (settings->command.count)
+        return string_format("command %.*s", (int)strcspn(settings->command.items[0], " "),
+                             settings->command.items[0]);
+    if (!source || !*source)
+        return NULL;
+    return is_url(source) ? url_shown(source)
+                          : string_copy(file_is_standard_input(source) ? "standard input" : source);
+}
+
+static bool fail_in_source(const struct feed_settings *settings, struct error *err)
+{
+    CLEANUP(freep) char *name = feed_source_name(settings);
+    return fail_at(err, "%s", name);
+}
+
+/* What to read, in order. A URL or a command is one item. */
+static bool list_sources(const struct feed_settings *settings, struct strings *sources, struct error *err)
+{
+    const char *source = settings->source ? settings->source : "";
+    if (settings->command.count || is_url(source)) {
+        strings_add(sources, source);
+        return true;
+    }
+    if (!*source)
+        return fail(err, ERROR_CONFIG, "there is no feed to read; set `source` or `command`, or pass --file");
+    return file_list(source, settings->pick != NULL, sources, err) || fail_in_source(settings, err);
 }
 
 bool feed_source_check(const struct feed_settings *settings, struct error *err)
 {
-    if (!require_source(settings, err))
-        return false;
-    return source_check(settings->source, err) || fail_at(err, "%s", source_name(settings->source));
+    CLEANUP(strings_free) struct strings sources = { 0 };
+    return list_sources(settings, &sources, err);
 }
 
-static bool read_content(struct source *source, const struct feed_settings *settings,
+static bool check_age(time_t modified, int64_t max_age_ms, struct error *err)
+{
+    if (!max_age_ms)
+        return true;
+    if (modified < 0)
+        return fail(err, ERROR_FAILED, "the server does not say when it last changed; remove `max_age`");
+    double age_seconds = difftime(time(NULL), modified);
+    return age_seconds * 1000 <= (double)max_age_ms ||
+           fail(
+               err, ERROR_FAILED,
+               "it is %.1f hours old, older than `max_age` allows; check that the supplier still delivers it",
+               age_seconds / 3600);
+}
+
+static bool open_source(const struct feed_settings *settings, struct unpacking *opened, struct error *err)
+{
+    time_t modified = time(NULL);
+    bool is_remote = is_url(settings->source);
+    char *name = is_remote ? url_part(settings->source, CURLUPART_PATH) : string_copy(settings->source);
+    opened->name = name ? name : string_copy("");
+    if (settings->command.count)
+        opened->source = command_open(&settings->command, settings->folder, opened->waiter, err);
+    else if (is_remote)
+        opened->source = download_open(settings->source, &settings->headers, &modified, opened->waiter, err);
+    else
+        opened->source = file_open(settings->source, &modified, opened->waiter, err);
+    return opened->source && check_age(modified, settings->max_age_ms, err);
+}
+
+static bool read_content(const struct unpacking *content, const struct feed_settings *settings,
                          const struct feed_sink *sink, struct error *err)
 {
     CLEANUP(decoder_free) struct decoder decoder = { 0 };
-    if (!decoder_open(&decoder, source, settings->encoding, err))
+    if (!decoder_open(&decoder, content->source, settings->encoding, err))
         return false;
-    const struct reader *reader = content_find_reader(&decoder, settings->source, settings->format, err);
+    const struct reader *reader = content_find_reader(&decoder, content->name, settings->format, err);
     return reader && reader->read(&decoder, settings, sink, err);
 }
 
-static bool read_source(const struct feed_settings *settings, const struct feed_sink *sink, struct error *err)
+static bool read_source(const struct feed_settings *settings, struct series *series, size_t number,
+                        struct error *err)
 {
-    CLEANUP(source_closep) struct source *source = source_open(settings->source, sink->waiter, err);
-    if (!source)
+    struct feed_sink sink = series_begin_file(series, settings->source, number);
+    CLEANUP(unpacking_free)
+    struct unpacking content = { .member = settings->member,
+                                 .member_is_hint = settings->member_is_hint,
+                                 .waiter = sink.waiter };
+    if (!open_source(settings, &content, err))
         return false;
-    bool whole = read_content(source, settings, sink, err);
+    bool whole = unpack(&content, err) && read_content(&content, settings, &sink, err);
+    /* Even the first rows of an archive are vouched for only by the checksum at its end. */
+    if (whole && (!series->has_enough || source_is_unpacked(content.source)))
+        whole = source_finish(content.source, err);
     if (!whole && err->kind != ERROR_FAILED)
         return false;
     /* If the file changed, that is the real cause of whatever seemed wrong with its content. */
-    return source_unchanged(source, err) && whole;
+    return source_unchanged(content.source, err) && whole;
+}
+
+static bool read_sources(const struct feed_settings *settings, const struct strings *sources,
+                         struct series *series, struct error *err)
+{
+    struct feed_settings single = *settings;
+    for (size_t i = 0; i < sources->count && !series->has_enough; i++) {
+        single.source = sources->items[i];
+        if (sources->count > 1)
+            log_info("reading file %zu of %zu, %s", i + 1, sources->count, single.source);
+        if (!read_source(&single, series, i + 1, err))
+            return fail_in_source(&single, err);
+    }
+    return true;
 }
 
 bool feed_read(const struct feed_settings *settings, const struct feed_sink *sink, struct error *err)
 {
-    if (!require_source(settings, err) || !feed_settings_check(settings, err))
+    CLEANUP(strings_free) struct strings sources = { 0 };
+    if (!feed_settings_check(settings, err) || !list_sources(settings, &sources, err))
         return false;
-    return read_source(settings, sink, err) || fail_at(err, "%s", source_name(settings->source));
+    CLEANUP(series_free) struct series series = { .sink = sink };
+    return read_sources(settings, &sources, &series, err) ||
+           (series.must_restart && read_sources(settings, &sources, &series, err));
 }

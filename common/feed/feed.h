@@ -18,6 +18,11 @@ enum feed_totals { TOTALS_REJECT, TOTALS_SKIP, TOTALS_IMPORT };
 /* The resource settings of the same names. NULL or zero: not set. */
 struct feed_settings {
     char *source; /* "-" is standard input */
+    struct strings command, headers;
+    char *pick, *member;
+    int64_t max_age_ms;
+    char *folder;        /* no setting: where `command` runs */
+    bool member_is_hint; /* no setting: see feed_with_file */
     char *format;
     char *encoding;
     char *delimiter;
@@ -85,3 +90,9 @@ MUST_CHECK bool feed_settings_check(const struct feed_settings *settings, struct
 
 /* Whether the source is there and may be read. It takes nothing from it. */
 MUST_CHECK bool feed_source_check(const struct feed_settings *settings, struct error *err);
+
+/* A borrowing copy that reads `file`, unless that is NULL, without what belongs to the configured source. */
+struct feed_settings feed_with_file(const struct feed_settings *settings, const char *file);
+
+/* The source's name without any secret, or NULL if there is no source. The caller frees it. */
+char *feed_source_name(const struct feed_settings *settings);

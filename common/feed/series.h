@@ -1,0 +1,35 @@
+/* Makes the files of a glob one feed: a sink that puts each file's fields in the first one's order. */
+#pragma once
+
+#include "common/feed/feed.h"
+
+/* Line 17 of the second file is 2000000017. The first file's lines keep their numbers. */
+enum { SERIES_LINES_PER_FILE = 1000000000 };
+
+struct series {
+    const struct feed_sink *sink;
+    bool has_enough;   /* the sink wants no more */
+    bool must_restart; /* the reading failed only so that it starts again from the first file */
+    bool doubts_point; /* the files differ in `point_is_usual` */
+
+    /* As the sink knows them. */
+    size_t leader; /* the number of the first file that has names, or 0 */
+    const char *first_path;
+    int64_t corrects_run;
+    struct strings names;
+    enum feed_shape *shapes;
+    bool point_is_usual;
+
+    /* Of the file in hand. */
+    const char *path;
+    size_t number, *places;
+    uint64_t seen, passed;
+    char *records;
+    struct text *fields;
+    bool *is_number;
+};
+
+/* The sink for the reader of the next file, whose `number` counts from 1. */
+struct feed_sink series_begin_file(struct series *series, const char *path, size_t number);
+
+void series_free(struct series *series);

@@ -1,0 +1,239 @@
+#include "common/source/download.h"
+
+#include "common/base/log.h"
+#include "common/base/spool.h"
+#include "common/source/unpack.h"
+#include "common/source/url.h"
+
+#include <pthread.h>
+#include <sys/param.h>
+
+enum { ATTEMPTS = 4, FIRST_PAUSE_MS = 500, LONGEST_PAUSE_SECONDS = 120 };
+enum { MOST_REDIRECTS = 10, CONNECT_SECONDS = 30, STALL_SECONDS = 300, SAMPLE_BYTES = 8 };
+
+struct download {
+    const char *url;
+    struct waiter waiter;
+    struct error *err;
+    CURLM *multi;
+    CURL *curl;
+    struct curl_slist *headers;
+    struct spool *body;
+};
+
+static size_t take_bytes(char *bytes, size_t size, size_t count, void *context)
+{
+    struct download *download = context;
+    if (download->body->size >> 30 >= SOURCE_MAX_GIB) {
+        error_set(download->err, ERROR_FAILED,
+                  "the download is larger than the limit of %d GiB; split the feed", SOURCE_MAX_GIB);
+        return 0;
+    }
+    return spool_append(download->body, (struct text){ bytes, size * count }, download->err) ? count : 0;
+}
+
+static void set_options(struct download *download)
+{
+    CURL *curl = download->curl;
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_bytes);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, download);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)SOURCE_BLOCK_BYTES);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "feedd/" FEEDD_VERSION);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_FILETIME, 1L);
+    curl_easy_setopt(curl, CURLOPT_COOKIEFILE, "");
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+    /* libcurl would take a cut gzip stream for a whole one, so it is unpacked later, like any gzip file. */
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+    curl_easy_setopt(curl, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    /* Without this, libcurl trusts any SSH server. */
+    const char *home = getenv("HOME");
+    CLEANUP(freep) char *known_hosts = string_format("%s/.ssh/known_hosts", home ? home : "");
+    curl_easy_setopt(curl, CURLOPT_SSH_KNOWNHOSTS, known_hosts);
+}
+
+/* Redirects are followed here and not by libcurl, which would hand `headers` to any host. */
+static void aim_at(struct download *download, const char *url, bool is_redirect)
+{
+    CURL *curl = download->curl;
+    bool is_trusted = url_shares_server(download->url, url);
+    CLEANUP(freep) char *user = is_trusted ? url_part(download->url, CURLUPART_USER) : NULL;
+    CLEANUP(freep) char *password = is_trusted ? url_part(download->url, CURLUPART_PASSWORD) : NULL;
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, is_redirect ? "http,https" : "http,https,ftp,ftps,sftp");
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, is_trusted ? download->headers : NULL);
+    curl_easy_setopt(curl, CURLOPT_USERNAME, user);
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, password);
+}
+
+/* libcurl's fixed texts are used because its detailed ones may quote the URL. */
+static bool fail_transfer(CURLcode code, struct error *err)
+{
+    const char *cause = curl_easy_strerror(code);
+    switch (code) {
+    case CURLE_WRITE_ERROR: /* take_bytes has said why */
+        return false;
+    case CURLE_PARTIAL_FILE:
+    case CURLE_RECV_ERROR:
+    case CURLE_HTTP2_STREAM:
+        return fail(err, ERROR_TRANSIENT, "the download was cut short (%s)", cause);
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_SSL_CONNECT_ERROR:
+    case CURLE_OPERATION_TIMEDOUT:
+    case CURLE_GOT_NOTHING:
+    case CURLE_SEND_ERROR:
+        return fail(err, ERROR_TRANSIENT, "the server does not answer (%s)", cause);
+    case CURLE_PEER_FAILED_VERIFICATION:
+        return fail(err, ERROR_FAILED,
+                    "the server's identity cannot be verified; add its authority to the system's "
+                    "certificates, or its SSH key to ~/.ssh/known_hosts");
+    default:
+        return fail(err, ERROR_FAILED,
+                    "the download failed (%s); check that the URL is http(s), ftp(s) or sftp, its path and "
+                    "credentials, and that special characters are percent-encoded",
+                    cause);
+    }
+}
+
+static bool transfer(struct download *download, struct error *err)
+{
+    spool_free(download->body);
+    if (!spool_append(download->body, text_of(""), err))
+        return false;
+    curl_multi_add_handle(download->multi, download->curl);
+    int running = 1;
+    while (curl_multi_perform(download->multi, &running) == CURLM_OK && running) {
+        if (!waiter_tick(download->waiter, err)) {
+            curl_multi_remove_handle(download->multi, download->curl);
+            return false;
+        }
+        curl_multi_poll(download->multi, NULL, 0, WAIT_TICK_MS, NULL);
+    }
+    const CURLMsg *done = curl_multi_info_read(download->multi, &(int){ 0 });
+    CURLcode code = done ? done->data.result : CURLE_FAILED_INIT;
+    curl_multi_remove_handle(download->multi, download->curl);
+    return code == CURLE_OK || fail_transfer(code, err);
+}
+
+/* Even 204 and 206 are not the whole feed. */
+static bool check_status(const struct download *download, struct error *err)
+{
+    long status = 0;
+    curl_easy_getinfo(download->curl, CURLINFO_RESPONSE_CODE, &status);
+    if (strncasecmp(download->url, "http", strlen("http")) != 0 || status == 200 || status == 203)
+        return true;
+    if (status >= 500 || status == 408 || status == 429)
+        return fail(err, ERROR_TRANSIENT, "the server answered with HTTP status %ld", status);
+    return fail(err, ERROR_FAILED, "the server answered with HTTP status %ld; check %s", status,
+                status == 401 || status == 403 ? "the credentials in the URL or in `headers`" : "the URL");
+}
+
+static bool ends_by_hanging_up(CURL *curl)
+{
+    long version = 0;
+    curl_off_t length = -1;
+    curl_easy_getinfo(curl, CURLINFO_HTTP_VERSION, &version);
+    curl_easy_getinfo(curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    struct curl_header *chunked;
+    return (version == CURL_HTTP_VERSION_1_0 || version == CURL_HTTP_VERSION_1_1) && length < 0 &&
+           curl_easy_header(curl, "Transfer-Encoding", 0, CURLH_HEADER, -1, &chunked) != CURLHE_OK;
+}
+
+/* Where the protocol cannot tell a cut, the content must: an archive checks itself, and text ends a line. */
+static bool check_end(const struct download *download, struct error *err)
+{
+    const struct spool *body = download->body;
+    if (body->size < SAMPLE_BYTES || !ends_by_hanging_up(download->curl))
+        return true;
+    CLEANUP(buffer_free) struct buffer start = { 0 }, end = { 0 };
+    if (!spool_read(body, 0, SAMPLE_BYTES, &start, err) || !spool_read(body, body->size - 2, 2, &end, err))
+        return false;
+    const char *last = end.data[1] ? end.data + 1 : end.data; /* UTF-16LE ends with a zero */
+    return unpack_recognizes(buffer_text(&start)) || strchr("\r\n}]>", *last) ||
+           fail(err, ERROR_TRANSIENT,
+                "the download seems cut short (it has no stated length, and ends in mid-line)");
+}
+
+static bool fetch(struct download *download, struct error *err)
+{
+    const char *url = download->url;
+    for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+        aim_at(download, url, redirects > 0);
+        if (!transfer(download, err))
+            return false;
+        curl_easy_getinfo(download->curl, CURLINFO_REDIRECT_URL, &url);
+        if (!url)
+            return check_status(download, err) && check_end(download, err);
+    }
+    return fail(err, ERROR_FAILED, "there are more than %d redirects; check the URL and its credentials",
+                MOST_REDIRECTS);
+}
+
+static int64_t pause_ms(const struct download *download, int attempt)
+{
+    curl_off_t asked_seconds = 0;
+    curl_easy_getinfo(download->curl, CURLINFO_RETRY_AFTER, &asked_seconds);
+    int64_t asked_ms = MIN(asked_seconds, LONGEST_PAUSE_SECONDS) * 1000;
+    return MAX(asked_ms, FIRST_PAUSE_MS << (attempt - 1));
+}
+
+static bool fetch_patiently(struct download *download, struct error *err)
+{
+    CLEANUP(freep) char *shown = url_shown(download->url);
+    for (int attempt = 1; !fetch(download, err); attempt++) {
+        if (err->kind != ERROR_TRANSIENT)
+            return false;
+        if (attempt == ATTEMPTS)
+            return fail(err, ERROR_FAILED,
+                        "%s, in the last of %d attempts; run again later, or ask the supplier", err->message,
+                        ATTEMPTS);
+        log_info("%s: %s; trying again", shown, err->message);
+        if (!wait_ms(pause_ms(download, attempt), download->waiter, err))
+            return false;
+    }
+    return true;
+}
+
+static void start_libcurl(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+static void free_body(void *body)
+{
+    spool_free(body);
+    free(body);
+}
+
+static void download_free(struct download *download)
+{
+    curl_easy_cleanup(download->curl);
+    curl_multi_cleanup(download->multi);
+    curl_slist_free_all(download->headers);
+    if (download->body)
+        free_body(download->body);
+}
+
+struct source *download_open(const char *url, const struct strings *headers, time_t *modified,
+                             struct waiter waiter, struct error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_libcurl);
+    CLEANUP(download_free)
+    struct download download = {
+        url, waiter, err, curl_multi_init(), curl_easy_init(), .body = allocate(1, sizeof(struct spool))
+    };
+    for (size_t i = 0; i < headers->count; i++)
+        download.headers = curl_slist_append(download.headers, headers->items[i]);
+    set_options(&download);
+    if (!fetch_patiently(&download, err))
+        return NULL;
+    curl_off_t stated = -1;
+    curl_easy_getinfo(download.curl, CURLINFO_FILETIME_T, &stated);
+    *modified = stated;
+    struct spool *body = TAKE(download.body);
+    return source_new((struct supply){ body, .fd = body->fd, .close = free_body }, waiter);
+}

@@ -1,0 +1,62 @@
+/* A feed's bytes, wherever they come from: read in blocks, and again from the start if a reader asks. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/wait.h"
+
+/* A block is small enough to be still in the processor's cache when it is parsed. */
+enum { SOURCE_BLOCK_BYTES = 128 << 10, SOURCE_MAX_GIB = 100 };
+
+#define ZIP_SIGNATURE "PK\x03\x04"
+
+struct source;
+
+/* Appends one block to `out`, or sets `*ended`. */
+MUST_CHECK bool source_read(struct source *source, struct buffer *out, bool *ended, struct error *err);
+
+/*
+ * For a reader that may go through the bytes twice, or jump about in them. Call source_keep before more than
+ * the first megabyte has been read; what is not a plain file is then kept in a spool.
+ */
+MUST_CHECK bool source_keep(struct source *source, struct error *err);
+MUST_CHECK bool source_rewind(struct source *source, struct error *err);
+
+/* All of its bytes as a seekable file, which stays the source's. */
+MUST_CHECK bool source_file(struct source *source, int *fd, struct error *err);
+
+/* Replaces `out` with at least the first `length` bytes, if there are so many. Only before any reading. */
+MUST_CHECK bool source_peek(struct source *source, size_t length, struct buffer *out, struct error *err);
+
+/* Reads what is left, because a checksum or an exit status comes only at the end. */
+MUST_CHECK bool source_finish(struct source *source, struct error *err);
+
+/* False if what was read may be a mixture of two versions. */
+MUST_CHECK bool source_unchanged(const struct source *source, struct error *err);
+
+bool source_is_unpacked(const struct source *source);
+
+/* Fails if `packed` may not grow to this size. An unpacked source checks that itself as it is read. */
+MUST_CHECK bool source_check_expansion(const struct source *packed, uint64_t unpacked_size,
+                                       struct error *err);
+
+/* How many bytes it is known to have, so far. */
+uint64_t source_size(const struct source *source);
+
+void source_close(struct source *source);
+DEFINE_CLEANUP(struct source *, source_close)
+
+/* What makes a source: a file, a command, a download, or the unpacking of another source. */
+struct supply {
+    void *state;
+    /* As source_read. NULL if all the bytes are in `fd`, a regular file. */
+    bool (*read)(void *state, struct buffer *out, bool *ended, struct error *err);
+    int fd;
+    void (*close)(void *state);
+    struct source *packed; /* the source that this one unpacks, and now owns; or NULL */
+};
+
+struct source *source_new(struct supply supply, struct waiter waiter);
+
+/* As source_read, from a pipe or the like. */
+MUST_CHECK bool source_read_pipe(int fd, struct waiter waiter, struct buffer *out, bool *ended,
+                                 struct error *err);

@@ -1,0 +1,59 @@
+#include "common/source/url.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static size_t scheme_length(const char *source)
+{
+    size_t length = 0;
+    while (isalnum((uint8_t)source[length]))
+        length++;
+    return length;
+}
+
+bool is_url(const char *source)
+{
+    return strstr(source, "://") != NULL;
+}
+
+char *url_part(const char *url, CURLUPart part)
+{
+    CURLU *parsed = curl_url();
+    char *found = NULL;
+    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK)
+        curl_url_get(parsed, part, &found, CURLU_URLDECODE);
+    char *copy = string_copy(found);
+    curl_free(found);
+    curl_url_cleanup(parsed);
+    return copy;
+}
+
+/* ":8080", or "" if the URL names no port. */
+static char *port_suffix(const char *url)
+{
+    CLEANUP(freep) char *port = url_part(url, CURLUPART_PORT);
+    return port ? string_format(":%s", port) : string_copy("");
+}
+
+char *url_shown(const char *url)
+{
+    int scheme = (int)scheme_length(url);
+    const char *authority = strstr(url, "://") + strlen("://");
+    CLEANUP(freep) char *host = url_part(url, CURLUPART_HOST), *port = port_suffix(url);
+    /* With an unescaped "/" in the password, what passes for the port is the start of that password. */
+    if (!host || (*port && strchr(authority + strcspn(authority, "/?#"), '@')))
+        return string_format("%.*s://...", scheme, url);
+    return string_format("%.*s://%s%s/...", scheme, url, host, port);
+}
+
+static bool have_same(const char *url, const char *other, CURLUPart part)
+{
+    CLEANUP(freep) char *a = url_part(url, part), *b = url_part(other, part);
+    return a && b ? strcasecmp(a, b) == 0 : !a && !b;
+}
+
+bool url_shares_server(const char *url, const char *other)
+{
+    return have_same(url, other, CURLUPART_HOST) && have_same(url, other, CURLUPART_PORT) &&
+           (have_same(url, other, CURLUPART_SCHEME) || strncasecmp(other, "https:", strlen("https:")) == 0);
+}
