@@ -123,6 +123,16 @@ static bool read_content(const struct unpacking *content, const struct feed_sett
     return reader && reader->read(&decoder, settings, sink, err);
 }
 
+/* A corrupt archive gives garbage before its checksum tells, so its verdict outranks the reader's. */
+static bool read_whole(const struct unpacking *content, const struct feed_settings *settings,
+                       const struct feed_sink *sink, const struct series *series, struct error *err)
+{
+    bool is_read = read_content(content, settings, sink, err);
+    if (is_read && !series->has_enough)
+        return source_finish(content->source, err);
+    return (is_read || err->kind == ERROR_FAILED) && source_verify(content->source, err) && is_read;
+}
+
 static bool read_source(const struct feed_settings *settings, struct series *series, size_t number,
                         struct error *err)
 {
@@ -133,10 +143,7 @@ static bool read_source(const struct feed_settings *settings, struct series *ser
                                  .waiter = sink.waiter };
     if (!open_source(settings, &content, err))
         return false;
-    bool whole = unpack(&content, err) && read_content(&content, settings, &sink, err);
-    /* Even the first rows of an archive are vouched for only by the checksum at its end. */
-    if (whole && (!series->has_enough || source_is_unpacked(content.source)))
-        whole = source_finish(content.source, err);
+    bool whole = unpack(&content, err) && read_whole(&content, settings, &sink, series, err);
     if (!whole && err->kind != ERROR_FAILED)
         return false;
     /* If the file changed, that is the real cause of whatever seemed wrong with its content. */

@@ -15,7 +15,7 @@ struct source {
     struct waiter waiter;
     struct stat when_opened; /* of a plain file */
     uint64_t position, size;
-    bool is_kept, supply_ended;
+    bool is_kept, supply_ended, has_failed;
     struct buffer start; /* what has been read, until it is kept or grows too long */
     struct spool kept;
 };
@@ -115,7 +115,8 @@ static bool read_block(struct source *source, struct buffer *out, struct error *
 bool source_read(struct source *source, struct buffer *out, bool *ended, struct error *err)
 {
     size_t before = out->length;
-    if (!waiter_tick(source->waiter, err) || !read_block(source, out, err))
+    source->has_failed = !waiter_tick(source->waiter, err) || !read_block(source, out, err);
+    if (source->has_failed)
         return false;
     source->position += out->length - before;
     *ended = out->length == before;
@@ -166,9 +167,9 @@ bool source_file(struct source *source, int *fd, struct error *err)
     return lseek(*fd, 0, SEEK_SET) == 0 || fail_to_read(err);
 }
 
-bool source_is_unpacked(const struct source *source)
+bool source_verify(struct source *source, struct error *err)
 {
-    return source->supply.packed != NULL;
+    return !source->has_failed && (!source->supply.packed || source_finish(source, err));
 }
 
 uint64_t source_size(const struct source *source)

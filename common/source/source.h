@@ -33,7 +33,8 @@ MUST_CHECK bool source_finish(struct source *source, struct error *err);
 /* False if what was read may be a mixture of two versions. */
 MUST_CHECK bool source_unchanged(const struct source *source, struct error *err);
 
-bool source_is_unpacked(const struct source *source);
+/* After reading only a part: an archive is read on to its checksum. False too if a read has failed. */
+MUST_CHECK bool source_verify(struct source *source, struct error *err);
 
 /* Fails if `packed` may not grow to this size. An unpacked source checks that itself as it is read. */
 MUST_CHECK bool source_check_expansion(const struct source *packed, uint64_t unpacked_size,

@@ -87,9 +87,10 @@ static bool take_header(void *context, const struct feed_header *header, struct 
     if (!resolve_ideal_names(request->resource, request->table, &names, err))
         return false;
     CLEANUP(freep) enum feed_shape *shapes = allocate(names.count, sizeof *shapes);
-    return start_over(
-        context, &(struct feed_header){ (const char *const *)names.items, names.count, .shapes = shapes },
-        err);
+    return start_over(context,
+                      &(struct feed_header){ (const char *const *)names.items, names.count, .shapes = shapes,
+                                             .format = header->format },
+                      err);
 }
 
 static bool hand_over(struct intake *intake, struct error *err)
