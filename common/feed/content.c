@@ -21,7 +21,7 @@ static const struct format {
 
     { "xml", "XML", ".xml .rss .atom ", LOOKS_XML, &xml_reader },
 
-    { "xlsx", "an xlsx workbook", ".xlsx .xlsm ", LOOKS_ZIP, NULL },
+    { "xlsx", "an xlsx workbook", ".xlsx .xlsm ", LOOKS_ZIP, &xlsx_reader },
 };
 
 #define EACH_FORMAT(each) \

@@ -14,3 +14,4 @@ struct reader {
 
 extern const struct reader json_reader, jsonl_reader, xml_reader;
 extern const struct reader csv_reader;
+extern const struct reader xlsx_reader;

@@ -116,6 +116,12 @@ class Feedd:
         [summary] = self.run_to_end(f"--resource={resource}", "--json", *arguments, status=status).json_lines
         return summary
 
+    def load_file(self, content, name="product.xlsx", status=0):
+        """Like `load`, for a feed whose name tells its format."""
+        [summary] = self.run_to_end("--resource=product", f"--file={self.write(content, name)}", "--json",
+                                    status=status).json_lines
+        return summary
+
     def publish(self, feed, resource="product"):
         """Queue a feed and return the run's id."""
         self.write(feed, f"{resource}.csv")

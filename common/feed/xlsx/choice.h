@@ -1,0 +1,14 @@
+/* Finds the sheet that is the feed, and its header. */
+#pragma once
+
+#include "common/feed/feed.h"
+#include "common/feed/xlsx/workbook.h"
+
+struct choice {
+    const struct sheet *sheet;
+    uint64_t header_line; /* 0: the sheet is empty */
+    size_t expected;      /* names in the header that the import looks for */
+};
+
+MUST_CHECK bool choose_sheet(struct workbook *workbook, const struct feed_settings *settings,
+                             const struct feed_sink *sink, struct choice *choice, struct error *err);

@@ -1,0 +1,23 @@
+/* What a workbook's sheets have in common, and where each of them is. */
+#pragma once
+
+#include "common/feed/xlsx/shared_strings.h"
+#include "common/feed/xlsx/styles.h"
+
+struct sheet {
+    char *name, *path;
+    bool hidden;
+};
+
+struct workbook {
+    struct package package;
+    struct sheet *sheets; /* in the order of their tabs */
+    size_t sheet_count;
+    struct styles styles;
+    struct shared_strings strings;
+    bool from_1904;
+};
+
+/* Fills one that is zeroed but for its package. */
+MUST_CHECK bool workbook_open(struct workbook *workbook, struct error *err);
+void workbook_free(struct workbook *workbook);

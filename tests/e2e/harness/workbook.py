@@ -1,0 +1,69 @@
+"""Workbooks: through openpyxl, or part by part for what only other programs write."""
+import io
+import zipfile
+
+import openpyxl
+
+MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+SHEET = "xl/worksheets/sheet1.xml"
+
+
+def book_of(rows, **more_sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, sheet_rows in {"First": rows, **more_sheets}.items():
+        sheet = book.create_sheet(title)
+        for row in sheet_rows:
+            sheet.append(row)
+    return book
+
+
+def saved(book):
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def xlsx(*rows):
+    return saved(book_of(rows))
+
+
+def zipped(parts, method=zipfile.ZIP_DEFLATED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def links(**targets):
+    items = (f'<Relationship Id="{kind}" Type="{LINKS}/{kind}" Target="{path}"/>'
+             for kind, path in targets.items())
+    return f"<Relationships>{''.join(items)}</Relationships>"
+
+
+def inline(text):
+    return f'<c t="inlineStr"><is><t>{text}</t></is></c>'
+
+
+def parts_of(rows, strings="", properties=""):
+    """A sheet with the header "sku", "value" and then the XML of `rows`. Style 1 is a date."""
+    header = f"<row>{inline('sku')}{inline('value')}</row>"
+    return {
+        SHEET: f'<worksheet xmlns="{MAIN}"><sheetData>{header}{rows}</sheetData></worksheet>',
+        "xl/sharedStrings.xml": f'<sst xmlns="{MAIN}">{strings}</sst>',
+        "xl/styles.xml": f'<styleSheet xmlns="{MAIN}"><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>'
+                         '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
+        "xl/workbook.xml": f'<workbook xmlns="{MAIN}" xmlns:r="{LINKS}">{properties}<sheets>'
+                           '<sheet name="R&amp;D" sheetId="7" r:id="worksheet"/></sheets></workbook>',
+        "xl/_rels/workbook.xml.rels": links(worksheet="worksheets/sheet1.xml", styles="/xl/styles.xml",
+                                            sharedStrings="sharedStrings.xml"),
+        "_rels/.rels": links(officeDocument="xl/workbook.xml"),
+        "[Content_Types].xml": "<Types/>",
+    }
+
+
+def column_of(cells, **rest):
+    """Parts with one row for each cell's XML, under the keys 000, 001 and so on."""
+    return parts_of("".join(f"<row>{inline(f'{i:03}')}{cell}</row>" for i, cell in enumerate(cells)), **rest)
