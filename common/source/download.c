@@ -21,7 +21,7 @@ struct download {
     struct spool *body;
 };
 
-static size_t take_bytes(char *bytes, size_t size, size_t count, void *context)
+static size_t take_bytes(const char *bytes, size_t size, size_t count, void *context)
 {
     struct download *download = context;
     if (download->body->size >> 30 >= SOURCE_MAX_GIB) {
@@ -48,6 +48,9 @@ static void set_options(struct download *download)
     /* libcurl would take a cut gzip stream for a whole one, so it is unpacked later, like any gzip file. */
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
     curl_easy_setopt(curl, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    const char *authorities = getenv("SSL_CERT_FILE");
+    if (authorities && *authorities)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
     /* Without this, libcurl trusts any SSH server. */
     const char *home = getenv("HOME");
     CLEANUP(freep) char *known_hosts = string_format("%s/.ssh/known_hosts", home ? home : "");
@@ -88,8 +91,8 @@ static bool fail_transfer(CURLcode code, struct error *err)
         return fail(err, ERROR_TRANSIENT, "the server does not answer (%s)", cause);
     case CURLE_PEER_FAILED_VERIFICATION:
         return fail(err, ERROR_FAILED,
-                    "the server's identity cannot be verified; add its authority to the system's "
-                    "certificates, or its SSH key to ~/.ssh/known_hosts");
+                    "the server's identity cannot be verified; name its authority's certificate in "
+                    "SSL_CERT_FILE, or add its SSH key to ~/.ssh/known_hosts");
     default:
         return fail(err, ERROR_FAILED,
                     "the download failed (%s); check that the URL is http(s), ftp(s) or sftp, its path and "

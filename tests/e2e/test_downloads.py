@@ -1,6 +1,8 @@
 """URLs, against a web server of the test's own."""
 import base64
 import gzip
+import ssl
+import subprocess
 import time
 from email.utils import formatdate
 
@@ -15,15 +17,20 @@ pytestmark = needs_product
 SECRET = "hunter2"
 
 
-@pytest.fixture
-def supplier(monkeypatch):
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def supplier():
     with Supplier() as supplier:
         yield supplier
 
 
 def chunked(body, end=b"0\r\n\r\n"):
-    return answer(b"%x\r\n%s\r\n%s" % (len(body), body, end), Content_Length=None, Transfer_Encoding="chunked")
+    chunks = b"%x\r\n%s\r\n%s" % (len(body), body, end)
+    return answer(chunks, Content_Length=None, Transfer_Encoding="chunked")
 
 
 @pytest.mark.parametrize("response", [
@@ -36,6 +43,19 @@ def test_a_url_is_imported(feedd, supplier, response):
     feedd.configure(source=supplier.serve(response))
     assert_imports(feedd)
     assert len(supplier.requests) == 1
+
+
+def test_https_needs_a_trusted_certificate(feedd, tmp_path):
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-noenc", "-subj", "/CN=supplier",
+                    "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out", "own.pem"],
+                   cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "own.pem", tmp_path / "key.pem")
+    with Supplier(tls) as supplier:
+        feedd.configure(source=supplier.serve(answer(FEED)))
+        assert_fails(feedd, "identity cannot be verified")
+        assert not supplier.requests
+        assert_imports(feedd, env={"SSL_CERT_FILE": "own.pem"})
 
 
 def test_credentials_follow_redirects_only_on_their_own_server(feedd, supplier):

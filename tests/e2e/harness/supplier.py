@@ -25,8 +25,11 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Supplier(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.scheme = "https" if tls else "http"
         self.address = f"127.0.0.1:{self.server_port}"
         self.answers = {}
         self.requests = []
@@ -39,4 +42,4 @@ class Supplier(ThreadingHTTPServer):
     def serve(self, *answers, path="/feed", login=""):
         """Give the answers in turn, and the last for ever; None is silence. Returns the URL."""
         self.answers[path] = list(answers)
-        return f"http://{login}{self.address}{path}"
+        return f"{self.scheme}://{login}{self.address}{path}"
