@@ -7,11 +7,14 @@
 struct request {
     const struct config *config;
     struct db *db;
-    int64_t run; /* 0: none was given */
-    bool json, watch;
+    int64_t run;     /* 0: none was given */
+    char **operands; /* after the command */
+    size_t operand_count;
+    const char *table;
+    bool json, watch, sql;
 };
 
 typedef bool command(const struct request *request, struct error *err);
 
 command show_status, show_rejects, show_resources, check_setup, migrate_schema, retry_run, cancel_run,
-    prune_runs;
+    prune_runs, init_resource;

@@ -5,13 +5,15 @@
 static const struct verb {
     const char *name, *help;
     command *run;
-    enum { RUN_NONE, RUN_OPTIONAL, RUN_NEEDED } takes;
+    enum { RUN_NONE, RUN_OPTIONAL, RUN_NEEDED, FEED } takes;
     bool needs_ledger;
 } verbs[] = {
     { "status", "one run, or recent runs with queue depths and consumers", show_status, RUN_OPTIONAL, true },
     { "rejects", "a run's rejected rows, as CSV", show_rejects, RUN_NEEDED, true },
     { "retry", "apply a failed run's dead letters, once the cause is mended", retry_run, RUN_NEEDED, true },
     { "cancel", "stop a run at a chunk boundary", cancel_run, RUN_NEEDED, true },
+    { "init", "print a resource for a feed, and CREATE TABLE; NAME=VALUE adds a setting", init_resource, FEED,
+      false },
     { "resources", "list the configured resources", show_resources, RUN_NONE, false },
     { "check", "test the configuration, both connections, tables and privileges", check_setup, RUN_NONE,
       false },
@@ -21,7 +23,7 @@ static const struct verb {
 
 static const char *usage(struct buffer *text)
 {
-    static const char *const operands[] = { "", "[RUN]", "RUN" };
+    static const char *const operands[] = { "", "[RUN]", "RUN", "FILE|URL" };
     buffer_printf(text, "Usage: feeddctl COMMAND [OPTION...]\n\nCommands:\n");
     for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++)
         buffer_printf(text, "  %s %-*s %s\n", verb->name, 17 - (int)strlen(verb->name), operands[verb->takes],
@@ -47,6 +49,8 @@ static const struct verb *find_verb(const struct cli *cli, struct error *err)
 
 static bool take_run(const struct verb *verb, const struct cli *cli, int64_t *run, struct error *err)
 {
+    if (verb->takes == FEED)
+        return cli->operand_count > 1 || fail(err, ERROR_CONFIG, "%s needs a file or a URL", verb->name);
     size_t most = verb->takes == RUN_NONE ? 1 : 2;
     if (cli->operand_count > most)
         return fail(err, ERROR_CONFIG, "unexpected \"%s\"; see --help", cli->operands[most]);
@@ -65,6 +69,9 @@ static bool run(int argc, char **argv, struct error *err)
         { "json", NULL, "print JSON, one object a line", .flag = &request.json },
         { "watch", NULL, "with status: follow a run to its end, or refresh the overview",
           .flag = &request.watch },
+        { "table", "TABLE", "with init: the table, if it is not named like the file",
+          .string = &request.table },
+        { "sql", NULL, "with init: print only the CREATE TABLE", .flag = &request.sql },
     };
     CLEANUP(buffer_free) struct buffer text = { 0 };
     struct cli cli = { usage(&text), known, .option_count = COUNT_OF(known) };
@@ -72,7 +79,8 @@ static bool run(int argc, char **argv, struct error *err)
     if (!verb || !take_run(verb, &cli, &request.run, err))
         return false;
     /* Runs of --table need no configuration file, and so must their results. */
-    CLEANUP(config_freep) struct config *config = config_load(cli.config_path, verb->needs_ledger, err);
+    CLEANUP(config_freep)
+    struct config *config = config_load(cli.config_path, verb->needs_ledger || verb->takes == FEED, err);
     if (!config)
         return false;
     CLEANUP(db_freep)
@@ -80,6 +88,8 @@ static bool run(int argc, char **argv, struct error *err)
         db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ .tick = stop_tick });
     request.config = config;
     request.db = db;
+    request.operands = cli.operands + 1;
+    request.operand_count = cli.operand_count - 1;
     return (!verb->needs_ledger || schema_migrate(db, err)) && verb->run(&request, err);
 }
 

@@ -28,6 +28,7 @@ UNIT_TESTS := $(basename $(wildcard tests/unit/test_*.c))
 CHOSEN_UNITS := $(if $(TESTS),,$(UNIT_TESTS))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 FUZZERS := $(basename $(wildcard tests/fuzz/*.c))
+BENCH_TOOLS = $(patsubst tests/bench/%.c,$(BUILD)/bin/bench-%,$(wildcard tests/bench/*.c))
 C_FILES := $(sort $(shell find common producer consumer ctl tests -name '*.[ch]'))
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
@@ -81,7 +82,7 @@ fuzz:
 
 bench:
 	scripts/packages build servers bench
-	$(MAKE) $(SUBMAKE_FLAGS) all
+	$(MAKE) $(SUBMAKE_FLAGS) all $(BENCH_TOOLS)
 	$(WITH_PROGRAMS) scripts/servers --postgres='shared_buffers = 2GB' --postgres='max_wal_size = 16GB' \
 		run /usr/bin/python3 tests/bench/bench.py --feeds=$(BUILD)/feeds $(BENCH)
 
@@ -114,3 +115,7 @@ $(UNIT_TESTS:%=$(BUILD)/%): %: %.o $(UNIT_SUPPORT) $(COMMON)
 
 $(FUZZERS:%=$(BUILD)/%): %: %.o $(COMMON)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/bin/bench-%: $(BUILD)/tests/bench/%.o $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBRARIES)

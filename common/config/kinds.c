@@ -136,7 +136,7 @@ static bool read_string(const struct setting *setting, const config_setting_t *n
     return true;
 }
 
-static void print_quoted(const char *string, struct buffer *out)
+void setting_quote(const char *string, struct buffer *out)
 {
     buffer_add_byte(out, '"');
     for (const uint8_t *at = (const uint8_t *)string; *at; at++)
@@ -148,7 +148,7 @@ static void print_string(const struct setting *setting, const void *field, struc
 {
     (void)setting;
     if (*(char *const *)field)
-        print_quoted(*(char *const *)field, out);
+        setting_quote(*(char *const *)field, out);
 }
 
 const struct setting_kind kind_string = { read_string, print_string, release_string };
@@ -180,7 +180,7 @@ static void print_strings(const struct setting *setting, const void *field, stru
     const struct strings *strings = field;
     for (size_t i = 0; i < strings->count; i++) {
         buffer_add_text(out, text_of(i ? ", " : "["));
-        print_quoted(strings->items[i], out);
+        setting_quote(strings->items[i], out);
     }
     if (strings->count)
         buffer_add_byte(out, ']');
@@ -276,7 +276,7 @@ static bool read_choice(const struct setting *setting, const config_setting_t *n
 static void print_choice(const struct setting *setting, const void *field, struct buffer *out)
 {
     if (*(const int *)field)
-        print_quoted(setting->choices[*(const int *)field], out);
+        setting_quote(setting->choices[*(const int *)field], out);
 }
 
 const struct setting_kind kind_choice = { read_choice, print_choice, NULL };

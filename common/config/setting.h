@@ -45,6 +45,9 @@ extern const struct setting_kind kind_string, kind_strings, kind_bool, kind_coun
     kind_choice, kind_pairs;
 extern const struct setting_kind kind_heading;
 
+/* Appends a string in the file's syntax. */
+void setting_quote(const char *string, struct buffer *out);
+
 /* Prefixes the file and line of `node` to an error and returns false. */
 bool fail_in_setting(const config_setting_t *node, const struct origin *origin, struct error *err);
 

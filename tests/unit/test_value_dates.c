@@ -5,15 +5,14 @@ static void dates_come_in_many_notations(void **state)
 {
     (void)state;
     use_column("date");
-    foreach (written, "2024-01-03", "2024-1-3", "20240103", "2024/01/03", "2024.01.03", "2024-Jan-03",
-             "3 Jan 2024", "03-JAN-2024", "03JAN2024", "3. January 2024", "3rd January 2024", "Jan. 3, 2024",
-             "Wednesday, January 3rd, 2024", "2024-01-03Z", "2024-01-03-05:00")
+    foreach(written, "2024-01-03", "2024-1-3", "20240103", "2024/01/03", "2024.01.03", "2024-Jan-03",
+            "3 Jan 2024", "03-JAN-2024", "03JAN2024", "3. January 2024", "3rd January 2024", "Jan. 3, 2024",
+            "Wednesday, January 3rd, 2024", "2024-01-03Z", "2024-01-03-05:00")
         assert_shows(written, "2024-01-03", 0);
-    foreach (written, "2023-02-29", "1900-02-29", "2024-04-31", "2024-13-01", "0000-00-00", "13/13/2024",
-             "31012024")
-        assert_invalid(written, "is not a day in the calendar");
-    foreach (written, "20/07/00", "3 Jan 24", "240103", "45294", "2024-01", "Jan 2024", "2024-01/03", "today",
-             "2024-01-031", "2024-01-03x", "2024-01-03,", "20/07/20001", "1704240000", "12:30")
+    foreach(written, "2023-02-29", "1900-02-29", "2024-04-31", "2024-13-01", "0000-00-00", "13/13/2024",
+            "31012024") assert_invalid(written, "is not a day in the calendar");
+    foreach(written, "20/07/00", "3 Jan 24", "240103", "45294", "2024-01", "Jan 2024", "2024-01/03", "today",
+            "2024-01-031", "2024-01-03x", "2024-01-03,", "20/07/20001", "1704240000", "12:30")
         assert_invalid(written, "`date_format`");
     assert_invalid("Thu, 3 Jan 2024", "weekday");
 }
@@ -22,12 +21,11 @@ static void the_order_of_day_and_month_is_never_guessed(void **state)
 {
     (void)state;
     use_column("date");
-    foreach (written, "20/07/2000", "20.7.2000", "20-07-2000", "20. 7. 2000")
+    foreach(written, "20/07/2000", "20.7.2000", "20-07-2000", "20. 7. 2000")
         assert_shows(written, "2000-07-20", EVIDENCE_DAY_FIRST);
     assert_shows("7/20/2000", "2000-07-20", EVIDENCE_MONTH_FIRST);
     assert_shows("04/04/2000", "2000-04-04", 0);
-    foreach (written, "03/04/2000", "3.4.2000", "03-04-2000")
-        assert_ambiguous(written, "`date_format`");
+    foreach(written, "03/04/2000", "3.4.2000", "03-04-2000") assert_ambiguous(written, "`date_format`");
     assert_invalid("31/02/2000", "calendar");
     assert_int_equal(conversion.evidence, 0);
     spell(NULL, "DMY", NULL);
@@ -43,25 +41,23 @@ static void times_come_in_many_notations(void **state)
 {
     (void)state;
     use_column("timestamptz");
-    foreach (written, "2024-01-31T21:30:00Z", "2024-01-31t21:30z", "2024-01-31 21:30 UTC", "20240131T213000Z",
-             "20240131213000", "2024-01-31T22:30:00+0100", "2024-01-31 22:30 CET", "2024-01-31 16:30:00 -05",
-             "2024-01-31T21:30:00,000", "1/31/2024 9:30 PM", "31.01.2024, 21:30",
-             "January 31, 2024 at 9:30 p.m.", "Wed, 31 Jan 2024 21:30:00 GMT",
-             "Wed, 31 Jan 2024 16:30:00 EST", "31 Jan 2024 22:30 +0100 (CET)",
-             "Wed Jan 31 2024 22:30:00 GMT+0100 (Central European Standard Time)")
+    foreach(written, "2024-01-31T21:30:00Z", "2024-01-31t21:30z", "2024-01-31 21:30 UTC", "20240131T213000Z",
+            "20240131213000", "2024-01-31T22:30:00+0100", "2024-01-31 22:30 CET", "2024-01-31 16:30:00 -05",
+            "2024-01-31T21:30:00,000", "1/31/2024 9:30 PM", "31.01.2024, 21:30",
+            "January 31, 2024 at 9:30 p.m.", "Wed, 31 Jan 2024 21:30:00 GMT", "Wed, 31 Jan 2024 16:30:00 EST",
+            "31 Jan 2024 22:30 +0100 (CET)",
+            "Wed Jan 31 2024 22:30:00 GMT+0100 (Central European Standard Time)")
         assert_reads(written, "2024-01-31 21:30Z");
-    foreach (written, "2024-01-31 25:00", "2024-01-31 24:00:01", "2024-01-31 12:60", "2024-01-31 13:00 PM")
+    foreach(written, "2024-01-31 25:00", "2024-01-31 24:00:01", "2024-01-31 12:60", "2024-01-31 13:00 PM")
         assert_invalid(written, "out of range");
-    foreach (written, "2024-01-31 12", "2024-01-31T", "2024-01-31 12:00 CST", "2024-01-31 12:00+16",
-             "2024-01-31 12:3")
-        assert_invalid(written, "is not a date");
+    foreach(written, "2024-01-31 12", "2024-01-31T", "2024-01-31 12:00 CST", "2024-01-31 12:00+16",
+            "2024-01-31 12:3") assert_invalid(written, "is not a date");
     use_column("time");
     assert_reads("12:05 am", "00:05");
     assert_reads("12 PM", "12:00");
     assert_reads("9:30Z", "09:30");
     assert_invalid("09:30+01:00", "`timezone`");
-    foreach (written, "2024-01-31 09:30", "9", "9.30", "930")
-        assert_invalid(written, "is not a time of day");
+    foreach(written, "2024-01-31 09:30", "9", "9.30", "930") assert_invalid(written, "is not a time of day");
 }
 
 static void assert_pattern_reads(const char *pattern, const char *written, const char *plain)
@@ -75,11 +71,12 @@ static void a_pattern_may_be_in_either_style(void **state)
 {
     (void)state;
     use_column("timestamptz");
-    foreach (pattern, "%d/%m/%Y", "DD/MM/YYYY", "d/M/yyyy", "%d/%m/%Y %H:%M:%S", "DD/MM/YYYY HH24:MI:SS",
-             "dd/MM/yyyy HH:mm:ss") {
+    foreach(pattern, "%d/%m/%Y", "DD/MM/YYYY", "d/M/yyyy", "%d/%m/%Y %H:%M:%S", "DD/MM/YYYY HH24:MI:SS",
+            "dd/MM/yyyy HH:mm:ss")
+    {
         assert_pattern_reads(pattern, "3/04/2000", "2000-04-03");
         assert_pattern_reads(pattern, "03/04/2000 09:30:15.5", "2000-04-03 09:30:15.5");
-        foreach (written, "04/20/2000", "20.04.2000", "03/04/00", "03/04")
+        foreach(written, "04/20/2000", "20.04.2000", "03/04/00", "03/04")
             assert_invalid(written, "`date_format`");
     }
     assert_pattern_reads("MM/DD/YY h:mm A", "03/04/68 9:30 PM", "2068-03-04 21:30");
@@ -92,7 +89,7 @@ static void a_pattern_may_be_in_either_style(void **state)
     assert_pattern_reads("%s", "1706693400.5", "2024-01-31 09:30:00.5Z");
     assert_pattern_reads("%s", "-1.25", "1969-12-31 23:59:58.75Z");
     assert_invalid("1706693400000", "`date_format`");
-    foreach (pattern, "", "DYM", "german", "%d/%m", "%d/%d/%Y", "%d/%m/%Q", "%d/%m/%Y%", "%s %d")
+    foreach(pattern, "", "DYM", "german", "%d/%m", "%d/%d/%Y", "%d/%m/%Q", "%d/%m/%Y%", "%s %d")
         assert_bad_setting(NULL, pattern, NULL, "`date_format`");
 }
 
@@ -119,13 +116,13 @@ static void local_times_are_read_in_the_timezone(void **state)
     assert_invalid("2024-03-31 02:00", "does not exist in `timezone`");
     assert_ambiguous("2024-10-27 02:00", "`timezone`");
     spell(NULL, NULL, "America/Havana");
-    foreach (midnight_moves, "2021-03-14", "2021-11-07")
-        assert_reads(midnight_moves, midnight_moves);
-    foreach (timezone, "+05:30", "UTC+05:30", "+0530") {
+    foreach(midnight_moves, "2021-03-14", "2021-11-07") assert_reads(midnight_moves, midnight_moves);
+    foreach(timezone, "+05:30", "UTC+05:30", "+0530")
+    {
         spell(NULL, NULL, timezone);
         assert_reads("2024-07-01 12:00", "2024-07-01 06:30Z");
     }
-    foreach (timezone, "", "Europe/Berlim", "BST", "+25", "Europe", "Europe/../UTC", "localtime")
+    foreach(timezone, "", "Europe/Berlim", "BST", "+25", "Europe", "Europe/../UTC", "localtime")
         assert_bad_setting(NULL, NULL, timezone, "`timezone`");
 }
 
@@ -139,9 +136,9 @@ static void an_offset_or_a_time_is_never_dropped(void **state)
     assert_reads("2024-03-31 02:30", "2024-03-31 02:30");
     use_column("date");
     spell(NULL, NULL, "Europe/Berlin");
-    foreach (written, "2024-07-01 00:00:00", "2024-07-01T00:00:00-08:00", "2024-06-30T22:00:00Z")
+    foreach(written, "2024-07-01 00:00:00", "2024-07-01T00:00:00-08:00", "2024-06-30T22:00:00Z")
         assert_reads(written, "2024-07-01");
-    foreach (written, "2024-07-01 00:00:01", "2024-07-01T12:00Z", "2024-07-01 24:00")
+    foreach(written, "2024-07-01 00:00:01", "2024-07-01T12:00Z", "2024-07-01 24:00")
         assert_invalid(written, "`extract`");
 }
 

@@ -16,16 +16,17 @@ static void a_number_can_settle_its_own_decimal_mark(void **state)
     assert_shows("1,234.567", "1234.567", EVIDENCE_DECIMAL_POINT);
     assert_shows("12,34,567", "1234567", EVIDENCE_DECIMAL_POINT);
     assert_shows("1.234e2", "123.4", EVIDENCE_DECIMAL_POINT);
-    foreach (written, "1234", "1 234", "1\u00a0234", "1\u202f234", "1'234", "1\u2019234", "+001234")
+    foreach(written, "1234", "1 234", "1\u00a0234", "1\u202f234", "1'234", "1\u2019234", "+001234")
         assert_shows(written, "1234", 0);
 }
 
 static void one_mark_before_three_digits_needs_the_setting(void **state)
 {
     (void)state;
-    foreach (type, "integer", "real", "numeric") {
+    foreach(type, "integer", "real", "numeric")
+    {
         use_column(type);
-        foreach (written, "1.234", "1,234", "-123,000", "$1,000", "1.000 EUR")
+        foreach(written, "1.234", "1,234", "-123,000", "$1,000", "1.000 EUR")
             assert_ambiguous(written, "`decimal`");
     }
     spell(".", NULL, NULL);
@@ -35,8 +36,7 @@ static void one_mark_before_three_digits_needs_the_setting(void **state)
     spell(",", NULL, NULL);
     assert_reads("1.234", "1234");
     assert_reads("1,234", "1.234");
-    foreach (written, "4.20", "0.125", "1,234.5", "1.234e2")
-        assert_invalid(written, "`decimal`");
+    foreach(written, "4.20", "0.125", "1,234.5", "1.234e2") assert_invalid(written, "`decimal`");
     assert_bad_setting(";", NULL, NULL, "`decimal`");
 }
 
@@ -56,12 +56,10 @@ static void signs_and_currencies_may_surround_a_number(void **state)
 {
     (void)state;
     use_column("numeric(10,2)");
-    foreach (written, "$12.50", "12,50 €", "12,50\u00a0€", "12.50EUR", "USD 12.50", "R$ 12,50", "12,50 zł",
-             "Fr. 12.50", "₹12.5", "1.25E+1")
-        assert_reads(written, "12.50");
-    foreach (written, "\u221212.50", "-$12.50", "$-12.50", "(12.50)", "($12.50)", "$ (12.50)", "(12,50) €",
-             "12.50-")
-        assert_reads(written, "-12.50");
+    foreach(written, "$12.50", "12,50 €", "12,50\u00a0€", "12.50EUR", "USD 12.50", "R$ 12,50", "12,50 zł",
+            "Fr. 12.50", "₹12.5", "1.25E+1") assert_reads(written, "12.50");
+    foreach(written, "\u221212.50", "-$12.50", "$-12.50", "(12.50)", "($12.50)", "$ (12.50)", "(12,50) €",
+            "12.50-") assert_reads(written, "-12.50");
     assert_reads("CHF 12.-", "12");
 }
 
@@ -69,28 +67,25 @@ static void anything_else_is_not_a_number(void **state)
 {
     (void)state;
     use_column("numeric");
-    foreach (written, "call us", "-", ".", "€", "12 kg", "12 PCS", "99¢", "15%", "$12 EUR", "--1", "(-1)",
-             "(1", "1)", "-1-", "1-2", "1e", "1e5.5", "0x10", "1_000", "NaN", "Infinity", "1,2,3", "1.23.456",
-             "12 34", "1,234,56", "1234,567,890", "123,45,678", "1 234'567", "1,234.567,8", "0,123,456",
-             "1.5 000")
-        assert_invalid(written, "is not a number");
+    foreach(written, "call us", "-", ".", "€", "12 kg", "12 PCS", "99¢", "15%", "$12 EUR", "--1", "(-1)",
+            "(1", "1)", "-1-", "1-2", "1e", "1e5.5", "0x10", "1_000", "NaN", "Infinity", "1,2,3", "1.23.456",
+            "12 34", "1,234,56", "1234,567,890", "123,45,678", "1 234'567", "1,234.567,8", "0,123,456",
+            "1.5 000") assert_invalid(written, "is not a number");
 }
 
 static void an_integer_loses_nothing(void **state)
 {
     (void)state;
     use_column("bigint");
-    foreach (written, "12.0", "12,00", "1.2e1", "120e-1", "12.000000000000000000000000",
-             "000000000000000000000012")
-        assert_reads(written, "12");
+    foreach(written, "12.0", "12,00", "1.2e1", "120e-1", "12.000000000000000000000000",
+            "000000000000000000000012") assert_reads(written, "12");
     assert_reads("1e3", "1000");
     assert_reads("-0.0", "0");
     assert_reads("4.006381333931E+12", "4006381333931");
-    foreach (written, "12.5", "0,01", "1e-1", "12.000000000000000000000001")
+    foreach(written, "12.5", "0,01", "1e-1", "12.000000000000000000000001")
         assert_invalid(written, "is not a whole number");
-    foreach (written, "4.00638E+12", "4,00638E+12", "4E+12")
-        assert_invalid(written, "lost digits");
-    foreach (written, "9223372036854775808", "-9223372036854775809", "18446744073709551617")
+    foreach(written, "4.00638E+12", "4,00638E+12", "4E+12") assert_invalid(written, "lost digits");
+    foreach(written, "9223372036854775808", "-9223372036854775809", "18446744073709551617")
         assert_invalid(written, "is out of range");
 }
 
@@ -98,12 +93,11 @@ static void booleans_come_in_many_words(void **state)
 {
     (void)state;
     use_column("boolean");
-    foreach (written, "true", "T", "Yes", "y", "ON", "1", "ja", "WAHR", "oui", "Vrai", "si", "SÍ",
-             "verdadero")
+    foreach(written, "true", "T", "Yes", "y", "ON", "1", "ja", "WAHR", "oui", "Vrai", "si", "SÍ", "verdadero")
         assert_reads(written, "true");
-    foreach (written, "FALSE", "f", "no", "N", "off", "0", "Nein", "falsch", "non", "FAUX", "NÃO")
+    foreach(written, "FALSE", "f", "no", "N", "off", "0", "Nein", "falsch", "non", "FAUX", "NÃO")
         assert_reads(written, "false");
-    foreach (written, "2", "-1", "tr", "truest", "o", "in stock", "a value longer than any word")
+    foreach(written, "2", "-1", "tr", "truest", "o", "in stock", "a value longer than any word")
         assert_invalid(written, "is not a boolean");
 }
 

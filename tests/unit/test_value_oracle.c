@@ -154,11 +154,11 @@ static void add_damaged_json(void)
 static void integers(void **state)
 {
     (void)state;
-    foreach (type, "smallint", "integer", "bigint") {
+    foreach(type, "smallint", "integer", "bigint")
+    {
         use_column(type);
-        foreach (text, "32767", "32768", "-32768", "-32769", "2147483647", "2147483648", "-2147483648",
-                 "-2147483649", "9223372036854775807", "-9223372036854775808")
-            assert_agrees(text);
+        foreach(text, "32767", "32768", "-32768", "-32769", "2147483647", "2147483648", "-2147483648",
+                "-2147483649", "9223372036854775807", "-9223372036854775808") assert_agrees(text);
         assert_agrees_on_random(add_integer);
     }
 }
@@ -166,33 +166,32 @@ static void integers(void **state)
 static void numerics(void **state)
 {
     (void)state;
-    foreach (type, "numeric", "numeric(10,2)", "numeric(8,3)", "numeric(4,4)", "numeric(5)", "numeric(38,9)",
-             "numeric(5,-2)", "numeric(3,5)") {
+    foreach(type, "numeric", "numeric(10,2)", "numeric(8,3)", "numeric(4,4)", "numeric(5)", "numeric(38,9)",
+            "numeric(5,-2)", "numeric(3,5)")
+    {
         if (PQserverVersion(database) < 150000 && (strchr(type, '-') || strstr(type, "3,5")))
             continue;
         use_column(type);
         spell(".", NULL, NULL);
-        foreach (text, "0", "-0.00", "0e9", "-0.004", "0.005", "99999999.995", "9999.99995", "0.99995", "50",
-                 "5.", ".5", "1e131072")
-            assert_agrees(text);
+        foreach(text, "0", "-0.00", "0e9", "-0.004", "0.005", "99999999.995", "9999.99995", "0.99995", "50",
+                "5.", ".5", "1e131072") assert_agrees(text);
         assert_agrees_on_random(add_decimal);
     }
     use_column("numeric");
-    foreach (text, "1e131071", "1e-16383", "1e-16384")
-        assert_agrees(text);
+    foreach(text, "1e131071", "1e-16383", "1e-16384") assert_agrees(text);
 }
 
 static void floats(void **state)
 {
     (void)state;
     CLEANUP(freep) char *just_past_a_tie = string_format("9007199254740993.%0900d", 1);
-    foreach (type, "real", "double precision") {
+    foreach(type, "real", "double precision")
+    {
         use_column(type);
         spell(".", NULL, NULL);
-        foreach (text, "NaN", "Infinity", "-inf", "-0", "1e+20", "1e-45", "1e-46", "5e-324", "2e-324",
-                 "3.4028235e38", "3.4028236e38", "1.7976931348623157e308", "1.8e308", "16777217",
-                 "9007199254740993", just_past_a_tie)
-            assert_agrees(text);
+        foreach(text, "NaN", "Infinity", "-inf", "-0", "1e+20", "1e-45", "1e-46", "5e-324", "2e-324",
+                "3.4028235e38", "3.4028236e38", "1.7976931348623157e308", "1.8e308", "16777217",
+                "9007199254740993", just_past_a_tie) assert_agrees(text);
         assert_agrees_on_random(add_decimal);
     }
 }
@@ -201,22 +200,22 @@ static void dates_and_times(void **state)
 {
     (void)state;
     use_column("date");
-    foreach (text, "infinity", "-infinity", "4714-11-24 BC", "4714-11-23 BC", "5874897-12-31",
-             "5874898-01-01", "0001-02-29 BC", "2000-02-29", "2100-02-29")
-        assert_agrees(text);
+    foreach(text, "infinity", "-infinity", "4714-11-24 BC", "4714-11-23 BC", "5874897-12-31", "5874898-01-01",
+            "0001-02-29 BC", "2000-02-29", "2100-02-29") assert_agrees(text);
     assert_agrees_on_random(add_date);
-    foreach (type, "time", "time(0)", "time(3)") {
+    foreach(type, "time", "time(0)", "time(3)")
+    {
         use_column(type);
-        foreach (text, "24:00:00", "24:00:00.000001", "23:59:59.9999999", "23:59:60", "00:00:00.0000005")
+        foreach(text, "24:00:00", "24:00:00.000001", "23:59:59.9999999", "23:59:60", "00:00:00.0000005")
             assert_agrees(text);
         assert_agrees_on_random(add_time);
     }
-    foreach (type, "timestamp", "timestamp(0)", "timestamptz", "timestamptz(2)") {
+    foreach(type, "timestamp", "timestamp(0)", "timestamptz", "timestamptz(2)")
+    {
         use_column(type);
-        foreach (text, "infinity", "-infinity", "4714-11-24 00:00 BC", "4714-11-23 23:59:59 BC",
-                 "294276-12-31 23:59:59", "294277-01-01", "5874897-01-01", "1999-12-31 23:59:59.5",
-                 "2024-01-31 24:00")
-            assert_agrees(text);
+        foreach(text, "infinity", "-infinity", "4714-11-24 00:00 BC", "4714-11-23 23:59:59 BC",
+                "294276-12-31 23:59:59", "294277-01-01", "5874897-01-01", "1999-12-31 23:59:59.5",
+                "2024-01-31 24:00") assert_agrees(text);
         assert_agrees_on_random(add_timestamp);
     }
 }
@@ -225,8 +224,9 @@ static void time_zones(void **state)
 {
     (void)state;
     use_column("timestamptz");
-    foreach (timezone, "Europe/Berlin", "Europe/Dublin", "America/New_York", "Australia/Lord_Howe",
-             "Asia/Kolkata", "America/Mexico_City", "Africa/Cairo", "America/Nuuk") {
+    foreach(timezone, "Europe/Berlin", "Europe/Dublin", "America/New_York", "Australia/Lord_Howe",
+            "Asia/Kolkata", "America/Mexico_City", "Africa/Cairo", "America/Nuuk")
+    {
         spell(NULL, NULL, timezone);
         assert_agrees_on_random(add_local_time);
     }
@@ -235,7 +235,8 @@ static void time_zones(void **state)
 static void characters(void **state)
 {
     (void)state;
-    foreach (type, "text", "varchar", "varchar(4)", "bpchar", "char", "char(4)") {
+    foreach(type, "text", "varchar", "varchar(4)", "bpchar", "char", "char(4)")
+    {
         use_column(type);
         assert_agrees_on_random(add_characters);
     }
@@ -245,22 +246,21 @@ static void uuids(void **state)
 {
     (void)state;
     use_column("uuid");
-    foreach (text, "0f8fad5b-d9cb-469f-a165-70867728950e", "{0F8FAD5BD9CB469FA16570867728950E}",
-             "0f8f-ad5b-d9cb-469f-a165-7086-7728-950e", "0f8fad5b-d9cb-469f-a165-70867728950",
-             "0f8fad5b-d9cb-469f-a165-70867728950e-", "{0f8fad5b-d9cb-469f-a165-70867728950e",
-             "0f-8fad5bd9cb469fa16570867728950e", "0g8fad5b-d9cb-469f-a165-70867728950e")
-        assert_agrees(text);
+    foreach(text, "0f8fad5b-d9cb-469f-a165-70867728950e", "{0F8FAD5BD9CB469FA16570867728950E}",
+            "0f8f-ad5b-d9cb-469f-a165-7086-7728-950e", "0f8fad5b-d9cb-469f-a165-70867728950",
+            "0f8fad5b-d9cb-469f-a165-70867728950e-", "{0f8fad5b-d9cb-469f-a165-70867728950e",
+            "0f-8fad5bd9cb469fa16570867728950e", "0g8fad5b-d9cb-469f-a165-70867728950e") assert_agrees(text);
 }
 
 static void json_documents(void **state)
 {
     (void)state;
-    foreach (type, "json", "jsonb") {
+    foreach(type, "json", "jsonb")
+    {
         use_column(type);
-        foreach (text, "1 \"open", "1 2", "1 tr", "[1,]", "01", "1.", "\f1", "\"\t\"", "\"\\u0000\"",
-                 "\"\\ud83d\"", "\"\\u12\"", "1e131071", "1e131072", "1e-16383", "1e-16384",
-                 "{\"\":1,\"\":2}", "/**/1")
-            assert_agrees(text);
+        foreach(text, "1 \"open", "1 2", "1 tr", "[1,]", "01", "1.", "\f1", "\"\t\"", "\"\\u0000\"",
+                "\"\\ud83d\"", "\"\\u12\"", "1e131071", "1e131072", "1e-16383", "1e-16384", "{\"\":1,\"\":2}",
+                "/**/1") assert_agrees(text);
         assert_agrees_on_random(add_json);
         assert_agrees_on_random(add_damaged_json);
     }

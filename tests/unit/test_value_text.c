@@ -6,7 +6,8 @@
 static void text_says_why_it_is_refused(void **state)
 {
     (void)state;
-    foreach (type, "text", "varchar(13)", "char(13)", "json", "jsonb") {
+    foreach(type, "text", "varchar(13)", "char(13)", "json", "jsonb")
+    {
         use_column(type);
         assert_invalid("\"it\x92s\"", "byte 0x92); set `encoding`");
         assert_int_equal(convert_text((struct text){ "\"a\0b\"", 5 }), VALUE_INVALID);
@@ -50,7 +51,7 @@ static void jsonb_says_why_it_is_refused(void **state)
     (void)state;
     use_column("jsonb");
     assert_invalid("\"a\\u0000b\"", "NUL");
-    foreach (written, "\"\\ud83d\"", "\"\\ude00\"", "{\"\\ud83d\\u0041\": 1}")
+    foreach(written, "\"\\ud83d\"", "\"\\ude00\"", "{\"\\ud83d\\u0041\": 1}")
         assert_invalid(written, "surrogate");
     CLEANUP(freep) char *deepest = repeat("[", "]", 256);
     CLEANUP(freep) char *too_deep = repeat("{\"a\":", "}", 257);

@@ -1,0 +1,181 @@
+/* feeddctl init: a resource, and a table for it, from a sample of its feed. */
+#include "common/base/log.h"
+#include "common/config/setting.h"
+#include "common/source/url.h"
+#include "ctl/command.h"
+#include "ctl/init/proposal.h"
+
+#include <ctype.h>
+
+/* As the configuration's file needs it, where ${ would start a variable. */
+static void add_string(struct buffer *out, const char *string)
+{
+    CLEANUP(buffer_free) struct buffer quoted = { 0 };
+    setting_quote(string, &quoted);
+    for (const char *at = buffer_string(&quoted); *at; at++)
+        buffer_printf(out, "%s%c", at[0] == '$' && at[1] == '{' ? "$" : "", *at);
+}
+
+static void add_setting(struct buffer *out, const char *before, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    buffer_printf(out, "%s%s = ", before, name);
+    add_string(out, value);
+    buffer_add_byte(out, ';');
+}
+
+#define NEXT_LINE "\n    "
+
+static bool is_spellable(const char *name)
+{
+    return isalpha((uint8_t)*name) && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] &&
+           strcmp(name, "true") != 0 && strcmp(name, "false") != 0;
+}
+
+static void add_column(struct buffer *out, const struct proposed_column *column, size_t place)
+{
+    if (!column->name) {
+        buffer_printf(out, NEXT_LINE "  # No column takes \"%s\".", TEXT_SHOW(text_of(column->from)));
+        return;
+    }
+    CLEANUP(buffer_free) struct buffer more = { 0 };
+    add_setting(&more, " ", "column", is_spellable(column->name) ? NULL : column->name);
+    add_setting(&more, " ", "default", column->in_key && column->field->has_gaps ? "" : NULL);
+    add_setting(&more, " ", "decimal", column->verdict.decimal);
+    add_setting(&more, " ", "date_format", column->verdict.date_format);
+    CLEANUP(freep)
+    char *label = is_spellable(column->name) ? string_copy(column->name) : string_format("C%zu", place + 1);
+    if (more.length) {
+        buffer_printf(out, NEXT_LINE "  %s = {", label);
+        add_setting(out, " ", "from", column->from);
+        buffer_printf(out, "%s };", buffer_string(&more));
+    } else {
+        add_setting(out, NEXT_LINE "  ", label, column->from);
+    }
+    if (column->verdict.doubt)
+        buffer_printf(out, " # %s", column->verdict.doubt);
+}
+
+static void add_key(struct buffer *out, const struct proposal *proposal)
+{
+    CLEANUP(buffer_free) struct buffer key = { 0 };
+    for (const struct proposed_column *column = proposal->columns;
+         column < proposal->columns + proposal->count; column++)
+        if (column->in_key) {
+            buffer_add_text(&key, text_of(key.length ? ", " : ""));
+            add_string(&key, column->name);
+        }
+    if (!key.length)
+        buffer_printf(out,
+                      NEXT_LINE "# No unique index of the table is among these columns; map its key below.");
+    else
+        buffer_printf(out, NEXT_LINE "key = [%s];", buffer_string(&key));
+    if (proposal->repeats)
+        buffer_printf(out, " # rows that repeat one: %llu; the last wins",
+                      (unsigned long long)proposal->repeats);
+}
+
+static void add_create_table(struct buffer *out, const char *table, const struct proposal *proposal)
+{
+    CLEANUP(buffer_free) struct buffer key = { 0 };
+    buffer_printf(out, "CREATE TABLE %s (\n", table);
+    for (const struct proposed_column *column = proposal->columns;
+         column < proposal->columns + proposal->count; column++) {
+        buffer_printf(out, "    \"%s\" %s,\n", column->name, column->type);
+        if (column->in_key)
+            buffer_list(&key, ", ", "\"%s\"", column->name);
+    }
+    buffer_printf(out, "    PRIMARY KEY (%s)\n);\n", buffer_string(&key));
+}
+
+/* After the file, unless --table says. */
+static char *resource_name(const struct request *request, const char *source)
+{
+    CLEANUP(freep) char *path = is_url(source) ? url_part(source, CURLUPART_PATH) : string_copy(source);
+    const char *base = request->table ? request->table : path ? basename(path) : "";
+    CLEANUP(freep) char *stem = string_format("%.*s", (int)strcspn(base, request->table ? "" : "."), base);
+    CLEANUP(freep) char *name = guess_snake_case(stem);
+    return is_spellable(name) ? TAKE(name) : string_copy("feed");
+}
+
+/* The operands NAME=VALUE, as settings. */
+static bool read_overrides(const struct request *request, struct buffer *overrides, struct error *err)
+{
+    for (size_t i = 1; i < request->operand_count; i++) {
+        CLEANUP(freep) char *name = string_copy(request->operands[i]);
+        char *value = strchr(name, '=');
+        if (!value)
+            return fail(err, ERROR_CONFIG, "unexpected \"%s\"; a setting is written as in encoding=latin1",
+                        name);
+        *value++ = '\0';
+        if (strcmp(value, "true") == 0 || strcmp(value, "false") == 0)
+            buffer_printf(overrides, NEXT_LINE "%s = %s;", name, value);
+        else
+            add_setting(overrides, NEXT_LINE, name, value);
+    }
+    return true;
+}
+
+/* The output is for a file that others may read, and suppliers put tokens anywhere in a URL. */
+static void add_source(struct buffer *out, const char *source)
+{
+    CLEANUP(freep) char *user = is_url(source) ? url_part(source, CURLUPART_USER) : NULL;
+    CLEANUP(freep) char *path = is_url(source) ? NULL : realpath(source, NULL);
+    if (user || (is_url(source) && strchr(source, '?')))
+        buffer_printf(out, NEXT_LINE
+                      "source = \"${FEED_URL}\"; # set this variable to the URL, which may hold a secret");
+    else
+        add_setting(out, NEXT_LINE, "source", path ? path : source);
+}
+
+static struct table *find_table(const struct request *request, const char *name)
+{
+    struct error err;
+    struct table *table = request->config->database ? table_describe(request->db, name, &err) : NULL;
+    if (!table && request->config->database && err.kind != ERROR_CONFIG)
+        log_warning("taking the table %s to be absent: %s", name, err.message);
+    return table;
+}
+
+bool init_resource(const struct request *request, struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer overrides = { 0 }, block = { 0 }, sql = { 0 };
+    CLEANUP(resource_freep)
+    struct resource *given =
+        read_overrides(request, &overrides, err) ? resource_parse(buffer_string(&overrides), err) : NULL;
+    if (!given || !feed_settings_check(&given->feed, err))
+        return false;
+    struct feed_settings feed = given->feed;
+    feed.source = request->operands[0];
+    CLEANUP(freep) char *name = resource_name(request, feed.source);
+    CLEANUP(freep)
+    char *table_sql = request->table ? string_copy(request->table) : string_format("\"%s\"", name);
+    CLEANUP(survey_free) struct survey survey = { 0 };
+    CLEANUP(proposal_free) struct proposal proposal = { 0 };
+    CLEANUP(table_freep) struct table *table = find_table(request, table_sql);
+    if (!survey_feed(&survey, &feed, err) || !propose(&proposal, &survey, table, err))
+        return false;
+    if (survey.first_problem)
+        log_warning("rows that would be rejected: %llu; %s", (unsigned long long)survey.bad_rows,
+                    survey.first_problem);
+
+    buffer_printf(&block, "resources = {\n  %s = {", name);
+    add_source(&block, feed.source);
+    add_setting(&block, NEXT_LINE, "format", feed.format ? NULL : survey.format);
+    add_setting(&block, NEXT_LINE, "records", feed.records ? NULL : survey.records);
+    buffer_add_text(&block, buffer_text(&overrides));
+    add_setting(&block, NEXT_LINE, "table", request->table ? request->table : name);
+    add_key(&block, &proposal);
+    buffer_printf(&block, NEXT_LINE "columns = {");
+    for (size_t i = 0; i < proposal.count; i++)
+        add_column(&block, &proposal.columns[i], i);
+    buffer_printf(&block, NEXT_LINE "};\n  };\n};\n");
+    if (!table)
+        add_create_table(&sql, table_sql, &proposal);
+    /* As a comment, so that all of the output is a file for conf.d. */
+    if (sql.length)
+        buffer_printf(&block, "\n/*\n%s*/\n", buffer_string(&sql));
+    fputs(buffer_string(request->sql ? &sql : &block), stdout);
+    return true;
+}

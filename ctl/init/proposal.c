@@ -1,0 +1,201 @@
+#include "ctl/init/proposal.h"
+
+#include <sys/param.h>
+
+enum {
+    MOST_COLUMNS = 1600, /* PostgreSQL's limit */
+    NAME_BYTES = 63 - 6, /* likewise, less room for a number */
+    MOST_FLATTENED = 40, /* an object with more members is a dictionary, not a record */
+    LONGEST_KEY_BYTES = 255,
+};
+
+static const char *inside(const char *path, const char *parent)
+{
+    size_t length = strlen(parent);
+    return strncmp(path, parent, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
+}
+
+static bool is_document(const struct survey *survey, const struct surveyed_field *field)
+{
+    size_t members = 0, attributes = 0;
+    for (size_t i = 0; i < survey->field_count && survey->shape != FEED_SINGLE; i++) {
+        const char *rest = inside(survey->fields[i].name, field->name);
+        members += rest && !strchr(rest, '/');
+        attributes += rest && *rest == '@';
+    }
+    if (field->has_lists)
+        return members || field->has_subtrees || field->has_subtrees_in_lists;
+    return (field->has_subtrees || field->has_subtrees_in_lists) &&
+           (!members || members > MOST_FLATTENED || (field->guess.any && members > attributes));
+}
+
+static bool is_covered(const struct proposal *proposal, const struct surveyed_field *field)
+{
+    for (const struct proposed_column *column = proposal->columns;
+         column < proposal->columns + proposal->count; column++) {
+        const char *rest = inside(field->name, column->field->name);
+        if (rest && (*rest != '@' || strcmp(column->type, "jsonb") == 0))
+            return true;
+    }
+    return false;
+}
+
+static bool is_taken(const struct proposal *proposal, const char *name)
+{
+    static const char *const system[] = { "tableoid", "xmin", "cmin", "xmax", "cmax", "ctid" };
+    for (size_t i = 0; i < proposal->count; i++)
+        if (proposal->columns[i].name && strcmp(proposal->columns[i].name, name) == 0)
+            return true;
+    return strings_has(&(struct strings){ (char **)system, COUNT_OF(system) }, name);
+}
+
+static char *new_name(const struct proposal *proposal, const char *field, size_t place)
+{
+    CLEANUP(freep) char *stem = guess_snake_case(field);
+    stem[text_valid_length((struct text){ stem, strnlen(stem, NAME_BYTES) })] = '\0';
+    char *name = *stem ? string_copy(stem) : string_format("column_%zu", place + 1);
+    for (int number = 2; is_taken(proposal, name); number++) {
+        free(name);
+        name = string_format("%s_%d", *stem ? stem : "column", number);
+    }
+    return name;
+}
+
+/* "g:price" and "@id" also fit the columns price and id. */
+static char *stored_name(const struct proposal *proposal, const struct table *table, const char *field)
+{
+    struct error ignored;
+    const struct table_column *column = table_find_column(table, field, &ignored);
+    if (!column && strchr(field, ':') && !strchr(field, '/'))
+        column = table_find_column(table, strchr(field, ':') + 1, &ignored);
+    return column && !column->generated && !is_taken(proposal, column->name) ? string_copy(column->name)
+                                                                             : NULL;
+}
+
+static void add_column(struct proposal *proposal, const struct survey *survey, const struct table *table,
+                       size_t place)
+{
+    const struct surveyed_field *field = &survey->fields[place];
+    bool document = is_document(survey, field), is_tree = survey->shape != FEED_SINGLE;
+    bool is_container = !field->guess.any && (field->has_subtrees || field->has_subtrees_in_lists);
+    if ((is_tree && is_covered(proposal, field)) || (!document && is_container) ||
+        (!*field->name && !field->guess.any))
+        return;
+    bool by_place = !*field->name;
+    for (size_t i = 0; i < survey->field_count; i++)
+        by_place |= i != place && strcmp(survey->fields[i].name, field->name) == 0;
+    struct proposed_column column = {
+        field,
+        table ? stored_name(proposal, table, field->name) : new_name(proposal, field->name, place),
+        by_place ? string_format("#%zu", place + 1) : string_copy(field->name),
+        .verdict = document ? (struct verdict){ .type = "jsonb" }
+                            : guess_verdict(&field->guess, field->name, survey->point_is_usual),
+    };
+    column.type = string_format("%s%s", column.verdict.type, field->has_lists && !document ? "[]" : "");
+    *APPEND(proposal->columns, proposal->count) = column;
+}
+
+static struct proposed_column *candidate_column(const struct proposal *proposal, size_t candidate)
+{
+    for (struct proposed_column *column = proposal->columns; column < proposal->columns + proposal->count;
+         column++)
+        if (column->field->candidate == candidate)
+            return column;
+    return NULL;
+}
+
+/* A quantity or a price is what changes, so it makes a bad key even where it is unique. */
+static bool may_be_in_key(const struct proposed_column *column)
+{
+    return column && column->field->guess.any && column->field->guess.longest <= LONGEST_KEY_BYTES &&
+           (strcmp(column->type, "text") == 0 || strcmp(column->type, "uuid") == 0 ||
+            (strcmp(column->type, "bigint") == 0 && !column->field->candidate) ||
+            (strcmp(column->type, "date") == 0 && !column->field->has_gaps));
+}
+
+static bool add_parts(const struct proposal *proposal, const struct survey *survey, unsigned *key,
+                      uint64_t *distinct, struct error *err)
+{
+    for (size_t i = 0; i < survey->candidate_count && (!*key || *distinct < survey->rows); i++) {
+        uint64_t count = 0;
+        if (!may_be_in_key(candidate_column(proposal, i)))
+            continue;
+        if (!survey_distinct(survey, *key | 1U << i, &count, err))
+            return false;
+        /* A few repeats are the supplier's corrections, not another part of the key. */
+        if (!*key || count > *distinct + survey->rows / 100) {
+            *key |= 1U << i;
+            *distinct = count;
+        }
+    }
+    return true;
+}
+
+static bool choose_new_key(struct proposal *proposal, const struct survey *survey, struct error *err)
+{
+    unsigned key = 0;
+    uint64_t distinct = 0, count = 0;
+    if (!add_parts(proposal, survey, &key, &distinct, err))
+        return false;
+    for (size_t i = survey->candidate_count; i-- > 0;) {
+        unsigned without = key & ~(1U << i);
+        if (without == key)
+            continue;
+        if (without && !survey_distinct(survey, without, &count, err))
+            return false;
+        if (without && count == distinct)
+            key = without;
+        else
+            candidate_column(proposal, i)->in_key = true;
+    }
+    proposal->repeats = key ? survey->rows - distinct : 0;
+    if (!key)
+        proposal->columns[0].in_key = true;
+    return true;
+}
+
+/* An index on a serial column comes last: the supplier's id is seldom the table's own. */
+static void choose_stored_key(struct proposal *proposal, const struct table *table)
+{
+    CLEANUP(strings_free) struct strings names = { 0 };
+    for (size_t i = 0; i < proposal->count; i++)
+        if (proposal->columns[i].name)
+            strings_add(&names, proposal->columns[i].name);
+    const struct table_index *key = NULL;
+    struct error ignored;
+    for (const struct table_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++)
+        if (index->can_be_key && strings_has_all(&names, &index->columns) &&
+            (!key || table_find_column(table, key->columns.items[0], &ignored)->automatic))
+            key = index;
+    for (struct proposed_column *column = proposal->columns; column < proposal->columns + proposal->count;
+         column++) {
+        column->in_key = key && column->name && strings_has(&key->columns, column->name);
+        if (column->name && !column->in_key && table_find_column(table, column->name, &ignored)->automatic)
+            free(TAKE(column->name));
+    }
+}
+
+bool propose(struct proposal *proposal, const struct survey *survey, const struct table *table,
+             struct error *err)
+{
+    for (size_t i = 0; i < survey->field_count && proposal->count <= MOST_COLUMNS; i++)
+        add_column(proposal, survey, table, i);
+    if (!proposal->count || proposal->count > MOST_COLUMNS)
+        return fail(err, ERROR_FAILED,
+                    "a table has 1 to %d columns, and the feed does not fit one; write columns by hand",
+                    MOST_COLUMNS);
+    if (table)
+        choose_stored_key(proposal, table);
+    return table || choose_new_key(proposal, survey, err);
+}
+
+void proposal_free(struct proposal *proposal)
+{
+    for (size_t i = 0; i < proposal->count; i++) {
+        free(proposal->columns[i].name);
+        free(proposal->columns[i].from);
+        free(proposal->columns[i].type);
+    }
+    free(proposal->columns);
+}

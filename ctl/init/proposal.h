@@ -1,0 +1,25 @@
+/* The columns and the key that would suit a surveyed feed. */
+#pragma once
+
+#include "common/table/table.h"
+#include "ctl/init/survey.h"
+
+struct proposed_column {
+    const struct surveyed_field *field;
+    char *name; /* NULL if the table that is there has no column for the field */
+    char *from, *type;
+    struct verdict verdict;
+    bool in_key;
+};
+
+/* A zeroed one is ready. */
+struct proposal {
+    struct proposed_column *columns;
+    size_t count;
+    uint64_t repeats; /* rows whose key an earlier one has */
+};
+
+/* `table` is NULL if there is none yet. */
+MUST_CHECK bool propose(struct proposal *proposal, const struct survey *survey, const struct table *table,
+                        struct error *err);
+void proposal_free(struct proposal *proposal);
