@@ -174,6 +174,8 @@ static const struct format *choose_format(struct decoder *decoder, enum look loo
         return said ? said : seen;
     if (!decoder_fill(decoder, FIRST_LINE_BYTES, err))
         return NULL;
+    if (starts_with(text_trim(decoder->unread), text_of("[")))
+        return seen;
     return is_json_lines(decoder->unread) ? format_named("jsonl") : said ? said : seen;
 }
 

@@ -9,6 +9,7 @@ from test_real_feeds import FEEDS
 
 # What a user would have to add for these files; the messages that ask for it are tested below.
 SETTINGS = {
+    "xml/yandex_cp1251.xml": {"records": "/yml_catalog/shop/offers/offer"},  # four lists have an @id
     "dialects/latin1.csv": {"encoding": "ISO-8859-1"},
     "dialects/escaping.csv": {"escape": "\\"},
     "shops/shopify_transporter_products.csv": {"ragged": "allow"},

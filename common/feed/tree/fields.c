@@ -95,14 +95,30 @@ bool fields_offer(struct fields *fields, struct paths *paths, const char *format
     return true;
 }
 
+/* As in <tags><tag>a</tag><tag>b</tag></tags>. */
+static bool wraps_list(const struct tape *tape, const struct item *item)
+{
+    const struct path *member = NULL;
+    EACH_CHILD (child, item) {
+        if (child->kind != ITEM_ELEMENT)
+            continue;
+        if (member && child->path != member)
+            return false;
+        member = child->path;
+    }
+    return member && !item_has_text(tape, item);
+}
+
 static void render_array(const struct tape *tape, const struct matches *matches, enum feed_shape shape,
                          struct buffer *out)
 {
     size_t start = out->length;
     for (size_t i = 0; i < matches->count; i++) {
         const struct item *match = matches->items[i];
-        bool is_spread = shape == FEED_LIST && match->kind == ITEM_LIST;
+        bool is_spread = shape == FEED_LIST && (match->kind == ITEM_LIST || wraps_list(tape, match));
         for (const struct item *item = match + is_spread; item < match + match->size; item += item->size) {
+            if (is_spread && item->kind > ITEM_ELEMENT)
+                continue;
             buffer_add_byte(out, out->length == start ? '[' : ',');
             (shape == FEED_LIST ? render_member : render_json)(tape, item, out);
         }

@@ -4,13 +4,20 @@
 
 enum { SHOWN_BYTES = 320 };
 
-/* Takes the next line, with its end if it has one. False at the end of the text, or if the walk has failed.
- */
-static bool take_line(struct decoder *decoder, struct walk *walk, struct text *line)
+/* A lone CR ends lines only in a feed that starts that way; elsewhere it is a blank within a line. */
+static char find_line_end(struct text start)
+{
+    start = text_trim(start);
+    return memmem(start.data, start.length, "}\r{", 3) && !memchr(start.data, '\n', start.length) ? '\r'
+                                                                                                  : '\n';
+}
+
+/* Takes the next line, with its end if it has one. False at the end of the text, or on a failure. */
+static bool take_line(struct decoder *decoder, struct walk *walk, char line_end, struct text *line)
 {
     for (size_t searched = 0;;) {
         struct text unread = decoder->unread;
-        const char *end = memchr(unread.data + searched, '\n', unread.length - searched);
+        const char *end = memchr(unread.data + searched, line_end, unread.length - searched);
         searched = end ? (size_t)(end + 1 - unread.data) : unread.length;
         if (searched > FEED_MAX_RECORD_BYTES)
             return walk_fail_on_size(walk);
@@ -24,16 +31,21 @@ static bool take_line(struct decoder *decoder, struct walk *walk, struct text *l
 }
 
 /* Why the line is not one JSON value, or NULL. */
-static const char *parse_line(struct json_parser *parser, struct text line, bool has_end)
+static const char *parse_line(struct json_parser *parser, struct text line)
 {
     struct walk *walk = parser->walk;
     const struct path *records = walk->frames[0].path;
     uint64_t before = records->count;
-    struct text end = text_of("\n");
-    if (!json_parser_feed(parser, &line, true) || (!has_end && !json_parser_feed(parser, &end, true)))
+    bool has_end = line.data[line.length - 1] == '\n' || line.data[line.length - 1] == '\r';
+    if (!json_parser_feed(parser, &line, true))
         return parser->error;
-    if (walk->top > walk->frames + 1)
+    if (walk->top > walk->frames + 1) {
+        if (!has_end)
+            walk_fail(walk, "the last line is cut short; fetch or export the feed again");
         return "it ends too early";
+    }
+    if (!has_end && !json_parser_feed(parser, &(struct text){ "\n", 1 }, true))
+        return parser->error;
     /* The members of a list count as well, but such a line is rejected in any case. */
     return records->count > before + 1 && walk->tape.count && walk->tape.items[0].kind != ITEM_LIST
                ? "it holds several values"
@@ -60,12 +72,9 @@ static bool reject_line(struct json_parser *parser, struct text line, const char
 static bool read_line(struct json_parser *parser, struct text line)
 {
     struct walk *walk = parser->walk;
-    bool has_end = line.data[line.length - 1] == '\n';
-    const char *cause = parse_line(parser, line, has_end);
+    const char *cause = parse_line(parser, line);
     if (walk->state != FEED_MORE)
         return false;
-    if (cause && !has_end && walk->top > walk->frames + 1)
-        return walk_fail(walk, "the last line is cut short; fetch or export the feed again");
     if (cause && !reject_line(parser, line, cause))
         return false;
     walk->progress++;
@@ -78,10 +87,11 @@ static void parse_lines(struct decoder *decoder, const struct feed_settings *set
     CLEANUP(json_parser_free) struct json_parser parser;
     json_parser_open(&parser, walk, true);
     walk_open(walk, ITEM_LIST);
-    for (struct text line; take_line(decoder, walk, &line) && read_line(&parser, line);)
+    char line_end = find_line_end(decoder->unread);
+    for (struct text line; take_line(decoder, walk, line_end, &line) && read_line(&parser, line);)
         parser.line++;
     if (!walk->frames[0].path->count)
-        walk_fail(walk, "the feed is empty; check its export or download");
+        walk_fail(walk, FEED_IS_EMPTY);
 }
 
 static bool read_lines(struct decoder *decoder, const struct feed_settings *settings,

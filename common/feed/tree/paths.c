@@ -83,7 +83,8 @@ struct path *paths_find(const struct paths *paths, const struct path *parent, st
         return found;
     for (size_t i = parent->index + 1; i < paths->count; i++) {
         struct path *path = paths->all[i];
-        if (path->parent != parent || !path->is_nameable || !differ_only_in_case(path->name, name))
+        if (path->parent != parent || !path->is_nameable ||
+            !differ_only_in_case(path_written_name(path), name))
             continue;
         if (found)
             return NULL;

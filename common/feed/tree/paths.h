@@ -59,6 +59,13 @@ static inline const char *path_shown(const struct path *path)
     return path->parent ? path->full : "/";
 }
 
+/* Without the colon that marks an element whose namespace is not its parent's, and has no prefix. */
+static inline struct text path_written_name(const struct path *path)
+{
+    size_t mark = path->name.data[0] == ':';
+    return (struct text){ path->name.data + mark, path->name.length - mark };
+}
+
 static inline bool path_is_named(const struct path *path, struct text name)
 {
     return path->name.length == name.length && memcmp(path->name.data, name.data, name.length) == 0;

@@ -15,17 +15,27 @@ struct candidate {
     uint64_t merit;
 };
 
+static const char *local_name(const struct path *path)
+{
+    const char *colon = strchr(path->name.data, ':');
+    return colon ? colon + 1 : path->name.data;
+}
+
+static bool is_called_usually(const struct path *path, const char *ending)
+{
+    static const char *const names[] = { "item", "entry", "offer", "product", "article", "record", "row" };
+    const char *name = local_name(path);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strncasecmp(name, names[i], strlen(names[i])) == 0 &&
+            !strcasecmp(name + strlen(names[i]), ending))
+            return true;
+    return false;
+}
+
 /* Such an element is a record even where there is only one. */
 static bool has_usual_name(const struct path *path)
 {
-    static const char *const names[] = { "item", "entry", "offer", "product", "article", "record", "row" };
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        size_t length = strlen(names[i]);
-        if (strncasecmp(path->name.data, names[i], length) == 0 &&
-            (path->name.length == length || (path->is_list && !strcasecmp(path->name.data + length, "s"))))
-            return true;
-    }
-    return false;
+    return is_called_usually(path, "") || (path->is_list && is_called_usually(path, "s"));
 }
 
 static bool is_list(const struct candidate *candidate)
@@ -39,6 +49,7 @@ static struct candidate *describe(const struct paths *paths, const struct feed_s
     struct candidate *all = allocate(paths->count, sizeof *all);
     for (size_t i = 0; i < paths->count; i++) {
         struct path *path = all[i].path = paths->all[i];
+        all[i].expected += sink && path->has_text && sink->paths && strings_has(sink->paths, "#text");
         for (const struct path *outer = path->parent; outer && path->is_nameable; outer = outer->parent) {
             all[outer->index].has_fields = true;
             all[outer->index].values += path->count;
@@ -108,39 +119,56 @@ static bool is_xml(const struct paths *paths)
     return !paths->all[0]->has_values && !paths->all[0]->is_list;
 }
 
+static bool tells_of_error(const struct path *path)
+{
+    return path->has_values &&
+           (strcasestr(path->name.data, "error") || !strcasecmp(local_name(path), "fault"));
+}
+
 /* Where nothing looks like a list, the innermost wrapper is one record, unless there is an empty list. */
 static struct path *find_lone(const struct paths *paths)
 {
     struct path *lone = paths->all[is_xml(paths) && paths->count > 1];
-    bool has_text = false, has_empty_list = false;
+    bool has_message = false, has_empty_list = false;
     for (size_t i = 0; i < paths->count; i++) {
-        has_text |= paths->all[i]->has_text;
+        has_message |= paths->all[i]->has_text || tells_of_error(paths->all[i]);
         has_empty_list |= is_empty_list(paths->all[i], is_xml(paths));
     }
-    return has_empty_list && !has_text ? NULL : lone;
+    return has_empty_list && !has_message ? NULL : lone;
 }
 
-/* In {"shop": {"name": "A"}, "products": []}, the shop is not the feed's one record. */
-static bool has_empty_usual_list(const struct paths *paths, const struct candidate *all)
+/* Beside "products": [], neither the shop nor its categories are the records. */
+static const struct path *find_empty_usual_list(const struct paths *paths, const struct candidate *all)
 {
     for (size_t i = 0; i < paths->count; i++)
-        if (is_empty_list(all[i].path, false) && has_usual_name(all[i].path) && !all[i].is_in_list)
-            return true;
-    return false;
+        if (is_empty_list(all[i].path, is_xml(paths)) && is_called_usually(all[i].path, "s") &&
+            !all[i].is_in_list)
+            return all[i].path;
+    return NULL;
 }
 
 static bool choose(const struct paths *paths, const struct feed_sink *sink, struct path **records,
                    struct error *err)
 {
     CLEANUP(freep) struct candidate *all = describe(paths, sink);
+    const struct path *empty = find_empty_usual_list(paths, all);
     const struct candidate *best = find_best(all, paths->count, by_expected_fields);
-    if (best && (is_list(best) || !has_empty_usual_list(paths, all)))
-        return accept_best(all, paths->count, best, best->merit, records, err);
-    if ((best = find_best(all, paths->count, by_name_and_size)) ||
-        (best = find_best(all, paths->count, by_size)))
-        return accept_best(all, paths->count, best, (best->merit + 1) / 2, records, err);
-    *records = find_lone(paths);
-    return true;
+    /* A lone object must have no rival at all: it may be one of many that are named by their ids. */
+    uint64_t enough = best && is_list(best) ? best->merit : 1;
+    if (!best || (empty && !is_list(best))) {
+        best = find_best(all, paths->count, by_name_and_size);
+        best = best ? best : find_best(all, paths->count, by_size);
+        enough = best ? (best->merit + 1) / 2 : 0;
+    }
+    if (!best) {
+        *records = find_lone(paths);
+        return true;
+    }
+    if (empty && !has_usual_name(best->path))
+        return fail(err, ERROR_FAILED,
+                    "the list \"%s\" is empty; if the records are those in \"%s\", set `records` to that",
+                    TEXT_SHOW(text_of(empty->full)), TEXT_SHOW(text_of(path_shown(best->path))));
+    return accept_best(all, paths->count, best, enough, records, err);
 }
 
 static bool fail_on_setting(const struct paths *paths, const char *setting, struct error *err)

@@ -44,7 +44,7 @@ bool item_is_plain(const struct item *item)
     return item->kind != ITEM_OBJECT && item->kind != ITEM_LIST;
 }
 
-static bool has_text(const struct tape *tape, const struct item *item)
+bool item_has_text(const struct tape *tape, const struct item *item)
 {
     EACH_CHILD (child, item)
         if (child->kind == ITEM_TAIL && item_text(tape, child).length)
@@ -67,7 +67,7 @@ static void add_content(const struct tape *tape, const struct item *element, str
 
 static void add_element(const struct tape *tape, const struct item *element, struct buffer *out)
 {
-    buffer_printf(out, "<%s", element->path->name.data);
+    buffer_printf(out, "<%s", path_written_name(element->path).data);
     EACH_CHILD (child, element) {
         if (child->kind != ITEM_ATTRIBUTE)
             break;
@@ -80,7 +80,7 @@ static void add_element(const struct tape *tape, const struct item *element, str
     } else if (out->length <= FEED_MAX_RECORD_BYTES) {
         add(out, ">");
         add_content(tape, element, out);
-        buffer_printf(out, "</%s>", element->path->name.data);
+        buffer_printf(out, "</%s>", path_written_name(element->path).data);
     }
 }
 
@@ -90,7 +90,7 @@ static void add_own_text(const struct tape *tape, const struct item *item, struc
     CLEANUP(buffer_free) struct buffer markup = { 0 };
     if (item_is_plain(item)) {
         write(out, item_text(tape, item));
-    } else if (has_text(tape, item)) {
+    } else if (item_has_text(tape, item)) {
         add_content(tape, item, &markup);
         write(out, text_trim(buffer_text(&markup)));
     }
@@ -121,7 +121,7 @@ static void add_repeats(const struct tape *tape, const struct item *item, struct
 
 static void add_object(const struct tape *tape, const struct item *item, struct buffer *out)
 {
-    bool with_text = has_text(tape, item);
+    bool with_text = item_has_text(tape, item);
     add(out, "{");
     EACH_CHILD (child, item) {
         if (child->kind == ITEM_TAIL || child->is_repeat || (with_text && child->kind == ITEM_ELEMENT))
@@ -162,7 +162,7 @@ void render_json(const struct tape *tape, const struct item *item, struct buffer
 
 void render_text(const struct tape *tape, const struct item *item, struct buffer *out)
 {
-    if (item_is_plain(item) || has_text(tape, item))
+    if (item_is_plain(item) || item_has_text(tape, item))
         render_own_text(tape, item, out);
     else
         render_json(tape, item, out);
@@ -170,7 +170,7 @@ void render_text(const struct tape *tape, const struct item *item, struct buffer
 
 void render_member(const struct tape *tape, const struct item *item, struct buffer *out)
 {
-    if (item->kind == ITEM_ELEMENT && has_text(tape, item))
+    if (item->kind == ITEM_ELEMENT && item_has_text(tape, item))
         add_own_text(tape, item, out, add_quoted);
     else
         render_json(tape, item, out);

@@ -6,6 +6,9 @@
 /* Whether its text is all there is to it, attributes aside. */
 bool item_is_plain(const struct item *item);
 
+/* Whether there is more than blanks directly in it. */
+bool item_has_text(const struct tape *tape, const struct item *item);
+
 /* Of a plain item. Absent for null. */
 static inline struct text item_text(const struct tape *tape, const struct item *item)
 {

@@ -82,10 +82,11 @@ static enum outcome attempt(struct tree *tree, struct error *err)
         return is_final || err->kind != ERROR_FAILED ? READ_FAILED : READ_AGAIN;
     struct walk walk = { .records = fields.records, .deliver = fields_deliver, .context = &fields };
     enum feed_next end = pass(tree, &walk, err);
+    /* Even after a failure: what seemed one huge record may hold the real ones. */
+    if (!is_final && (end != FEED_FAILED || walk.is_oversized) && is_outdated(tree, &fields))
+        return READ_AGAIN;
     if (end == FEED_FAILED)
         return READ_FAILED;
-    if (!is_final && is_outdated(tree, &fields))
-        return READ_AGAIN;
     return end == FEED_MORE && fields_note_absent(&fields, &tree->absent) ? READ_AGAIN : READ_DONE;
 }
 
@@ -94,6 +95,8 @@ bool tree_read(const struct syntax *syntax, struct decoder *decoder, const struc
 {
     CLEANUP(tree_free) struct tree tree = { syntax, decoder, settings, .sink = sink };
     paths_init(&tree.paths);
+    if (decoder->ended && !text_trim(decoder->unread).length)
+        return fail(err, ERROR_FAILED, FEED_IS_EMPTY);
     if (!source_keep(decoder->source, err))
         return false;
     /* A sink that expects nothing in particular wants to hear of everything. */

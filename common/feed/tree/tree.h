@@ -4,6 +4,8 @@
 #include "common/feed/reader.h"
 #include "common/feed/tree/walk.h"
 
+#define FEED_IS_EMPTY "the feed is empty; check its export or download"
+
 struct syntax {
     const char *format;
     const char *records; /* where the format itself says so, or NULL */

@@ -49,6 +49,7 @@ bool walk_fail(struct walk *walk, const char *format, ...)
 
 bool walk_fail_on_size(struct walk *walk)
 {
+    walk->is_oversized = true;
     return walk_fail(walk,
                      "a record is larger than %d MB or %d values; if it holds many rows, set `records` to "
                      "their path",

@@ -28,6 +28,7 @@ struct walk {
     bool defers_delivery; /* it calls walk_deliver itself */
 
     enum feed_next state;
+    bool is_oversized; /* that is why it failed */
     struct tape tape;
     struct path *named; /* of the value to come */
     struct frame *top, *record, frames[TREE_MOST_DEPTH + 1];

@@ -1,6 +1,7 @@
 /* The XML format, through libxml2's SAX2 push parser. */
 #include "common/feed/tree/tree.h"
 #include "common/feed/tree/xml_entities.h"
+#include "common/feed/tree/xml_names.h"
 
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
@@ -10,7 +11,7 @@
 /* libxml2 moves what it has not parsed to the front of its buffer, so larger pieces are slower. */
 enum { PIECE_BYTES = 16 << 10 };
 
-#define GOOGLE_NAMESPACE "base.google.com/ns/1.0"
+#define STRAY_AMPERSAND "the XML is malformed (an & starts no entity); write it as &amp;"
 
 #if LIBXML_VERSION >= 21200
 typedef const xmlError *reported_error;
@@ -20,16 +21,17 @@ typedef xmlError *reported_error;
 
 /* As SAX2 lays it out. */
 struct attribute {
-    const xmlChar *name, *prefix, *uri, *value, *end;
+    struct xml_name name;
+    const char *value, *end;
 };
 
 struct xml {
     struct walk *walk;
     xmlParserCtxtPtr parser;
     struct entities entities;
-    struct buffer name;
-    const xmlChar *judged_uri; /* the parser keeps one copy of each */
-    bool is_google, is_ending, is_in_tag;
+    struct xml_names names;
+    bool is_ending, is_in_tag;
+    size_t awaited_attributes; /* of a tag whose end has not come yet */
     uint64_t skipped_lines;
 };
 
@@ -45,35 +47,10 @@ static uint64_t current_line(void *context)
     return start ? line - count_line_ends(start, at) : line;
 }
 
-/* Settings say "g:id" whichever prefix a shop has given to Google's namespace. */
-static const char *usual_prefix(struct xml *xml, const xmlChar *prefix, const xmlChar *uri)
-{
-    if (uri && uri != xml->judged_uri) {
-        xml->judged_uri = uri;
-        xml->is_google = strstr((const char *)uri, GOOGLE_NAMESPACE) != NULL;
-    }
-    return uri && xml->is_google ? "g" : (const char *)prefix;
-}
-
-static bool name_next(struct xml *xml, bool is_attribute, const char *prefix, const xmlChar *local)
-{
-    struct text name = text_of((const char *)local);
-    if (!is_attribute && !prefix)
-        return walk_name(xml->walk, name);
-    xml->name.length = 0;
-    buffer_add(&xml->name, "@", is_attribute);
-    if (prefix) {
-        buffer_add_text(&xml->name, text_of(prefix));
-        buffer_add_byte(&xml->name, ':');
-    }
-    buffer_add_text(&xml->name, name);
-    return walk_name(xml->walk, buffer_text(&xml->name));
-}
-
 static bool add_attribute(struct xml *xml, const struct attribute *attribute)
 {
-    struct text value = { (const char *)attribute->value, (size_t)(attribute->end - attribute->value) };
-    if (!name_next(xml, true, usual_prefix(xml, attribute->prefix, attribute->uri), attribute->name))
+    struct text value = { attribute->value, (size_t)(attribute->end - attribute->value) };
+    if (!xml_name_attribute(&xml->names, xml->walk, attribute->name))
         return false;
     entities_check(&xml->entities, xml->walk, xml->walk->named, value);
     return walk_value(xml->walk, ITEM_ATTRIBUTE, value);
@@ -85,9 +62,10 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
 {
     (void)namespace_count, (void)namespaces, (void)default_count;
     struct xml *xml = context;
+    struct xml_name given = { (const char *)name, (const char *)prefix, (const char *)uri };
     xml->is_in_tag = true;
-    bool goes_on = xml->walk->state == FEED_MORE &&
-                   name_next(xml, false, usual_prefix(xml, prefix, uri), name) &&
+    xml->awaited_attributes = 0;
+    bool goes_on = xml->walk->state == FEED_MORE && xml_name_element(&xml->names, xml->walk, given) &&
                    walk_open(xml->walk, ITEM_ELEMENT);
     for (int i = 0; goes_on && i < attribute_count; i++)
         goes_on = add_attribute(xml, (const struct attribute *)attributes + i);
@@ -147,6 +125,8 @@ static void on_error(void *context, reported_error error)
     text_show_in((struct text){ error->message, strcspn(error->message, "\n") }, cause, sizeof cause);
     if (xml->is_ending && (xml->walk->top > xml->walk->frames || !xml->walk->progress))
         walk_fail(xml->walk, "the XML is cut short; fetch or export it again");
+    else if (strstr(cause, "EntityRef:"))
+        walk_fail(xml->walk, STRAY_AMPERSAND);
     else
         walk_fail(xml->walk, "the XML is malformed (%s); %s", cause,
                   is_about_encoding(error) ? "set `encoding` to the feed's, such as \"windows-1252\""
@@ -183,7 +163,7 @@ static void xml_free(struct xml *xml)
     xmlFreeDoc(xml->parser->myDoc);
     xmlFreeParserCtxt(xml->parser);
     entities_free(&xml->entities);
-    buffer_free(&xml->name);
+    xml_names_free(&xml->names);
 }
 
 /* Templates often leave a blank line before the declaration, which libxml2 would refuse. */
@@ -193,17 +173,40 @@ static void skip_blanks(struct xml *xml, struct decoder *decoder)
         xml->skipped_lines += tree_take(decoder, 1).data[0] == '\n';
 }
 
+/* libxml2 compares each attribute of a tag with all the others, so it must never get an endless row of them.
+ */
+static bool check_open_tag(struct xml *xml, struct text piece)
+{
+    if (xml->parser->instate != XML_PARSER_START_TAG || memchr(piece.data, '<', piece.length))
+        return true;
+    for (size_t at = 0; at < piece.length; at++)
+        xml->awaited_attributes += piece.data[at] == '=';
+    return xml->awaited_attributes <= PATHS_MOST ||
+           walk_fail(xml->walk, "a tag has more than %d attributes; have its export mended", PATHS_MOST);
+}
+
+/* libxml2 would wait for a semicolon to the end of the feed. */
+static bool check_open_reference(struct xml *xml)
+{
+    const char *at = (const char *)xml->parser->input->cur;
+    return xml->parser->instate != XML_PARSER_CONTENT || *at != '&' || !strchr(at, '<') ||
+           walk_fail(xml->walk, STRAY_AMPERSAND);
+}
+
 static bool push(struct xml *xml, struct text piece)
 {
+    if (!check_open_tag(xml, piece))
+        return false;
     if (xmlParseChunk(xml->parser, piece.data, (int)piece.length, xml->is_ending) != XML_ERR_OK)
         return walk_fail(xml->walk, "the XML cannot be read on from here; check it, and its `encoding`");
-    return xml->is_ending || walk_advance(xml->walk, piece.length);
+    return xml->is_ending || (walk_advance(xml->walk, piece.length) && check_open_reference(xml));
 }
 
 static void parse_document(struct decoder *decoder, const struct feed_settings *settings, struct walk *walk)
 {
+    (void)settings;
     CLEANUP(xml_free) struct xml xml = { .walk = walk };
-    open_parser(&xml, decoder->converter || settings->encoding);
+    open_parser(&xml, decoder->is_settled);
     skip_blanks(&xml, decoder);
     while (decoder->unread.length || !decoder->ended)
         if (!(decoder->unread.length
