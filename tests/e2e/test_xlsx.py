@@ -1,4 +1,5 @@
 """Workbooks, as libraries and spreadsheets write them."""
+import gzip
 import random
 import re
 import subprocess
@@ -10,6 +11,8 @@ import pytest
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
 from harness.feedd import EXIT_FAILED, EXIT_REJECTS, counts
+from harness.sourcing import assert_imports
+from harness.supplier import Supplier, answer
 from harness.workbook import SHEET, book_of, column_of, inline, parts_of, saved, xlsx, zipped
 
 HEADER = ["sku", "value"]
@@ -152,6 +155,33 @@ def test_titles_gaps_and_omitted_cells(feedd, db):
     assert (counts(summary), db.table()) == ({"inserted": 2}, [("A", "1"), ("B", None)])
 
 
+@pytest.mark.parametrize("settings, top", [
+    ({"skip_lines": 3}, [HEADER, ["example", 0], [], HEADER]),
+    ({"skip_lines": 1, "header": True}, [["Title"], [], HEADER]),
+    ({"header": HEADER}, []),
+    ({"skip_lines": 2, "header": False, "columns": {"sku": "#1", "value": "#2"}}, [[], ["a", "b"]]),
+])
+def test_header_and_skip_lines(feedd, db, settings, top):
+    feedd.configure(**settings)
+    feedd.load_file(xlsx(*top, ["A"], ["B", 2]))
+    assert db.table() == [("A", None), ("B", "2")]
+
+
+@pytest.mark.parametrize("settings, cause", [({"header": True}, "sku"), ({"skip_lines": 3}, "`skip_lines`")])
+def test_settings_that_miss_the_header_fail_the_run(feedd, settings, cause):
+    feedd.configure(**settings)
+    assert cause in feedd.load_file(xlsx(["Price list"], HEADER, ["A", 1]), status=EXIT_FAILED)["error"]
+
+
+def test_totals_repeated_headers_and_surplus_cells_are_no_records(feedd, db):
+    feedd.configure(header=HEADER)
+    summary = feedd.load_file(xlsx(["A", 1], HEADER, ["B", "x", 2], ["Total", "=SUM(B1:B3)"]),
+                              status=EXIT_REJECTS)
+    surplus, total = (reject["error"] for reject in feedd.rejects(summary["run"]))
+    assert "more cells" in surplus and "like a total" in total
+    assert db.table() == [("A", "1")]
+
+
 def test_the_visible_sheet_with_the_names_is_the_feed(feedd, db):
     book = book_of([["Notes"], ["sku", "is our number"]],
                    Old=[HEADER, ["old", 0]], Empty=[], New=[HEADER, ["A", 1]])
@@ -177,6 +207,22 @@ def test_rival_sheets_need_the_setting(feedd, db, sheet):
 def test_the_name_does_not_matter(feedd, db, name):
     feedd.load_file(zipped(column_of([inline("x")])), name)
     assert values(db) == ["x"]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda book: zipped({"prices.xlsx": book})],
+                         ids=["plain", "gzip", "zip"])
+def test_from_a_url(feedd, db, monkeypatch, pack):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Supplier() as supplier:
+        feedd.configure(source=supplier.serve(answer(pack(xlsx(HEADER, ["A", "x"])))))
+        assert_imports(feedd, rows=[("A", "x")])
+
+
+def test_from_a_glob(feedd, db):
+    for sku in "AB":
+        feedd.write(xlsx(HEADER, [sku, "x"]), f"{sku}.xlsx")
+    feedd.configure(source="*.xlsx")
+    assert_imports(feedd, rows=[("A", "x"), ("B", "x")])
 
 
 def test_from_a_pipe(feedd, db):

@@ -55,7 +55,7 @@ void cell_text_open(struct cell_text *text, const char *name)
 
 void cell_text_close(struct cell_text *text, const char *name)
 {
-    if (text->in_run)
+    if (text->in_run && !text->is_plain)
         unescape_run(text);
     text->in_run = false;
     text->in_guide &= !is_named(name, "rPh");

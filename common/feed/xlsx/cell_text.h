@@ -9,6 +9,7 @@ struct cell_text {
     struct buffer content;
     size_t run_start;
     bool in_run, in_guide;
+    bool is_plain; /* a number, which has no escapes to look for */
 };
 
 /* For the events inside the cell or string. */

@@ -5,8 +5,14 @@
 
 #include <sys/param.h>
 
-struct sample {
+struct search {
+    struct workbook *workbook;
+    const struct feed_settings *settings;
     const struct feed_sink *sink;
+};
+
+struct sample {
+    const struct search *search;
     struct first_rows first;
     uint64_t lines[MOST_FIRST_ROWS];
     size_t width;
@@ -16,23 +22,26 @@ static enum feed_next add_to_sample(void *context, const struct sheet_row *row, 
 {
     (void)err;
     struct sample *sample = context;
+    if (row->row.line <= (uint64_t)sample->search->settings->skip_lines)
+        return FEED_MORE;
     sample->width = MAX(sample->width, row->row.count);
     sample->lines[sample->first.count] = row->row.line;
-    sample->first.rows[sample->first.count++] = shape_of(&row->row, sample->sink);
+    sample->first.rows[sample->first.count++] = shape_of(&row->row, sample->search->sink);
     return sample->first.count < MOST_FIRST_ROWS ? FEED_MORE : FEED_ENOUGH;
 }
 
-static bool survey(struct workbook *workbook, const struct sheet *sheet, const struct feed_sink *sink,
-                   struct choice *choice, struct error *err)
+static bool survey(const struct search *search, const struct sheet *sheet, struct choice *choice,
+                   struct error *err)
 {
-    struct sample sample = { .sink = sink };
-    if (!sheet_read(workbook, sheet, add_to_sample, &sample, err))
+    struct sample sample = { .search = search };
+    if (!sheet_read(search->workbook, sheet, add_to_sample, &sample, err))
         return false;
     /* As the sheet would be saved in CSV. */
     for (size_t i = 0; i < sample.first.count; i++)
         sample.first.rows[i].count = sample.width;
-    size_t header = find_header(&sample.first);
-    *choice = (struct choice){ sheet, sample.lines[header], sample.first.rows[header].expected };
+    size_t header = count_title_rows(&sample.first, search->settings);
+    *choice =
+        (struct choice){ sheet, sample.lines[header], sample.first.rows[header].expected, sample.width };
     return true;
 }
 
@@ -60,22 +69,25 @@ static const struct sheet *find_sheet(const struct workbook *workbook, const cha
 /* A sheet of notes may mention a field or two, and is no rival for that. */
 static bool is_rival(const struct choice *other, const struct choice *best)
 {
-    return other->header_line && (!best->expected || 2 * other->expected > best->expected);
+    return other->first_line && (!best->expected || 2 * other->expected > best->expected);
 }
 
-static bool choose_by_content(struct workbook *workbook, const struct feed_sink *sink, struct choice *best,
-                              struct error *err)
+static bool choose_by_content(const struct search *search, struct choice *best, struct error *err)
 {
+    const struct workbook *workbook = search->workbook;
     CLEANUP(freep) struct choice *all = allocate(workbook->sheet_count, sizeof *all);
     *best = (struct choice){ 0 };
     for (size_t i = 0; i < workbook->sheet_count; i++) {
-        if (!workbook->sheets[i].hidden && !survey(workbook, &workbook->sheets[i], sink, &all[i], err))
+        if (!workbook->sheets[i].hidden && !survey(search, &workbook->sheets[i], &all[i], err))
             return false;
-        if (!best->header_line || all[i].expected > best->expected)
+        if (!best->first_line || all[i].expected > best->expected)
             *best = all[i];
     }
-    if (!best->header_line)
-        return fail_listing(workbook, "every visible sheet is empty", err);
+    if (!best->first_line)
+        return fail_listing(workbook,
+                            search->settings->skip_lines ? "no visible sheet has rows below `skip_lines`"
+                                                         : "every visible sheet is empty",
+                            err);
     for (size_t i = 0; i < workbook->sheet_count; i++)
         if (all[i].sheet != best->sheet && is_rival(&all[i], best))
             return fail_listing(workbook, "several sheets may be the feed", err);
@@ -85,13 +97,18 @@ static bool choose_by_content(struct workbook *workbook, const struct feed_sink 
 bool choose_sheet(struct workbook *workbook, const struct feed_settings *settings,
                   const struct feed_sink *sink, struct choice *choice, struct error *err)
 {
+    struct search search = { workbook, settings, sink };
     if (!settings->sheet)
-        return choose_by_content(workbook, sink, choice, err);
+        return choose_by_content(&search, choice, err);
     const struct sheet *sheet = find_sheet(workbook, settings->sheet);
     if (!sheet) {
         CLEANUP(freep) char *cause = string_format("the workbook has no sheet \"%s\"", settings->sheet);
         return fail_listing(workbook, cause, err);
     }
-    return survey(workbook, sheet, sink, choice, err) &&
-           (choice->header_line || fail_listing(workbook, "the sheet is empty, without even a header", err));
+    return survey(&search, sheet, choice, err) &&
+           (choice->first_line ||
+            fail_listing(workbook,
+                         settings->skip_lines ? "the sheet has no rows below `skip_lines`"
+                                              : "the sheet is empty, without even a header",
+                         err));
 }

@@ -6,8 +6,9 @@
 
 struct choice {
     const struct sheet *sheet;
-    uint64_t header_line; /* 0: the sheet is empty */
-    size_t expected;      /* names in the header that the import looks for */
+    uint64_t first_line; /* the header's, or without one the first record's. 0: the sheet is empty */
+    size_t expected;     /* names in the header that the import looks for */
+    size_t width;
 };
 
 MUST_CHECK bool choose_sheet(struct workbook *workbook, const struct feed_settings *settings,

@@ -1,7 +1,6 @@
 #include "common/feed/xlsx/numbers.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
 #include <sys/param.h>
 #include <time.h>
@@ -39,22 +38,32 @@ static bool apply_exponent(struct text text, struct decimal *number)
     return true;
 }
 
+static const char *take_digits(const char *at, const char *end, struct decimal *number, int *leading_zeros)
+{
+    int count = number->count;
+    const char *start = at;
+    while (!count && at < end && *at == '0')
+        at++;
+    *leading_zeros = (int)(at - start);
+    for (; at < end && *at >= '0' && *at <= '9'; at++)
+        if (count < KEPT_DIGITS)
+            number->digits[count++] = *at;
+    number->count = count;
+    return at;
+}
+
 static bool parse_decimal(struct text text, struct decimal *number)
 {
     number->negative = take_sign(&text);
-    const char *at = text.data, *end = text.data + text.length;
-    bool has_point = false, has_digit = false;
-    for (; at < end && (isdigit((uint8_t)*at) || (*at == '.' && !has_point)); at++) {
-        has_point |= *at == '.';
-        has_digit |= *at != '.';
-        if (*at == '0' && !number->count) {
-            number->point -= has_point;
-        } else if (*at != '.') {
-            number->point += !has_point;
-            if (number->count < KEPT_DIGITS)
-                number->digits[number->count++] = *at;
-        }
+    int zeros;
+    const char *end = text.data + text.length, *at = take_digits(text.data, end, number, &zeros);
+    number->point = (int)(at - text.data) - zeros;
+    bool has_point = at < end && *at == '.';
+    if (has_point) {
+        at = take_digits(at + 1, end, number, &zeros);
+        number->point -= zeros;
     }
+    bool has_digit = at > text.data + has_point;
     number->is_exact = at == end && !has_point;
     if (at < end && !(tolower((uint8_t)*at) == 'e' &&
                       apply_exponent((struct text){ at + 1, (size_t)(end - at - 1) }, number)))
@@ -78,38 +87,49 @@ static void round_to_shown(struct decimal *number)
     }
 }
 
-enum number_result add_number(struct text stored, struct style style, struct buffer *out)
+static void tidy(struct decimal *number)
 {
-    struct decimal number = { 0 };
-    if (!parse_decimal(stored, &number))
-        return NUMBER_MALFORMED;
-    if (number.count > SHOWN_DIGITS && !number.is_exact)
-        round_to_shown(&number);
-    while (number.count && number.digits[number.count - 1] == '0')
-        number.count--;
-    if (!number.count)
-        number = (struct decimal){ 0 };
-    int first = MIN(0, number.point - MAX(1, style.least_digits)), end = MAX(number.count, number.point);
-    char *start = buffer_room(out, (size_t)(end - first) + strlen("-.")), *at = start;
-    if (number.negative)
-        *at++ = '-';
-    for (int i = first; i < end; i++) {
-        if (i == number.point)
-            *at++ = '.';
-        *at++ = i >= 0 && i < number.count ? number.digits[i] : '0';
-    }
-    out->length += (size_t)(at - start);
-    bool is_truncated = !number.is_exact && number.point > SHOWN_DIGITS && number.count > MEASURED_DIGITS;
-    return is_truncated ? NUMBER_TRUNCATED : NUMBER_SOUND;
+    if (number->count > SHOWN_DIGITS && !number->is_exact)
+        round_to_shown(number);
+    while (number->count && number->digits[number->count - 1] == '0')
+        number->count--;
+    if (!number->count)
+        *number = (struct decimal){ 0 };
 }
 
-static void add_clock(int64_t millis, struct buffer *out)
+static void add_decimal(const struct decimal *number, int least_digits, struct buffer *out)
+{
+    int first = MIN(0, number->point - MAX(1, least_digits)), end = MAX(number->count, number->point);
+    char *start = buffer_room(out, (size_t)(end - first) + strlen("-.")), *at = start;
+    if (number->negative)
+        *at++ = '-';
+    for (int i = first; i < end; i++) {
+        if (i == number->point)
+            *at++ = '.';
+        *at++ = i >= 0 && i < number->count ? number->digits[i] : '0';
+    }
+    out->length += (size_t)(at - start);
+}
+
+/* printf would take longer than all the rest of a cell. */
+static void add_digits(char separator, int64_t value, size_t width, struct buffer *out)
+{
+    char digits[sizeof "-9223372036854775807"], *end = digits + sizeof digits, *at = end;
+    for (; value || at > end - width; value /= 10)
+        *--at = (char)('0' + value % 10);
+    if (separator)
+        *--at = separator;
+    buffer_add(out, at, (size_t)(end - at));
+}
+
+static void add_clock(char before, int64_t millis, struct buffer *out)
 {
     int64_t seconds = millis / 1000;
-    buffer_printf(out, "%02" PRId64 ":%02d:%02d", seconds / 3600, (int)(seconds / 60 % 60),
-                  (int)(seconds % 60));
+    add_digits(before, seconds / 3600, 2, out);
+    add_digits(':', seconds / 60 % 60, 2, out);
+    add_digits(':', seconds % 60, 2, out);
     if (millis % 1000)
-        buffer_printf(out, ".%03d", (int)(millis % 1000));
+        add_digits('.', millis % 1000, 3, out);
 }
 
 static bool add_date(int64_t day, struct buffer *out)
@@ -119,26 +139,49 @@ static bool add_date(int64_t day, struct buffer *out)
     time_t midnight = (day + (day < FALSE_LEAP_DAY) - DAY_OF_1970) * SECONDS_PER_DAY;
     struct tm date;
     gmtime_r(&midnight, &date);
-    buffer_printf(out, "%04d-%02d-%02d", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+    add_digits(0, date.tm_year + 1900, 4, out);
+    add_digits('-', date.tm_mon + 1, 2, out);
+    add_digits('-', date.tm_mday, 2, out);
     return true;
 }
 
-bool add_moment(double days, struct style style, bool from_1904, struct buffer *out)
+/* False, with nothing added, if the calendar has no such day. */
+static bool add_moment(double days, struct style style, bool from_1904, struct buffer *out)
 {
     if (fabs(days) >= DAY_OF_10000 || (days < 0 && style.kind != STYLE_DURATION))
         return false;
     int64_t millis = llround(fabs(days) * MILLIS_PER_DAY), of_day = millis % MILLIS_PER_DAY;
     if (style.kind == STYLE_DURATION || (style.kind == STYLE_TIME && millis <= MILLIS_PER_DAY)) {
-        buffer_add_text(out, text_of(days < 0 ? "-" : ""));
-        add_clock(millis, out);
+        add_clock(days < 0 ? '-' : 0, millis, out);
         return true;
     }
     if (!add_date(millis / MILLIS_PER_DAY + (from_1904 ? DAY_OF_1904 : 0), out))
         return false;
     /* What the style hides is still part of the value. */
-    if (style.kind != STYLE_DATE || of_day) {
-        buffer_add_byte(out, 'T');
-        add_clock(of_day, out);
-    }
+    if (style.kind != STYLE_DATE || of_day)
+        add_clock('T', of_day, out);
     return true;
+}
+
+static double value_of(const struct decimal *number)
+{
+    double digits = 0;
+    for (int i = 0; i < number->count; i++)
+        digits = digits * 10 + (number->digits[i] - '0');
+    return (number->negative ? -digits : digits) * pow(10, number->point - number->count);
+}
+
+enum number_result add_number(struct text stored, struct style style, bool from_1904, struct buffer *out)
+{
+    struct decimal number = { 0 };
+    if (!parse_decimal(stored, &number))
+        return NUMBER_MALFORMED;
+    if (style.kind != STYLE_NUMBER && add_moment(value_of(&number), style, from_1904, out))
+        return NUMBER_SOUND;
+    tidy(&number);
+    add_decimal(&number, style.least_digits, out);
+    if (style.kind != STYLE_NUMBER)
+        return NUMBER_NO_DATE;
+    bool is_truncated = !number.is_exact && number.point > SHOWN_DIGITS && number.count > MEASURED_DIGITS;
+    return is_truncated ? NUMBER_TRUNCATED : NUMBER_SOUND;
 }

@@ -102,6 +102,7 @@ static bool open_cell(struct reading *reading, const struct element *element, st
     reading->place = IN_CELL;
     if (!parse_type(type, &cell->type))
         return fail_in_cell(reading, "type", type, err);
+    reading->stored.is_plain = cell->type != TYPE_TEXT;
     if (cell->type != TYPE_NUMBER)
         return true;
     struct text style = element_attribute(element, "s");
@@ -118,23 +119,12 @@ static void set_fault(struct reading *reading, enum cell_fault fault)
 static bool add_numeric(struct reading *reading, struct text stored, struct error *err)
 {
     struct style style = reading->cell.style;
-    struct buffer *out = &reading->row_text;
-    size_t start = out->length;
-    enum number_result result = add_number(stored, style, out);
+    enum number_result result = add_number(stored, style, reading->workbook->from_1904, &reading->row_text);
     if (result == NUMBER_MALFORMED)
         return fail_in_cell(reading, "number", stored, err);
-    if (result == NUMBER_TRUNCATED)
-        set_fault(reading, CELL_DIGITS_LOST);
+    if (result != NUMBER_SOUND)
+        set_fault(reading, result == NUMBER_NO_DATE ? CELL_NO_DATE : CELL_DIGITS_LOST);
     reading->current.is_number[reading->cell.column] = style.kind == STYLE_NUMBER;
-    if (style.kind == STYLE_NUMBER)
-        return true;
-    size_t end = out->length;
-    double days = strtod(buffer_string(out) + start, NULL);
-    out->length = start;
-    if (!add_moment(days, style, reading->workbook->from_1904, out)) {
-        out->length = end;
-        set_fault(reading, CELL_NO_DATE);
-    }
     return true;
 }
 
