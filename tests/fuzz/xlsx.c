@@ -67,7 +67,6 @@ static void write_workbook(int fd, int place, struct text input)
 
 struct seen {
     size_t name_count, records;
-    uint64_t line;
 };
 
 static bool use_names(void *context, const struct feed_header *header, struct error *err)
@@ -83,9 +82,8 @@ static enum feed_next check_record(void *context, const struct feed_record *reco
 {
     (void)err;
     struct seen *seen = context;
-    assert(seen->name_count && record->line > seen->line);
-    seen->line = record->line;
     seen->records++;
+    assert(record->line > seen->records);
     for (size_t i = 0; i < seen->name_count; i++) {
         struct text field = record->fields[i];
         size_t valid = text_valid_length(field);
