@@ -97,7 +97,7 @@ def test_numbers_keep_every_digit(feedd, db):
 def test_a_bad_record_costs_only_itself(feedd, db, product):
     bad = {r'{"sku": "a\u0000b"}': "NUL", r'{"sku": "\ud83d\u0041"}': "surrogate",
            '{"sku": "\udc92"}': "encoding", '{"sku": "C", "price": 1, "price": 2}': "twice",
-           "7": "not an object"}
+           '{"sku": "D", "Price": 1}': 'has "Price" but no "price"', "7": "not an object"}
     feed = "[" + ",\n".join([*bad, A, r'{"sku": "\\u0000", "unused": "\u0000"}']) + "]"
     summary = load(feedd, feed.encode(errors="surrogateescape"), "feed.json", status=EXIT_REJECTS)
     found = reasons(feedd, summary)

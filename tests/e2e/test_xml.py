@@ -142,6 +142,8 @@ def test_input_past_the_limits_is_refused(feedd, product):
                            ("<![CDATA[" + "x" * 9_000_000, "larger than 4 MB"),
                            (f"<a {attributes}/>", "16384 attributes"), (spaces, "256 namespaces")]:
         assert cause in refusal(feedd, f"<list>{A}<p><sku>{content}</sku></p></list>", "feed.xml")
+    declared = "".join(f' a{number} (x|y) "x"' for number in range(150_000))
+    assert "1024 attributes" in refusal(feedd, f"<!DOCTYPE p [<!ATTLIST p{declared}>]>{A}", "feed.xml")
     entities = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(12))
     feed = f'<!DOCTYPE list [<!ENTITY e0 "ha">{entities}]><list>{A}<p><sku>&e12;</sku></p></list>'
     assert "entit" in refusal(feedd, feed, "feed.xml")

@@ -2,6 +2,7 @@
 
 #include "common/feed/tree/render.h"
 
+#include <strings.h>
 #include <xxhash.h>
 
 bool sink_expects(const struct feed_sink *sink, const char *name)
@@ -73,6 +74,21 @@ static void mark_wanted(struct fields *fields, struct paths *paths)
     paths_spread(paths);
 }
 
+static void find_twins(struct fields *fields)
+{
+    for (size_t i = 0; i < fields->used_count; i++) {
+        const struct path *used = fields->all[fields->used[i]].path;
+        for (size_t j = 0; j < fields->count; j++) {
+            struct path *other = fields->all[j].path;
+            if (other->is_whole || strcasecmp(other->full, used->full) != 0)
+                continue;
+            *APPEND(fields->twins, fields->twin_count) = (struct twins){ used, other };
+            for (; other; other = other->parent)
+                other->is_kept = true;
+        }
+    }
+}
+
 bool fields_offer(struct fields *fields, struct paths *paths, const char *format, struct error *err)
 {
     CLEANUP(freep) const char **names = allocate(fields->count, sizeof *names);
@@ -92,6 +108,7 @@ bool fields_offer(struct fields *fields, struct paths *paths, const char *format
     if (!fields->sink->header(fields->sink->context, &header, err))
         return false;
     mark_wanted(fields, paths);
+    find_twins(fields);
     return true;
 }
 
@@ -191,9 +208,21 @@ static inline bool take_directly(struct fields *fields, const struct tape *tape,
     return true;
 }
 
+/* Whether "Price" is the "price" of other records is a guess, and so is that it has none. */
+static void check_twins(const struct fields *fields, struct tape *tape)
+{
+    for (size_t i = 0; i < fields->twin_count; i++) {
+        const struct twins *twins = &fields->twins[i];
+        if (twins->other->record == tape->record && twins->used->record != tape->record)
+            tape_reject(tape, "the record has \"%s\" but no \"%s\"; spell it one way, or import both",
+                        path_from(twins->other, fields->records), path_from(twins->used, fields->records));
+    }
+}
+
 enum feed_next fields_deliver(void *context, struct tape *tape, struct error *err)
 {
     struct fields *fields = context;
+    check_twins(fields, tape);
     fields->rendered.length = 0;
     for (size_t i = 0; i < fields->used_count; i++)
         if (!take_directly(fields, tape, fields->used[i]))
@@ -227,6 +256,7 @@ void fields_free(struct fields *fields)
     free(fields->all);
     free(fields->shapes);
     free(fields->used);
+    free(fields->twins);
     free(fields->values);
     free(fields->is_number);
     free(fields->matches.items);

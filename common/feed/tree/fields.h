@@ -11,6 +11,11 @@ struct field {
     size_t rendered_at;
 };
 
+/* A path that is imported, and one that is not though it differs only in case. */
+struct twins {
+    const struct path *used, *other;
+};
+
 struct fields {
     const struct feed_sink *sink;
     struct path *records;
@@ -20,6 +25,8 @@ struct fields {
 
     enum feed_shape *shapes;
     size_t *used, used_count;
+    struct twins *twins;
+    size_t twin_count;
     struct text *values;
     bool *is_number;
     struct matches matches;

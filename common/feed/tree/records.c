@@ -5,7 +5,8 @@
 
 #include <strings.h>
 
-enum { MOST_SHOWN = 8 };
+/* A field further down than this says nothing about where the records are, and asking has its cost. */
+enum { MOST_SHOWN = 8, TELLING_DEPTH = 4 };
 
 /* What a path would offer as the records' path. */
 struct candidate {
@@ -50,10 +51,12 @@ static struct candidate *describe(const struct paths *paths, const struct feed_s
     for (size_t i = 0; i < paths->count; i++) {
         struct path *path = all[i].path = paths->all[i];
         all[i].expected += sink && path->has_text && sink->paths && strings_has(sink->paths, "#text");
+        size_t depth = 0;
         for (const struct path *outer = path->parent; outer && path->is_nameable; outer = outer->parent) {
             all[outer->index].has_fields = true;
             all[outer->index].values += path->count;
-            all[outer->index].expected += sink && sink_expects(sink, path_from(path, outer));
+            all[outer->index].expected +=
+                sink && depth++ < TELLING_DEPTH && sink_expects(sink, path_from(path, outer));
             all[i].is_in_list |= outer->is_list || has_usual_name(outer);
         }
     }

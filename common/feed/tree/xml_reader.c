@@ -10,6 +10,8 @@
 
 /* libxml2 moves what it has not parsed to the front of its buffer, so larger pieces are slower. */
 enum { PIECE_BYTES = 16 << 10 };
+/* It gives each element those with a default, in time that grows with their square. */
+enum { MOST_DECLARED_ATTRIBUTES = 1024 };
 
 #define STRAY_AMPERSAND "the XML is malformed (an & starts no entity); write it as &amp;"
 
@@ -32,6 +34,7 @@ struct xml {
     struct xml_names names;
     bool is_ending, is_in_tag;
     size_t awaited_attributes; /* of a tag whose end has not come yet */
+    size_t declared_attributes;
     uint64_t skipped_lines;
 };
 
@@ -103,6 +106,19 @@ static void on_declaration(void *context, const xmlChar *name, int type, const x
         entities_declare(&xml->entities, xml->walk, name, text);
 }
 
+static void on_attribute_declaration(void *context, const xmlChar *element, const xmlChar *name, int type,
+                                     int presence, const xmlChar *fallback, xmlEnumerationPtr choices)
+{
+    (void)element, (void)name, (void)type, (void)presence, (void)fallback;
+    struct xml *xml = context;
+    xmlFreeEnumeration(choices);
+    if (++xml->declared_attributes <= MOST_DECLARED_ATTRIBUTES)
+        return;
+    walk_fail(xml->walk, "the DOCTYPE declares more than %d attributes; export the feed without it",
+              MOST_DECLARED_ATTRIBUTES);
+    xmlStopParser(xml->parser);
+}
+
 static xmlEntityPtr on_entity(void *context, const xmlChar *name)
 {
     struct xml *xml = context;
@@ -145,6 +161,7 @@ static void open_parser(struct xml *xml, bool is_decoded)
                               .cdataBlock = on_text,
                               .internalSubset = on_doctype,
                               .entityDecl = on_declaration,
+                              .attributeDecl = on_attribute_declaration,
                               .getEntity = on_entity,
                               .serror = on_error };
     xml->parser = xmlCreatePushParserCtxt(&handler, xml, NULL, 0, NULL);
