@@ -60,8 +60,10 @@ static size_t count_aligned(const struct sample *sample)
 
 static bool could_be_headless(const struct sample *sample, const struct strings *names)
 {
-    size_t usual = usual_count(&sample->first, 0);
-    return usual > 1 && (!names->count || usual == names->count);
+    size_t usual = usual_count(&sample->first, 0), broken = 0;
+    for (size_t i = 0; i < sample->first.count; i++)
+        broken += sample->first.rows[i].is_broken;
+    return usual > 1 && 2 * broken < sample->first.count && (!names->count || usual == names->count);
 }
 
 /* Above zero if `a` has the likelier delimiter. */

@@ -17,7 +17,9 @@ static bool is_expected(struct text cell, const struct feed_sink *sink)
 
 struct shape shape_of(const struct row *row, const struct feed_sink *sink)
 {
-    struct shape shape = { .count = row->count, .used_count = row_used_count(row) };
+    struct shape shape = { .count = row->count,
+                           .used_count = row_used_count(row),
+                           .is_broken = row->problem };
     shape.is_comment = starts_with(row->cells[0], text_of("#"));
     for (size_t i = 0; i < row->count; i++) {
         if (row->cells[i].length) {

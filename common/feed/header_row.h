@@ -10,7 +10,7 @@ struct shape {
     size_t count, used_count;
     size_t filled;   /* cells that are not empty */
     size_t expected; /* cells that the import looks for as names */
-    bool is_comment;
+    bool is_comment, is_broken;
 };
 
 /* Blank rows are left out. */

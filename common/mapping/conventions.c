@@ -1,27 +1,38 @@
 /* A column's decimal mark and date order, as the whole feed shows them. */
 #include "common/mapping/mapping.h"
 
+/* What all the columns show together. */
+struct habits {
+    const char *decimal;
+    bool groups_thousands;
+};
+
 /*
  * A column of values such as 1.250 cannot speak for itself. The rest of the file may confirm that its one
- * mark is a decimal mark, but is never trusted so far as to multiply a value by a thousand.
+ * mark is a decimal mark. It is trusted so far as to multiply by a thousand only for an integer column,
+ * and only if it separates thousands by that mark elsewhere.
  */
-static const char *borrowed_decimal(const struct mapped_column *mapped, const char *files)
+static const char *borrowed_decimal(const struct mapped_column *mapped, struct habits files)
 {
-    bool whole = strstr(mapped->column->bare_type, "int") != NULL;
-    if (!files || whole || mapped->conversion.evidence || mapped->open_points == mapped->open_commas)
+    if (!files.decimal || mapped->conversion.evidence || mapped->open_points == mapped->open_commas)
         return NULL;
-    return mapped->open_points == (*files == '.') ? files : NULL;
+    bool whole = strstr(mapped->column->bare_type, "int") != NULL;
+    bool has_decimal_mark = mapped->open_points == (*files.decimal == '.');
+    return (whole ? !has_decimal_mark && files.groups_thousands : has_decimal_mark) ? files.decimal : NULL;
 }
 
-static const char *files_decimal(const struct mapping *mapping, bool point_is_usual)
+static struct habits files_habits(const struct mapping *mapping, bool point_is_usual)
 {
     unsigned all = 0;
-    for (size_t i = 0; i < mapping->column_count; i++)
+    bool groups = false;
+    for (size_t i = 0; i < mapping->column_count; i++) {
         all |= mapping->columns[i].conversion.evidence & (EVIDENCE_DECIMAL_POINT | EVIDENCE_DECIMAL_COMMA);
-    return evidence_decimal(all || !point_is_usual ? all : EVIDENCE_DECIMAL_POINT);
+        groups |= mapping->columns[i].conversion.saw_groups;
+    }
+    return (struct habits){ evidence_decimal(all || !point_is_usual ? all : EVIDENCE_DECIMAL_POINT), groups };
 }
 
-static struct conventions shown_by(const struct mapped_column *mapped, const char *files)
+static struct conventions shown_by(const struct mapped_column *mapped, struct habits files)
 {
     const char *own = evidence_decimal(mapped->conversion.evidence);
     return (struct conventions){ own ? own : borrowed_decimal(mapped, files),
@@ -52,7 +63,7 @@ static void adopt(struct mapped_column *mapped, struct conventions conventions)
 
 void mapping_lean(struct mapping *mapping, bool point_is_usual)
 {
-    const char *files = files_decimal(mapping, point_is_usual);
+    struct habits files = files_habits(mapping, point_is_usual);
     for (struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + mapping->column_count;
          mapped++) {
         if (mapped->leaning_spelling)
@@ -70,7 +81,7 @@ static bool still_holds(const char *leaning, const char *settled)
 
 bool mapping_settle(struct mapping *mapping, bool point_is_usual)
 {
-    const char *files = files_decimal(mapping, point_is_usual);
+    struct habits files = files_habits(mapping, point_is_usual);
     bool held = true;
     for (struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + mapping->column_count;
          mapped++) {

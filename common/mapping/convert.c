@@ -35,8 +35,10 @@ enum value_result mapped_encode(struct mapped_column *mapped, const struct codec
 {
     if (plain) {
         unsigned evidence = mapped->conversion.evidence;
+        bool saw_groups = mapped->conversion.saw_groups;
         enum value_result result = encode_as(mapped->plain_spelling, mapped, codec, text, out);
         mapped->conversion.evidence = evidence;
+        mapped->conversion.saw_groups = saw_groups;
         return result;
     }
     size_t start = out->length;

@@ -49,6 +49,13 @@ static enum value_result settle_order(struct conversion *conversion, struct writ
     return VALUE_OK;
 }
 
+/* Five digits, as in "45322" or "45322.5", are the days from 1927 to 2173. */
+static bool is_serial_number(struct text text)
+{
+    struct scan scan = start_scan(text);
+    return scan_int(&scan, 6, &(int){ 0 }) == 5 && (at_end(&scan) || *scan.at == '.' || *scan.at == ',');
+}
+
 static enum value_result read_fields(struct conversion *conversion, struct text text, bool is_time,
                                      struct written *written)
 {
@@ -63,6 +70,9 @@ static enum value_result read_fields(struct conversion *conversion, struct text 
         return VALUE_OK;
     if (pattern)
         return value_invalid(conversion, "does not match `date_format`");
+    if (is_serial_number(text))
+        return value_invalid(conversion, "is not a date, but may be a spreadsheet's serial number for one; "
+                                         "format the cells as dates and export them again");
     return value_invalid(conversion, "is not a date in a known notation with a four-digit year; "
                                      "set `date_format` to its pattern, such as \"DD/MM/YY\"");
 }

@@ -30,7 +30,7 @@ const uint64_t powers_of_ten[] = {
 struct reading {
     char mark;      /* the decimal mark, as set or as shown; NUL while it is open */
     bool ambiguous; /* one point or comma before three digits, and nothing else to go by */
-    bool has_sign, has_currency, in_parentheses;
+    bool has_groups, has_sign, has_currency, in_parentheses;
 };
 
 static bool is_mark(char byte)
@@ -154,6 +154,7 @@ static void scan_grouping(struct scan *scan, struct reading *reading, struct num
         return; /* 1.234e5 */
     if (is_mark(separator) && !reading->mark) {
         reading->mark = other_mark(separator);
+        reading->has_groups = true;
         reading->ambiguous = grouped.count == number->count + 3 && peek(&ahead, 0) != reading->mark;
     }
     *scan = ahead;
@@ -219,6 +220,7 @@ __attribute__((flatten)) enum value_result number_read(struct conversion *conver
     if (reading.ambiguous)
         return value_ambiguous(conversion, "is ambiguous: its mark may separate decimals or thousands; "
                                            "set `decimal` to \".\" or \",\"");
+    conversion->saw_groups |= reading.has_groups;
     if (reading.mark != decimal)
         conversion->evidence |= reading.mark == '.' ? EVIDENCE_DECIMAL_POINT : EVIDENCE_DECIMAL_COMMA;
     return VALUE_OK;

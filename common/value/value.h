@@ -25,6 +25,7 @@ struct conversion {
     int32_t typmod;            /* pg_attribute.atttypmod; -1 for none */
     struct spelling *spelling; /* only read, so it may be shared; NULL is the same as no settings */
     unsigned evidence;
+    bool saw_groups; /* a value had points or commas that can only separate thousands */
     /* Set unless VALUE_OK. It follows the value in a message ("is not a number") and does not quote it. */
     char reason[160];
 };

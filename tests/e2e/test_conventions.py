@@ -40,3 +40,11 @@ def test_late_evidence_to_the_contrary_leaves_every_ambiguous_value_rejected(fee
 def test_only_commas_between_fields_speak_for_a_decimal_point(feedd, db, text, weight):
     feedd.load(f"{text}B{text[3]}7\n", status=0 if weight else EXIT_REJECTS)
     assert db.rows("SELECT weight::text FROM product WHERE sku = 'A'") == ([(weight,)] if weight else [])
+
+
+@pytest.mark.parametrize("weight, stock, stored", [("1.234,5", "1.200", 1200), ("1,234.5", "1,200", 1200),
+                                                   ("4,20", "1.000", None), ("1,234.5", "1.000", None)])
+def test_an_integer_borrows_only_a_thousands_separator_that_the_file_uses(feedd, db, weight, stock, stored):
+    db.execute("ALTER TABLE product ADD stock integer")
+    feedd.load(f"sku;weight;stock\nA;1;{stock}\nB;{weight};7\n", status=0 if stored else EXIT_REJECTS)
+    assert db.rows("SELECT stock FROM product WHERE sku = 'A'") == ([(stored,)] if stored else [])
