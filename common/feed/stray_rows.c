@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum { CURRENCY_BYTES = 3 };
+enum { CURRENCY_BYTES = 3, LONGEST_LABEL = 16 };
 
 static int compare_names(const void *one, const void *other)
 {
@@ -66,14 +66,14 @@ static bool is_total_label(struct text cell)
         "totale",    "totaux", "total général", "totales",  "sous-total",  "total general",  "totalt",
         "subtotaal", "summa",  "suma",          "razem",
     };
-    if (!strchr("egrstz", tolower((uint8_t)cell.data[0])))
-        return false;
     size_t length = 0;
-    while (length < cell.length && cell.data[length] != ':' && cell.data[length] != '(')
-        length++;
+    for (; length < cell.length && cell.data[length] != ':' && cell.data[length] != '('; length++)
+        if (length > LONGEST_LABEL || isdigit((uint8_t)cell.data[length]))
+            return false;
     struct text words = text_trim((struct text){ cell.data, length });
-    for (size_t i = 0; i < COUNT_OF(labels); i++)
-        if (compare_names(&words, &(struct text){ labels[i], strlen(labels[i]) }) == 0)
+    for (size_t i = 0; i < COUNT_OF(labels) && words.length; i++)
+        if (labels[i][0] == tolower((uint8_t)words.data[0]) &&
+            compare_names(&words, &(struct text){ labels[i], strlen(labels[i]) }) == 0)
             return true;
     return false;
 }

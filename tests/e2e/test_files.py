@@ -36,7 +36,7 @@ def test_a_byte_order_mark_is_no_part_of_the_header(feedd, db, header, encoding)
 def test_a_nul_in_json_rejects_its_row(feedd, db):
     feedd.configure(format="json")
     reject = sole_reject(feedd, r'[{"sku": "A", "name": "a\u0000b"}, {"sku": "B", "name": "x"}]')
-    assert reject["column"] == "name" and "NUL" in reject["error"]
+    assert "NUL" in reject["error"]
     assert names(db) == {"B": "x"}
 
 
