@@ -73,16 +73,16 @@ static enum feed_next check_record(void *context, const struct feed_record *reco
     return FEED_MORE;
 }
 
-static void read_feed(uint8_t options, struct seen *seen, char *path, char *source)
+static void read_feed(uint8_t options, struct seen *seen, const char *path, const char *source)
 {
     static char *const formats[] = { "json", "jsonl", "xml", "xml" };
-    struct feed_settings settings = { .source = source,
+    struct feed_settings settings = { .source = (char *)source,
                                       .format = formats[options & 3],
                                       .encoding = options & 4 ? "windows-1252" : NULL,
-                                      .records = options & 8 ? path : NULL };
+                                      .records = options & 8 ? (char *)path : NULL };
     struct feed_sink sink = { .context = seen,
                               .expects = options & 16 ? expects : NULL,
-                              .paths = &(struct strings){ &path, 1 },
+                              .paths = &(struct strings){ (char **)&path, 1 },
                               .header = check_names,
                               .record = check_record };
     struct error err = { 0 };

@@ -19,8 +19,10 @@ static bool take_line(struct decoder *decoder, struct walk *walk, char line_end,
         struct text unread = decoder->unread;
         const char *end = memchr(unread.data + searched, line_end, unread.length - searched);
         searched = end ? (size_t)(end + 1 - unread.data) : unread.length;
-        if (searched > FEED_MAX_RECORD_BYTES)
-            return walk_fail_on_size(walk);
+        if (searched > FEED_MAX_RECORD_BYTES) {
+            walk_fail_on_size(walk);
+            return false;
+        }
         if (end || decoder->ended) {
             *line = tree_take(decoder, searched);
             return searched > 0;

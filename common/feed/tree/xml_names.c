@@ -4,11 +4,11 @@ enum { MOST_SPACES = 256 };
 
 #define GOOGLE_NAMESPACE "base.google.com/ns/1.0"
 
-static const char *known_prefix(const struct xml_names *names, const char *uri)
+static const struct space *find_space(const struct xml_names *names, const char *uri)
 {
     for (size_t i = 0; i < names->count; i++)
         if (names->spaces[i].uri == uri)
-            return names->spaces[i].prefix;
+            return &names->spaces[i];
     return NULL;
 }
 
@@ -46,8 +46,8 @@ static const char *prefix_of(struct xml_names *names, struct walk *walk, struct 
 {
     if (!name.uri)
         return name.prefix;
-    const char *known = known_prefix(names, name.uri);
-    return known ? known : add_space(names, walk, name);
+    const struct space *known = find_space(names, name.uri);
+    return known ? known->prefix : add_space(names, walk, name);
 }
 
 static bool spell(struct xml_names *names, struct walk *walk, bool is_attribute, const char *prefix,
@@ -71,8 +71,8 @@ static const char *implied_prefix(struct xml_names *names, struct walk *walk, st
         return NULL;
     if (is_google(name.uri))
         return prefix_of(names, walk, name);
-    const char *known = known_prefix(names, name.uri);
-    return !names->is_bare[parent] ? NULL : known ? known : "";
+    const struct space *known = find_space(names, name.uri);
+    return !names->is_bare[parent] ? NULL : known ? known->prefix : "";
 }
 
 bool xml_name_element(struct xml_names *names, struct walk *walk, struct xml_name name)

@@ -3,6 +3,7 @@
 #include "common/feed/tree/xml_entities.h"
 #include "common/feed/tree/xml_names.h"
 
+#include <ctype.h>
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
 #include <pthread.h>
@@ -186,7 +187,7 @@ static void xml_free(struct xml *xml)
 /* Templates often leave a blank line before the declaration, which libxml2 would refuse. */
 static void skip_blanks(struct xml *xml, struct decoder *decoder)
 {
-    while (decoder->unread.length && memchr(" \t\r\n", decoder->unread.data[0], 4))
+    while (decoder->unread.length && isspace((uint8_t)decoder->unread.data[0]))
         xml->skipped_lines += tree_take(decoder, 1).data[0] == '\n';
 }
 
