@@ -23,13 +23,13 @@ struct feed_settings {
     int64_t max_age_ms;
     char *folder;        /* no setting: where `command` runs */
     bool member_is_hint; /* no setting: see feed_with_file */
+    enum feed_totals totals;
     char *format;
     char *encoding;
     char *delimiter;
     char *quote, *escape;
     struct feed_heading header;
     int64_t skip_lines;
-    enum feed_totals totals;
     char *ragged;
     char *records;
     char *sheet;

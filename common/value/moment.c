@@ -72,7 +72,7 @@ static enum value_result read_fields(struct conversion *conversion, struct text 
         return value_invalid(conversion, "does not match `date_format`");
     if (is_serial_number(text))
         return value_invalid(conversion, "is not a date, but may be a spreadsheet's serial number for one; "
-                                         "format the cells as dates and export them again");
+                                         "export the cells formatted as dates, or set `date_format`");
     return value_invalid(conversion, "is not a date in a known notation with a four-digit year; "
                                      "set `date_format` to its pattern, such as \"DD/MM/YY\"");
 }
