@@ -41,6 +41,9 @@ def test_the_columns_choose_among_lists(feedd, db):
     load(feedd, """<shop><groups><group id="1">Toys</group><group id="2">Tools</group></groups>
                    <offers><offer id="A"><price>1</price></offer></offers></shop>""", "feed.xml")
     assert db.table() == [("1", "Toys"), ("2", "Tools")]
+    db.execute("ALTER TABLE product ALTER name TYPE jsonb USING NULL")
+    load(feedd, '<groups><group id="1">Toys</group><group id="2">[1]</group></groups>', "feed.xml")
+    assert db.table() == [("1", "Toys"), ("2", [1])]
 
 
 def test_encodings(feedd, db, product):

@@ -178,7 +178,7 @@ static void render_field(struct fields *fields, struct tape *tape, size_t place)
     selector_match(&field->selector, tape, &fields->matches);
     field->was_found |= fields->matches.count > 0;
     if (field->path == fields->records)
-        render_own_text(tape, tape->items, &fields->rendered);
+        render_record_text(tape, fields->shapes[place], &fields->rendered);
     else if (fields->matches.count)
         render_matches(fields, tape, place);
     if (fields->rendered.length > FEED_MAX_RECORD_BYTES) {

@@ -96,7 +96,7 @@ static void add_own_text(const struct tape *tape, const struct item *item, struc
     }
 }
 
-void render_own_text(const struct tape *tape, const struct item *item, struct buffer *out)
+static void render_own_text(const struct tape *tape, const struct item *item, struct buffer *out)
 {
     add_own_text(tape, item, out, buffer_add_text);
 }
@@ -185,6 +185,19 @@ static bool is_json_document(struct text text)
                  yajl_complete_parse(parser) == yajl_status_ok;
     yajl_free(parser);
     return valid;
+}
+
+void render_record_text(const struct tape *tape, enum feed_shape shape, struct buffer *out)
+{
+    const struct item *record = tape->items;
+    if (shape == FEED_SINGLE ||
+        (shape == FEED_JSON && item_is_plain(record) && is_json_document(item_text(tape, record)))) {
+        render_own_text(tape, record, out);
+    } else if (item_has_text(tape, record)) {
+        buffer_add(out, "[", shape == FEED_LIST);
+        add_own_text(tape, record, out, add_quoted);
+        buffer_add(out, "]", shape == FEED_LIST);
+    }
 }
 
 void render_document(const struct tape *tape, const struct item *item, struct buffer *out)

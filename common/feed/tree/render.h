@@ -21,8 +21,8 @@ static inline struct text item_text(const struct tape *tape, const struct item *
 /* Text, markup where an element mixes text and elements, and JSON for any other subtree. */
 void render_text(const struct tape *tape, const struct item *item, struct buffer *out);
 
-/* An element's text without the elements that merely stand in it. */
-void render_own_text(const struct tape *tape, const struct item *item, struct buffer *out);
+/* The record's own text without the elements that merely stand in it. */
+void render_record_text(const struct tape *tape, enum feed_shape shape, struct buffer *out);
 
 void render_json(const struct tape *tape, const struct item *item, struct buffer *out);
 
