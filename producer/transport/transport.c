@@ -1,8 +1,10 @@
 #include "producer/transport/transport.h"
 
+#include "producer/transport/lanes.h"
+
 struct packing {
     struct transport *transport;
-    int64_t most_rows;
+    struct plan *plan;
     struct chunk_header header;
     struct buffer chunk;
 };
@@ -18,29 +20,56 @@ static bool send_chunk(struct packing *packing, struct error *err)
     return sent;
 }
 
+static void add_row(struct packing *packing, enum row_hint hint, struct text record)
+{
+    if (!packing->header.row_count++)
+        chunk_begin(&packing->chunk);
+    chunk_add(&packing->chunk, hint, record);
+}
+
 static bool pack(void *context, struct entry *entry, struct text record, struct error *err)
 {
     struct packing *packing = context;
-    bool full = packing->header.row_count == packing->most_rows ||
-                packing->chunk.length + record.length >= CHUNK_TARGET_BYTES;
-    if (full && !send_chunk(packing, err))
+    if (plan_chunk_is_full(packing->plan, packing->header.row_count, packing->chunk.length + record.length) &&
+        !send_chunk(packing, err))
         return false;
-    if (!packing->header.row_count++)
-        chunk_begin(&packing->chunk);
-    chunk_add(&packing->chunk,
-              entry->state == ENTRY_NEW         ? ROW_NEW
-              : entry->state == ENTRY_CONTESTED ? ROW_CONTESTED
-                                                : ROW_UNKNOWN,
-              record);
+    add_row(packing,
+            entry->state == ENTRY_NEW         ? ROW_NEW
+            : entry->state == ENTRY_CONTESTED ? ROW_CONTESTED
+                                              : ROW_UNKNOWN,
+            record);
     return true;
+}
+
+static bool pack_lane(void *packing, const struct text *records, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        add_row(packing, ROW_NEW, records[i]);
+    return send_chunk(packing, err);
+}
+
+static bool enter_lane(void *lanes, struct entry *entry, struct text record, struct error *err)
+{
+    (void)entry;
+    return lanes_add(lanes, record, err);
+}
+
+static bool send_all(struct packing *packing, struct error *err)
+{
+    CLEANUP(lanes_freep) struct lanes *lanes = NULL;
+    if (!lanes_open(&lanes, packing->plan, pack_lane, packing, err))
+        return false;
+    unsigned in_lanes = lanes ? STATE(ENTRY_NEW) : 0;
+    return plan_each(packing->plan, STATES_TO_SEND & ~in_lanes, pack, packing, err) &&
+           send_chunk(packing, err) &&
+           (!lanes ||
+            (plan_each(packing->plan, in_lanes, enter_lane, lanes, err) && lanes_flush(lanes, err)));
 }
 
 bool transport_carry(struct transport *transport, struct plan *plan, uint32_t *chunks, struct error *err)
 {
-    struct packing packing = { transport, plan->request.resource->chunk_size,
-                               .header.run = plan->request.run };
-    bool carried = plan_each(plan, STATES_TO_SEND, pack, &packing, err) && send_chunk(&packing, err) &&
-                   transport->finish(transport, err);
+    struct packing packing = { transport, plan, .header.run = plan->request.run };
+    bool carried = send_all(&packing, err) && transport->finish(transport, err);
     buffer_free(&packing.chunk);
     *chunks = packing.header.number;
     return carried;

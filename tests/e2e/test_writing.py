@@ -121,3 +121,14 @@ def test_child_may_come_before_its_parent(feedd, db):
     feedd.configure(chunk_size=1)
     assert counts(feedd.load("sku,parent\nC,B\nB,A\nA,\n")) == {"inserted": 3}
     assert db.table() == [("A", None), ("B", "A"), ("C", "B")]
+
+
+def test_many_new_rows_in_no_order_land_in_chunks_of_neighbouring_keys(feedd, db):
+    db.execute("CREATE TABLE product (id serial, sku text PRIMARY KEY, price integer)")
+    count = 140_000
+    feedd.direct = True
+    feed = "sku,price\n" + "".join(f"P{index * 7919 % count:06},{index}\n" for index in range(count))
+    assert counts(feedd.load(feed, "--jobs=1")) == {"inserted": count}
+    assert db.value("SELECT count(*) FROM product WHERE substr(sku, 2)::int = price::int8 * 7919 %% %s", count) == count
+    assert db.value("SELECT count(*) FROM (SELECT sku < lag(sku) OVER (ORDER BY id) AS back FROM product) s "
+                    "WHERE back") < 20

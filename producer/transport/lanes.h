@@ -1,0 +1,21 @@
+/*
+ * Gathers new rows by ranges of their keys, and hands each full lane over in key order. A chunk then meets a
+ * few pages of the key's index many times each, where rows in file order would each miss the processor's
+ * cache.
+ */
+#pragma once
+
+#include "producer/plan/plan.h"
+
+struct lanes;
+
+/* Is given a chunk's worth of encoded records, which it borrows. */
+typedef bool lanes_take(void *context, const struct text *records, size_t count, struct error *err);
+
+/* Leaves `*lanes` NULL where they would gain nothing, or where the rows' order matters. */
+MUST_CHECK bool lanes_open(struct lanes **lanes, struct plan *plan, lanes_take *take, void *context,
+                           struct error *err);
+MUST_CHECK bool lanes_add(struct lanes *lanes, struct text record, struct error *err);
+MUST_CHECK bool lanes_flush(struct lanes *lanes, struct error *err);
+void lanes_free(struct lanes *lanes);
+DEFINE_CLEANUP(struct lanes *, lanes_free)
