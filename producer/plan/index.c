@@ -54,7 +54,7 @@ void index_build(struct index *index, bool with_previous)
             continue;
         uint32_t *slot = find_slot(index, &index->entries[i].fingerprint);
         if (*slot)
-            index->entries[*slot - 1].state = ENTRY_SUPERSEDED;
+            entry_supersede(&index->entries[*slot - 1]);
         if (index->previous)
             index->previous[i] = *slot;
         *slot = (uint32_t)i + 1;

@@ -30,8 +30,14 @@ struct fingerprint fingerprint_of(struct text values, size_t key_length, uint64_
 struct entry {
     struct fingerprint fingerprint;
     uint64_t offset : 56; /* of its record in the spool */
-    uint64_t state : 7, has_key : 1;
+    uint64_t state : 6, has_key : 1, is_broken : 1;
 };
+
+/* A broken record stays a reject: its fields may have slipped, and its key may be another. */
+static inline void entry_supersede(struct entry *entry)
+{
+    entry->state = entry->is_broken ? ENTRY_REJECTED : ENTRY_SUPERSEDED;
+}
 
 /* A zeroed one is empty and ready. */
 struct index {

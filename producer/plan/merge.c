@@ -39,11 +39,8 @@ static bool fill_from(struct merging *merging, size_t place, size_t *bytes, stru
     if (!plan_read(plan, place, &merging->earlier, err) ||
         !record_decode(buffer_text(&merging->earlier), mapping->fields.count, &earlier))
         return false;
-    /* It was not overruled, and cannot be merged. */
-    if (earlier.problem.data) {
-        plan->index.entries[place].state = ENTRY_REJECTED;
-        return true;
-    }
+    if (earlier.problem.data)
+return true;
     for (const struct mapped_column *mapped = mapping->columns;
          mapped < mapping->columns + mapping->column_count; mapped++) {
         if (!is_kept(mapped, merging->fields) || *bytes > FEED_MAX_RECORD_BYTES)

@@ -2,6 +2,8 @@
 
 #include "common/mapping/refine.h"
 
+#include <ctype.h>
+
 static bool want(const struct feed_header *header, size_t place, enum feed_shape shape, struct error *err)
 {
     bool has_structure = strstr(header->format, "json") || strcmp(header->format, "xml") == 0;
@@ -29,6 +31,7 @@ bool sieve_open(struct sieve *sieve, const struct resource *resource, const stru
         allocate(header->count, sizeof(struct text)),
         allocate(mapping->fields.count, sizeof(struct text)),
         header->count,
+        header->point_is_usual,
         allocate(resolution->fill_count, sizeof(struct buffer)),
         .numbers = allocate(mapping->fields.count, sizeof(struct number_field)),
     };
@@ -37,6 +40,7 @@ bool sieve_open(struct sieve *sieve, const struct resource *resource, const stru
         const char *decimal = mapped->settings->spelling.decimal;
         if (mapped->field == NOT_FOUND)
             continue;
+        sieve->numbers[mapped->field].is_watched |= holds_numbers(mapped) && !decimal;
         sieve->numbers[mapped->field].wants_comma |= holds_numbers(mapped) && decimal && *decimal == ',';
         if (!want(header, resolution->places[mapped->field], refine_shape(mapped), err))
             return false;
@@ -119,6 +123,20 @@ static void take_number(struct number_field *number, struct text *text)
     *text = buffer_text(&number->respelt);
 }
 
+/* Whether a mark that may group thousands stands before three digits, and no more. */
+static bool may_be_grouped(const struct sieve *sieve, struct text text)
+{
+    for (size_t at = 0, digits = 0; at < text.length; at++, digits = 0) {
+        if (text.data[at] != ',' && (text.data[at] != '.' || sieve->point_is_usual))
+            continue;
+        while (at + digits + 1 < text.length && isdigit((uint8_t)text.data[at + digits + 1]))
+            digits++;
+        if (digits == 3)
+            return true;
+    }
+    return false;
+}
+
 bool sieve_pass(struct sieve *sieve, const struct feed_record *given, struct record *record)
 {
     struct feed_record read = *given;
@@ -132,6 +150,8 @@ bool sieve_pass(struct sieve *sieve, const struct feed_record *given, struct rec
         sieve->mapped[i] = read.fields[place];
         if (read.is_number && read.is_number[place])
             take_number(&sieve->numbers[i], &sieve->mapped[i]);
+        else if (read.is_number && sieve->numbers[i].is_watched)
+            sieve->numbers[i].had_open_text |= may_be_grouped(sieve, sieve->mapped[i]);
     }
     *record = (struct record){ .line = read.line, .problem = text_of(read.problem), .fields = sieve->mapped };
     return true;
@@ -144,7 +164,10 @@ void sieve_testify(const struct sieve *sieve)
          mapped++)
         if (mapped->field != NOT_FOUND && holds_numbers(mapped) && !mapped->settings->spelling.decimal &&
             sieve->numbers[mapped->field].had_point)
-            mapped->conversion.evidence |= EVIDENCE_DECIMAL_POINT;
+            /* A stored number does not tell how the text beside it was typed. */
+            mapped->conversion.evidence |=
+                EVIDENCE_DECIMAL_POINT |
+                (sieve->numbers[mapped->field].had_open_text ? EVIDENCE_DECIMAL_COMMA : 0);
 }
 
 void sieve_close(struct sieve *sieve)

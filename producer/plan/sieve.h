@@ -9,12 +9,13 @@ struct sieve {
     const struct resolution *resolution;
     struct text *all, *mapped;
     size_t name_count;
+    bool point_is_usual;
     /* Of the product whose rows are being read. */
     struct buffer *first_row;
     char *inherited_problem;
     /* For each of the mapping's fields. */
     struct number_field {
-        bool wants_comma, had_point;
+        bool is_watched, wants_comma, had_point, had_open_text;
         struct buffer respelt;
     } * numbers;
 };

@@ -48,3 +48,13 @@ def test_an_integer_borrows_only_a_thousands_separator_that_the_file_uses(feedd,
     db.execute("ALTER TABLE product ADD stock integer")
     feedd.load(f"sku;weight;stock\nA;1;{stock}\nB;{weight};7\n", status=0 if stored else EXIT_REJECTS)
     assert db.rows("SELECT stock FROM product WHERE sku = 'A'") == ([(stored,)] if stored else [])
+
+
+def test_a_stored_number_does_not_settle_the_text_beside_it(feedd, db):
+    feedd.direct = True
+    feed = '[{"sku": "A", "price": 1.5}, {"sku": "B", "price": "1,230"}]'
+    feedd.configure(format="json")
+    assert "decimal" in feedd.load(feed, status=3)["reject_groups"][0]["reason"]
+    feedd.configure(format="json", decimal=",")
+    feedd.load(feed)
+    assert db.table(columns="price::text") == [("1.230",), ("1.5",)]
