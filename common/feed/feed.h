@@ -54,6 +54,11 @@ struct feed_header {
     bool has_no_records;          /* an empty list, which is a good feed though it has no names */
 };
 
+static inline bool feed_has_structure(const struct feed_header *header)
+{
+    return header->format && (strstr(header->format, "json") || strcmp(header->format, "xml") == 0);
+}
+
 /* Borrowed until the call returns. */
 struct feed_record {
     uint64_t line;             /* where it starts, from 1 */

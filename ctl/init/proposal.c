@@ -24,8 +24,8 @@ static bool is_document(const struct survey *survey, const struct surveyed_field
         attributes += rest && *rest == '@';
     }
     if (field->has_lists)
-        return members || field->has_subtrees || field->has_subtrees_in_lists;
-    return (field->has_subtrees || field->has_subtrees_in_lists) &&
+        return members || field->has_subtrees;
+    return field->has_subtrees &&
            (!members || members > MOST_FLATTENED || (field->guess.any && members > attributes));
 }
 
@@ -77,7 +77,7 @@ static void add_column(struct proposal *proposal, const struct survey *survey, c
 {
     const struct surveyed_field *field = &survey->fields[place];
     bool document = is_document(survey, field), is_tree = survey->shape != FEED_SINGLE;
-    bool is_container = !field->guess.any && (field->has_subtrees || field->has_subtrees_in_lists);
+    bool is_container = !field->guess.any && field->has_subtrees;
     if ((is_tree && is_covered(proposal, field)) || (!document && is_container) ||
         (!*field->name && !field->guess.any))
         return;

@@ -46,10 +46,7 @@ static bool take_header(void *context, const struct feed_header *header, struct 
     survey->format = string_copy(header->format);
     survey->records = string_copy(header->records);
     survey->point_is_usual = header->point_is_usual;
-    /* XML cannot tell a list of one from a value, and an element's attributes are fields of their own. */
-    survey->shape = strstr(header->format, "json")       ? FEED_JSON
-                    : strcmp(header->format, "xml") == 0 ? FEED_LIST
-                                                         : FEED_SINGLE;
+    survey->shape = feed_has_structure(header) ? FEED_JSON : FEED_SINGLE;
     for (size_t i = 0; i < header->count; i++) {
         header->shapes[i] = strcmp(header->names[i], "#text") == 0 ? FEED_SINGLE : survey->shape;
         *APPEND(survey->fields, survey->field_count) =
@@ -71,15 +68,34 @@ static bool take_list(struct survey *survey, struct surveyed_field *field, struc
 {
     if (!list_open(&survey->inner, list, &(struct conversion){ 0 }))
         return false;
-    size_t count = 0;
-    for (struct list_item item; list_next(&survey->inner, &item); count++) {
-        field->has_subtrees_in_lists |= item.kind == ITEM_NESTED;
+    field->has_lists = true;
+    for (struct list_item item; list_next(&survey->inner, &item);) {
+        field->has_subtrees |= item.kind == ITEM_NESTED;
         if (item.kind != ITEM_NESTED && item.kind != ITEM_NULL)
             guess_add(&field->guess, item.text, item.kind == ITEM_LITERAL);
     }
-    field->has_lists |= count > 1 || survey->shape == FEED_JSON;
-    field->has_gaps |= !count;
+
     return true;
+}
+
+static bool open_value(struct survey *survey, struct text json, struct list_item *item)
+{
+    survey->wrapped.length = 0;
+    buffer_add_byte(&survey->wrapped, '[');
+    buffer_add_text(&survey->wrapped, json);
+    buffer_add_byte(&survey->wrapped, ']');
+    return list_open(&survey->outer, buffer_text(&survey->wrapped), &(struct conversion){ 0 }) &&
+           list_next(&survey->outer, item);
+}
+
+/* An XML element with attributes has its text as its last member. The attributes are fields of their own. */
+static bool open_own_text(struct survey *survey, struct text json, struct list_item *item)
+{
+    static const char key[] = "\"#text\":";
+    const char *end = json.data + json.length - 1, *found = memmem(json.data, json.length, key, strlen(key));
+    return found && strcmp(survey->format, "xml") == 0 &&
+           open_value(survey, (struct text){ found + strlen(key), (size_t)(end - found) - strlen(key) },
+                      item);
 }
 
 /* False if it is not text that PostgreSQL could hold. */
@@ -89,15 +105,9 @@ static bool take_value(struct survey *survey, struct surveyed_field *field, stru
     enum feed_shape shape = strcmp(field->name, "#text") == 0 ? FEED_SINGLE : survey->shape;
     if (value.length && shape != FEED_SINGLE && value.data[0] == '[')
         return take_list(survey, field, value);
-    if (value.length && shape == FEED_JSON) {
-        survey->wrapped.length = 0;
-        buffer_add_byte(&survey->wrapped, '[');
-        buffer_add_text(&survey->wrapped, value);
-        buffer_add_byte(&survey->wrapped, ']');
-        if (!list_open(&survey->outer, buffer_text(&survey->wrapped), &(struct conversion){ 0 }) ||
-            !list_next(&survey->outer, &item))
-            return false;
-    }
+    if (value.length && shape == FEED_JSON && !open_own_text(survey, value, &item) &&
+        !open_value(survey, value, &item))
+        return false;
     field->has_subtrees |= item.kind == ITEM_NESTED;
     field->has_gaps |= item.kind == ITEM_NULL || !text_trim(item.text).length;
     if (item.kind != ITEM_NESTED && item.kind != ITEM_NULL)

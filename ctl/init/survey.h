@@ -11,7 +11,7 @@ enum { SURVEY_KEY_CANDIDATES = 16 };
 struct surveyed_field {
     char *name;
     struct guess guess;
-    bool has_gaps, has_lists, has_subtrees, has_subtrees_in_lists;
+    bool has_gaps, has_lists, has_subtrees;
     size_t candidate; /* its place among the key's candidates, or NOT_FOUND */
 };
 

@@ -40,7 +40,7 @@ static bool fill_from(struct merging *merging, size_t place, size_t *bytes, stru
         !record_decode(buffer_text(&merging->earlier), mapping->fields.count, &earlier))
         return false;
     if (earlier.problem.data)
-return true;
+        return true;
     for (const struct mapped_column *mapped = mapping->columns;
          mapped < mapping->columns + mapping->column_count; mapped++) {
         if (!is_kept(mapped, merging->fields) || *bytes > FEED_MAX_RECORD_BYTES)

@@ -82,7 +82,7 @@ void plan_judge(struct plan *plan, struct entry *entry, struct text encoded, str
     struct record record;
     struct converted row = plan_convert(plan, encoded, &record, values, NULL);
     entry->has_key = row.key_valid;
-entry->is_broken = record.problem.data != NULL;
+    entry->is_broken = record.problem.data != NULL;
     entry->fingerprint = fingerprint_of(buffer_text(values), row.key_length, plan->seed);
     entry->state = row.valid                                     ? ENTRY_UNKNOWN
                    : row.ambiguous && entry->state != ENTRY_OPEN ? ENTRY_OPEN

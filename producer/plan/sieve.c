@@ -6,8 +6,7 @@
 
 static bool want(const struct feed_header *header, size_t place, enum feed_shape shape, struct error *err)
 {
-    bool has_structure = strstr(header->format, "json") || strcmp(header->format, "xml") == 0;
-    if (header->shapes[place] && header->shapes[place] != shape && has_structure)
+    if (header->shapes[place] && header->shapes[place] != shape && feed_has_structure(header))
         return fail(err, ERROR_CONFIG,
                     "the field \"%s\" is used both as one value and as a list or JSON; name the one value as "
                     "\"%s[1]\"",

@@ -52,9 +52,9 @@ def test_an_integer_borrows_only_a_thousands_separator_that_the_file_uses(feedd,
 
 def test_a_stored_number_does_not_settle_the_text_beside_it(feedd, db):
     feedd.direct = True
-    feed = '[{"sku": "A", "price": 1.5}, {"sku": "B", "price": "1,230"}]'
+    feed = '[{"sku": "A", "weight": 1.5}, {"sku": "B", "weight": "1,230"}]'
     feedd.configure(format="json")
     assert "decimal" in feedd.load(feed, status=3)["reject_groups"][0]["reason"]
     feedd.configure(format="json", decimal=",")
     feedd.load(feed)
-    assert db.table(columns="price::text") == [("1.230",), ("1.5",)]
+    assert db.table(columns="weight::text") == [("1.230",), ("1.5",)]

@@ -67,9 +67,7 @@ def test_csv_spectrum_equals_its_expected_json(feedd, db, entry):
 
 @each_entry(lambda entry: "ragged" in SETTINGS.get(entry["path"], {}))
 def test_ragged_rows_are_rejected_by_default(feedd, db, entry):
-    # By its handle alone, Shopify's ragged row would be superseded by the next one.
-    key = ["Handle", "Variant SKU"] if "shopify" in entry["path"] else [entry["natural_key"]]
-    configure(feedd, db, entry, key, len(key))
+    configure_key(feedd, db, entry)
     summary = imported(feedd, status=EXIT_FAILED if "shopware" in entry["path"] else EXIT_REJECTS)
     assert "ragged" in summary["reject_groups"][0]["reason"]
 

@@ -1,26 +1,17 @@
 /* The XML format, through libxml2's SAX2 push parser. */
+#include "common/feed/sax.h"
 #include "common/feed/tree/tree.h"
 #include "common/feed/tree/xml_entities.h"
 #include "common/feed/tree/xml_names.h"
 
 #include <ctype.h>
 #include <libxml/SAX2.h>
-#include <libxml/parser.h>
-#include <pthread.h>
 #include <sys/param.h>
 
-/* libxml2 moves what it has not parsed to the front of its buffer, so larger pieces are slower. */
-enum { PIECE_BYTES = 16 << 10 };
 /* It gives each element those with a default, in time that grows with their square. */
 enum { MOST_DECLARED_ATTRIBUTES = 1024 };
 
 #define STRAY_AMPERSAND "the XML is malformed (an & starts no entity); write it as &amp;"
-
-#if LIBXML_VERSION >= 21200
-typedef const xmlError *reported_error;
-#else
-typedef xmlError *reported_error;
-#endif
 
 /* As SAX2 lays it out. */
 struct attribute {
@@ -126,14 +117,14 @@ static xmlEntityPtr on_entity(void *context, const xmlChar *name)
     return entities_find(&xml->entities, xml->walk, name);
 }
 
-static bool is_about_encoding(reported_error error)
+static bool is_about_encoding(sax_error error)
 {
     return error->domain == XML_FROM_I18N || error->code == XML_ERR_UNSUPPORTED_ENCODING ||
            strstr(error->message, "UTF-8");
 }
 
 /* Lesser errors, such as a prefix that nobody declared, lose nothing. */
-static void on_error(void *context, reported_error error)
+static void on_error(void *context, sax_error error)
 {
     struct xml *xml = context;
     if (error->level != XML_ERR_FATAL || !error->message)
@@ -152,10 +143,7 @@ static void on_error(void *context, reported_error error)
 
 static void open_parser(struct xml *xml, bool is_decoded)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, xmlInitParser);
-    xmlSAXHandler handler = { .initialized = XML_SAX2_MAGIC,
-                              .startElementNs = on_start,
+    xmlSAXHandler handler = { .startElementNs = on_start,
                               .endElementNs = on_end,
                               .characters = on_text,
                               .ignorableWhitespace = on_text,
@@ -165,21 +153,15 @@ static void open_parser(struct xml *xml, bool is_decoded)
                               .attributeDecl = on_attribute_declaration,
                               .getEntity = on_entity,
                               .serror = on_error };
-    xml->parser = xmlCreatePushParserCtxt(&handler, xml, NULL, 0, NULL);
     /* Replacing entities is safe, as the parser knows of none but those that on_entity gives it. */
-    xmlCtxtUseOptions(xml->parser,
-                      XML_PARSE_NOENT | XML_PARSE_NONET | (is_decoded ? XML_PARSE_IGNORE_ENC : 0));
-    /* Errors of conversion do not go through the parser. The handler is this thread's alone. */
-    xmlSetStructuredErrorFunc(xml, on_error);
+    xml->parser = sax_new(handler, xml, XML_PARSE_NOENT | (is_decoded ? XML_PARSE_IGNORE_ENC : 0));
     xml->walk->line = current_line;
     xml->walk->parser = xml;
 }
 
 static void xml_free(struct xml *xml)
 {
-    xmlSetStructuredErrorFunc(NULL, NULL);
-    xmlFreeDoc(xml->parser->myDoc);
-    xmlFreeParserCtxt(xml->parser);
+    sax_free(xml->parser);
     entities_free(&xml->entities);
     xml_names_free(&xml->names);
 }
@@ -228,7 +210,7 @@ static void parse_document(struct decoder *decoder, const struct feed_settings *
     skip_blanks(&xml, decoder);
     while (decoder->unread.length || !decoder->ended)
         if (!(decoder->unread.length
-                  ? push(&xml, tree_take(decoder, MIN(decoder->unread.length, PIECE_BYTES)))
+                  ? push(&xml, tree_take(decoder, MIN(decoder->unread.length, SAX_PIECE_BYTES)))
                   : tree_fill(decoder, walk)))
             return;
     xml.is_ending = true;
