@@ -43,6 +43,7 @@ enum mode { MODE_UPSERT, MODE_INSERT, MODE_UPDATE };
 
 struct resource {
     char *name, *queue;
+    char *instance; /* NULL unless it is one of `instances` */
     struct feed_settings feed;
     char *table;
     struct strings key;

@@ -221,6 +221,7 @@ static void release_resource(struct resource *resource)
 {
     settings_release(resource_settings, resource);
     free(resource->name);
+    free(resource->instance);
     free(resource->feed.folder);
     free(resource->unusable);
 }
