@@ -52,17 +52,62 @@ static void check_broker(const struct config *config, struct findings *findings)
     note(findings, "broker", inspector != NULL, inspector ? inspector_server(inspector) : NULL, &err);
 }
 
-static void check_resource(struct db *db, const struct resource *resource, struct findings *findings)
+enum { MOST_SHOWN = 3 };
+
+/* Instances tend to share a fault, so only the first few are spelt out. */
+static void log_fault(const struct resource *resource, size_t *faults, bool is_error, const char *message)
+{
+    if (++*faults > MOST_SHOWN)
+        return;
+    CLEANUP(freep)
+    char *line = resource->instance
+                     ? string_format("%s, instance %s: %s", resource->name, resource->instance, message)
+                     : string_format("%s: %s", resource->name, message);
+    if (is_error)
+        log_error("%s", line);
+    else
+        log_warning("%s", line);
+}
+
+static void check_tables(struct db *db, const struct resource *first, size_t count, struct findings *findings)
 {
     struct error err;
-    CLEANUP(table_freep) struct table *table = table_describe(db, resource->table, &err);
-    CLEANUP(freep) char *detail = string_format("table %s, its key and privileges", table ? table->sql : "");
-    note(findings, resource->name, table && resolve_check(db, resource, table, &err), detail, &err);
-    /* A feed may be due only tonight, or only on the producer's machine. */
-    if (resource->unusable)
-        log_warning("%s: %s", resource->name, resource->unusable);
-    else if (resource->feed.source && !feed_source_check(&resource->feed, &err))
-        log_warning("%s: %s", resource->name, err.message);
+    CLEANUP(table_freep) struct table *table = NULL;
+    size_t faults = 0;
+    for (const struct resource *resource = first; resource < first + count; resource++) {
+        if (!table || strcmp(resource->table, resource[-1].table) != 0) {
+            table_freep(&table);
+            table = table_describe(db, resource->table, &err);
+        }
+        if (table && resolve_check(db, resource, table, &err))
+            continue;
+        log_fault(resource, &faults, true, err.message);
+        findings->any_of_config |= err.kind == ERROR_CONFIG;
+    }
+    findings->problems += faults;
+    if (faults > MOST_SHOWN)
+        log_error("%s: %zu more instances have problems", first->name, faults - MOST_SHOWN);
+    if (faults || !table)
+        return;
+    CLEANUP(freep)
+    char *detail = count > 1 ? string_format("table, key and privileges of %zu instances", count)
+                             : string_format("table %s, its key and privileges", table->sql);
+    note(findings, first->name, true, detail, NULL);
+}
+
+/* Only warnings: a feed may be due only tonight, or only on the producer's machine. */
+static void check_sources(const struct resource *first, size_t count)
+{
+    struct error err;
+    size_t faults = 0;
+    for (const struct resource *resource = first; resource < first + count; resource++) {
+        if (resource->unusable)
+            log_fault(resource, &faults, false, resource->unusable);
+        else if (resource->feed.source && !feed_source_check(&resource->feed, &err))
+            log_fault(resource, &faults, false, err.message);
+    }
+    if (faults > MOST_SHOWN)
+        log_warning("%s: the sources of %zu more instances cannot be read", first->name, faults - MOST_SHOWN);
 }
 
 bool check_setup(const struct request *request, struct error *err)
@@ -71,8 +116,12 @@ bool check_setup(const struct request *request, struct error *err)
     note(&findings, "configuration", true, "valid", NULL);
     bool connected = check_database(request->db, &findings);
     check_broker(request->config, &findings);
-    for (size_t i = 0; connected && i < request->config->resources.count; i++)
-        check_resource(request->db, &request->config->resources.items[i], &findings);
+    const struct resources *resources = &request->config->resources;
+    for (size_t i = 0, count; connected && i < resources->count; i += count) {
+        count = resources_count_instances(resources, i);
+        check_tables(request->db, &resources->items[i], count, &findings);
+        check_sources(&resources->items[i], count);
+    }
     return !findings.problems ||
            fail(err, findings.any_of_config ? ERROR_CONFIG : ERROR_FAILED, "%zu %s found", findings.problems,
                 findings.problems == 1 ? "problem" : "problems");

@@ -58,22 +58,21 @@ static bool show_recent_runs(const struct request *request, struct error *err)
     return ids != NULL;
 }
 
-static bool show_queue(struct inspector *inspector, const struct resource *resource, bool as_json,
-                       struct error *err)
+static bool show_queue(struct inspector *inspector, const char *name, bool as_json, struct error *err)
 {
     struct queue_state queue, errors;
-    CLEANUP(freep) char *error_queue = string_format("%s" ERROR_QUEUE_SUFFIX, resource->queue);
-    if (!inspector_queue(inspector, resource->queue, &queue, err) ||
+    CLEANUP(freep) char *error_queue = string_format("%s" ERROR_QUEUE_SUFFIX, name);
+    if (!inspector_queue(inspector, name, &queue, err) ||
         !inspector_queue(inspector, error_queue, &errors, err))
         return false;
     if (!as_json) {
-        printf("%-40s %9llu %9llu %12llu\n", resource->queue, (unsigned long long)queue.messages,
+        printf("%-40s %9llu %9llu %12llu\n", name, (unsigned long long)queue.messages,
                (unsigned long long)queue.consumers, (unsigned long long)errors.messages);
         return true;
     }
     struct json *json = json_new();
     json_open_object(json, NULL);
-    json_string(json, "queue", resource->queue);
+    json_string(json, "queue", name);
     json_integer(json, "messages", (int64_t)queue.messages);
     json_integer(json, "consumers", (int64_t)queue.consumers);
     json_integer(json, "dead_letters", (int64_t)errors.messages);
@@ -95,8 +94,11 @@ static void show_queues(const struct request *request)
     bool shown = inspector != NULL;
     if (shown && !request->json)
         printf("\n%-40s %9s %9s %12s\n", "QUEUE", "MESSAGES", "CONSUMERS", "DEAD LETTERS");
-    for (size_t i = 0; shown && i < config->resources.count; i++)
-        shown = show_queue(inspector, &config->resources.items[i], request->json, &err);
+    CLEANUP(strings_free) struct strings queues = { 0 };
+    for (size_t i = 0; i < config->resources.count; i++)
+        strings_intern(&queues, config->resources.items[i].queue);
+    for (size_t i = 0; shown && i < queues.count; i++)
+        shown = show_queue(inspector, queues.items[i], request->json, &err);
     if (!shown)
         log_warning("no queue depths: %s", err.message);
 }
@@ -116,28 +118,52 @@ bool show_status(const struct request *request, struct error *err)
     return true;
 }
 
+static void print_resource_json(const struct resource *resource, size_t count)
+{
+    CLEANUP(freep) char *source = resource->instance ? NULL : feed_source_name(&resource->feed);
+    struct json *json = json_new();
+    json_open_object(json, NULL);
+    json_string(json, "resource", resource->name);
+    json_string(json, "table", resource->table);
+    json_string(json, "queue", resource->queue);
+    json_string(json, "source", source);
+    if (resource->instance) {
+        json_open_array(json, "instances");
+        for (size_t i = 0; i < count; i++) {
+            CLEANUP(freep) char *own_source = feed_source_name(&resource[i].feed);
+            json_open_object(json, NULL);
+            json_string(json, "name", resource[i].instance);
+            json_string(json, "table", resource[i].table);
+            json_string(json, "source", own_source);
+            json_close_object(json);
+        }
+        json_close_array(json);
+    }
+    json_close_object(json);
+    json_print(json);
+}
+
+static void print_resource(const struct resource *resource, size_t count)
+{
+    CLEANUP(freep)
+    char *source = resource->instance ? string_format("%zu instance%s", count, count == 1 ? "" : "s")
+                                      : feed_source_name(&resource->feed);
+    const char *table = resource->table;
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(resource[i].table, resource->table) != 0)
+            table = "(several)";
+    printf("%-24s %-24s %-31s %s\n", resource->name, table, resource->queue, source ? source : "");
+}
+
 bool show_resources(const struct request *request, struct error *err)
 {
     (void)err;
     const struct resources *resources = &request->config->resources;
     if (!request->json)
         printf("%-24s %-24s %-31s %s\n", "RESOURCE", "TABLE", "QUEUE", "SOURCE");
-    for (const struct resource *resource = resources->items; resource < resources->items + resources->count;
-         resource++) {
-        CLEANUP(freep) char *source = feed_source_name(&resource->feed);
-        if (!request->json) {
-            printf("%-24s %-24s %-31s %s\n", resource->name, resource->table, resource->queue,
-                   source ? source : "");
-            continue;
-        }
-        struct json *json = json_new();
-        json_open_object(json, NULL);
-        json_string(json, "resource", resource->name);
-        json_string(json, "table", resource->table);
-        json_string(json, "queue", resource->queue);
-        json_string(json, "source", source);
-        json_close_object(json);
-        json_print(json);
+    for (size_t i = 0, count; i < resources->count; i += count) {
+        count = resources_count_instances(resources, i);
+        (request->json ? print_resource_json : print_resource)(&resources->items[i], count);
     }
     return true;
 }

@@ -14,7 +14,7 @@ static const char usage[] =
     "Exit status: 0 all well, 1 a run failed, 2 bad usage or configuration, 3 rows were rejected.\n";
 
 struct arguments {
-    struct strings resources, key;
+    struct strings resources, instances, key;
     const char *group, *table, *config_path;
     bool all, json;
     struct import_options import;
@@ -23,6 +23,7 @@ struct arguments {
 static void arguments_free(struct arguments *arguments)
 {
     strings_free(&arguments->resources);
+    strings_free(&arguments->instances);
     strings_free(&arguments->key);
 }
 
@@ -35,6 +36,8 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
         { "resource", "NAME", "import this resource; may be repeated", .list = &arguments->resources },
         { "group", "NAME", "import the resources of this group", .string = &arguments->group },
         { "all", NULL, "import every resource", .flag = &arguments->all },
+        { "instance", "NAME", "import only this of their instances; may be repeated",
+          .list = &arguments->instances },
         { "table", "TABLE", "a one-off import that needs no configuration; implies --direct",
           .string = &arguments->table },
         { "key", "COLUMNS", "its key, if the table has several", .list = &arguments->key },
@@ -133,9 +136,11 @@ static bool run(int argc, char **argv, enum exit_status *status, struct error *e
         *APPEND(selection.items, selection.count) = one_off;
     else if (!config_select(config, &arguments.resources, arguments.group, &selection, err))
         return false;
+    if (!selection_keep_instances(&selection, &arguments.instances, err))
+        return false;
     if (arguments.import.file && selection.count > 1)
-        return fail(err, ERROR_CONFIG, "--file stands for one resource's source, but %zu are chosen",
-                    selection.count);
+        return fail(err, ERROR_CONFIG, "--file stands for one resource's source, but %zu are chosen%s",
+                    selection.count, selection.items[0]->instance ? "; name one with --instance" : "");
     if (!arguments.import.direct && !arguments.import.dry_run && !config_require_broker(config, err))
         return false;
     *status = import_all(config, &selection, &arguments.import, report, &arguments);

@@ -1,7 +1,7 @@
 /* Finds and loads the configuration's files, and answers questions about the whole. */
 #include "common/config/config.h"
 
-#include "common/config/setting.h"
+#include "common/config/instances.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,7 +14,17 @@
 
 DEFINE_CLEANUP(FILE *, fclose)
 
-static bool load_file(struct config *config, const char *path, struct error *err)
+struct files {
+    struct strings paths, contents;
+};
+
+static void files_free(struct files *files)
+{
+    strings_free(&files->paths);
+    strings_free(&files->contents);
+}
+
+static bool load_file(struct files *files, const char *path, struct error *err)
 {
     CLEANUP(fclosep) FILE *file = fopen(path, "re");
     CLEANUP(freep) char *content = NULL;
@@ -27,14 +37,27 @@ static bool load_file(struct config *config, const char *path, struct error *err
         return true;
     if (!feof(file))
         return fail(err, ERROR_CONFIG, "%s is not text; save it as UTF-8", path);
-    CLEANUP(freep) char *path_copy = string_copy(path);
-    struct origin origin = {
-        .path = path,
-        .folder = dirname(path_copy),
-        .content = content + (strncmp(content, "\uFEFF", 3) == 0 ? 3 : 0),
-        .unusable = &config->unusable,
-    };
-    return settings_parse(config_settings, &origin, config, err);
+    strings_add(&files->paths, path);
+    strings_add(&files->contents, content + (strncmp(content, "\uFEFF", 3) == 0 ? 3 : 0));
+    return true;
+}
+
+static bool parse_files(struct config *config, const struct files *files, struct instance_lists *lists,
+                        struct error *err)
+{
+    for (size_t i = 0; i < files->paths.count; i++) {
+        CLEANUP(freep) char *path_copy = string_copy(files->paths.items[i]);
+        struct origin origin = {
+            .path = files->paths.items[i],
+            .folder = dirname(path_copy),
+            .content = files->contents.items[i],
+            .unusable = &config->unusable,
+            .lists = lists,
+        };
+        if (!settings_parse(config_settings, &origin, config, err))
+            return false;
+    }
+    return true;
 }
 
 static int is_conf_file(const struct dirent *entry)
@@ -42,7 +65,7 @@ static int is_conf_file(const struct dirent *entry)
     return fnmatch("*.conf", entry->d_name, FNM_PERIOD) == 0;
 }
 
-static bool load_conf_d(struct config *config, const char *main_path, struct error *err)
+static bool load_conf_d(struct files *files, const char *main_path, struct error *err)
 {
     CLEANUP(freep) char *path_copy = string_copy(main_path);
     CLEANUP(freep) char *folder = string_format("%s/conf.d", dirname(path_copy));
@@ -53,20 +76,31 @@ static bool load_conf_d(struct config *config, const char *main_path, struct err
     bool loaded = true;
     for (int i = 0; i < count; i++) {
         CLEANUP(freep) char *path = string_format("%s/%s", folder, entries[i]->d_name);
-        loaded = loaded && load_file(config, path, err);
+        loaded = loaded && load_file(files, path, err);
         free(entries[i]);
     }
     return loaded;
 }
 
+static bool read_files(struct config *config, const char *path, struct error *err)
+{
+    CLEANUP(files_free) struct files files = { 0 };
+    CLEANUP(instance_lists_free) struct instance_lists lists = { 0 };
+    if (!load_file(&files, path, err) || !load_conf_d(&files, path, err) ||
+        !parse_files(config, &files, &lists, err))
+        return false;
+    lists.is_complete = true;
+    return parse_files(config, &files, &lists, err);
+}
+
 static size_t find_resource(const struct resources *resources, const char *name, struct error *err)
 {
-    const char *nearest = NULL;
-    for (size_t i = 0; i < resources->count; i++) {
+    for (size_t i = 0; i < resources->count; i++)
         if (strcmp(resources->items[i].name, name) == 0)
             return i;
+    const char *nearest = NULL;
+    for (size_t i = 0; i < resources->count; i++)
         name_keep_nearest(name, resources->items[i].name, &nearest);
-    }
     if (nearest)
         error_set(err, ERROR_CONFIG, "unknown resource \"%s\"; did you mean \"%s\"?", name, nearest);
     else
@@ -74,11 +108,19 @@ static size_t find_resource(const struct resources *resources, const char *name,
     return NOT_FOUND;
 }
 
-/* Moves the first resource whose parents all stand before `place` to there. */
+static void move_back(struct resource *to, struct resource *from, size_t count)
+{
+    CLEANUP(freep) struct resource *moved = allocate(count, sizeof *moved);
+    memcpy(moved, from, count * sizeof *moved);
+    memmove(to + count, to, (size_t)(from - to) * sizeof *moved);
+    memcpy(to, moved, count * sizeof *moved);
+}
+
+/* Moves the first resource whose parents all stand before `place` to there, with all its instances. */
 static bool place_next(struct resources *resources, size_t place, struct error *err)
 {
     CLEANUP(buffer_free) struct buffer waiting = { 0 };
-    for (size_t i = place; i < resources->count; i++) {
+    for (size_t i = place; i < resources->count; i += resources_count_instances(resources, i)) {
         struct resource candidate = resources->items[i];
         bool ready = true;
         for (size_t j = 0; j < candidate.after.count; j++) {
@@ -88,8 +130,8 @@ static bool place_next(struct resources *resources, size_t place, struct error *
             ready = ready && parent < place;
         }
         if (ready) {
-            memmove(&resources->items[place + 1], &resources->items[place], (i - place) * sizeof candidate);
-            resources->items[place] = candidate;
+            move_back(&resources->items[place], &resources->items[i],
+                      resources_count_instances(resources, i));
             return true;
         }
         buffer_list(&waiting, ", ", "%s", candidate.name);
@@ -108,14 +150,15 @@ struct config *config_load(const char *path, bool optional, struct error *err)
         path = from_environment;
     if (!path && (!optional || access(DEFAULT_PATH, R_OK) == 0))
         path = DEFAULT_PATH;
-    if (path && !(load_file(config, path, err) && load_conf_d(config, path, err)))
+    if (path && !read_files(config, path, err))
         return NULL;
     if (!config->database && !optional) {
         error_set(err, ERROR_CONFIG,
                   "%s: no database; add database = \"postgresql://...\"; or set FEEDD_DATABASE_URL", path);
         return NULL;
     }
-    for (size_t place = 0; place < config->resources.count; place++)
+    for (size_t place = 0; place < config->resources.count;
+         place += resources_count_instances(&config->resources, place))
         if (!place_next(&config->resources, place, err))
             return NULL;
     config->broker.urls = config->broker_urls.items;

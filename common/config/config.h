@@ -64,6 +64,9 @@ struct resources {
     size_t count;
 };
 
+/* A resource's instances stand together: how many, from `first` on. One, if it has none. */
+size_t resources_count_instances(const struct resources *resources, size_t first);
+
 struct config {
     char *database;
     struct strings broker_urls;
@@ -88,6 +91,9 @@ struct selection {
 /* The named resources and the group's members, or all if neither is given, in the configuration's order. */
 MUST_CHECK bool config_select(const struct config *config, const struct strings *names, const char *group,
                               struct selection *selection, struct error *err);
+/* Drops the instances that are not named, if any are. Resources without instances stay. */
+MUST_CHECK bool selection_keep_instances(struct selection *selection, const struct strings *names,
+                                         struct error *err);
 void selection_free(struct selection *selection);
 
 /* A resource with every default and nothing else. */

@@ -1,6 +1,6 @@
 /* The plain kinds of setting: how each is written in the file. */
 #include "common/config/config.h"
-#include "common/config/setting.h"
+#include "common/config/instances.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -29,8 +29,24 @@ static void add_url_escaped(struct buffer *out, const char *value)
     }
 }
 
+static bool expand(const char *text, const struct instance *instance, struct buffer *out, struct error *err);
+
+/* An instance's own value may use the environment, but no other variable of the instance. */
+static bool look_up(const char *name, const struct instance *instance, struct buffer *out, struct error *err)
+{
+    const char *own = instance_value(instance, name), *value = getenv(name);
+    if (own)
+        return expand(own, NULL, out, err);
+    if (!value && instance)
+        return fail(err, ERROR_CONFIG, "neither the instance nor the environment sets %s", name);
+    if (!value)
+        return fail(err, ERROR_CONFIG, "the environment variable %s is not set", name);
+    buffer_add_text(out, text_of(value));
+    return true;
+}
+
 /* Replaces ${NAME}; $${ is a literal ${. */
-static bool expand(const char *text, struct buffer *out, struct error *err)
+static bool expand(const char *text, const struct instance *instance, struct buffer *out, struct error *err)
 {
     for (const char *start; (start = strstr(text, "${"));) {
         bool literal = start > text && start[-1] == '$';
@@ -42,14 +58,14 @@ static bool expand(const char *text, struct buffer *out, struct error *err)
         if (!end)
             return fail(err, ERROR_CONFIG, "\"${\" is not closed; write $${ for these two characters");
         CLEANUP(freep) char *name = string_format("%.*s", (int)(end - start - 2), start + 2);
-        const char *value = getenv(name);
-        if (!value)
-            return fail(err, ERROR_CONFIG, "the environment variable %s is not set", name);
+        CLEANUP(buffer_free) struct buffer value = { 0 };
+        if (!look_up(name, instance, &value, err))
+            return false;
         text = end + 1;
         if (is_in_credentials(buffer_string(out), text))
-            add_url_escaped(out, value);
+            add_url_escaped(out, buffer_string(&value));
         else
-            buffer_add_text(out, text_of(value));
+            buffer_add_text(out, buffer_text(&value));
     }
     buffer_add_text(out, text_of(text));
     return true;
@@ -93,7 +109,7 @@ static char *read_text(const struct setting *setting, const config_setting_t *no
     CLEANUP(buffer_free) struct buffer expanded = { 0 };
     if (!origin->path)
         return string_copy(written);
-    if (expand(written, &expanded, err))
+    if (expand(written, origin->instance, &expanded, err))
         return string_copy(buffer_string(&expanded));
     fail_in_setting(node, origin, err);
     if (!(setting->flags & SETTING_DEFERRED))

@@ -13,6 +13,8 @@ struct origin {
     const char *path, *folder; /* NULL for stored settings, whose strings are taken as they are */
     const char *content;
     char **unusable; /* receives the complaint about a DEFERRED setting */
+    struct instance_lists *lists;
+    const struct instance *instance; /* whose variables are in reach, or NULL */
 };
 
 struct setting_kind {

@@ -1,6 +1,6 @@
 /* Every setting, and the two kinds that nest: a configuration's resources and a resource's columns. */
 #include "common/config/config.h"
-#include "common/config/setting.h"
+#include "common/config/instances.h"
 #include "common/value/value.h"
 
 enum { DAY = 86400, LONGEST_QUEUE_NAME = 255 - (sizeof ERROR_QUEUE_SUFFIX - 1) };
@@ -59,6 +59,7 @@ const struct setting resource_settings[] = {
     { "where", &kind_conditions, .offset = AT(where) },
     { "fill_down", &kind_strings, .offset = AT(fill_down) },
     { "columns", &kind_columns, AT(columns), .flags = SETTING_STORED },
+    { "instances", .kind = &kind_instances },
     { "queue", &kind_string, .offset = AT(queue) },
     { "chunk_size", &kind_count, AT(chunk_size), .fallback = "10000", .min = 1, .max = 100000000 },
     { "max_rejects", &kind_amount, .offset = AT(max_rejects) },
@@ -226,7 +227,7 @@ static void release_resource(struct resource *resource)
     free(resource->unusable);
 }
 
-static bool complete_resource(struct resource *resource, const struct resources *all, struct error *err)
+static bool complete_resource(struct resource *resource, const struct resource *first, struct error *err)
 {
     if (!resource->queue)
         resource->queue = string_format("import.%s", resource->name);
@@ -234,33 +235,58 @@ static bool complete_resource(struct resource *resource, const struct resources 
         return fail(err, ERROR_CONFIG, "resource %s has no table; add table = \"NAME\";", resource->name);
     if (!*resource->queue || strlen(resource->queue) > LONGEST_QUEUE_NAME)
         return fail(err, ERROR_CONFIG, "a queue's name must have 1 to %d bytes", LONGEST_QUEUE_NAME);
-    for (const struct resource *other = all->items; other < resource; other++)
-        if (strcmp(other->name, resource->name) == 0)
-            return fail(err, ERROR_CONFIG, "resource %s is defined twice", resource->name);
+    if (strcmp(resource->queue, first->queue) != 0 || resource->after.count != first->after.count ||
+        !strings_has_all(&resource->after, &first->after))
+        return fail(err, ERROR_CONFIG, "instances share queue and after; use none of their variables there");
     return feed_settings_check(&resource->feed, err) && check_spelling(&resource->spelling, err);
+}
+
+static bool read_resource(struct resources *resources, size_t first, const config_setting_t *node,
+                          struct origin origin, struct error *err)
+{
+    struct resource *resource = APPEND(resources->items, resources->count);
+    resource->name = string_copy(config_setting_name(node));
+    resource->instance = origin.instance ? string_copy(origin.instance->name) : NULL;
+    resource->feed.folder = string_copy(origin.folder);
+    settings_apply_defaults(resource_settings, resource);
+    origin.unusable = &resource->unusable;
+    return settings_read(resource_settings, node, &origin, resource, err) &&
+           (complete_resource(resource, &resources->items[first], err) ||
+            fail_in_setting(node, &origin, err));
+}
+
+static bool read_definition(struct resources *resources, const config_setting_t *node, struct origin origin,
+                            struct error *err)
+{
+    size_t first = resources->count;
+    for (size_t i = 0; i < first; i++) {
+        if (strcmp(resources->items[i].name, config_setting_name(node)) == 0) {
+            error_set(err, ERROR_CONFIG, "resource %s is defined twice", resources->items[i].name);
+            return fail_in_setting(node, &origin, err);
+        }
+    }
+    const struct instance_list *list = NULL;
+    if (!require_group(node, &origin, err) || !instances_of(node, &origin, &list, err))
+        return false;
+    for (size_t i = 0; list && i < list->count; i++) {
+        origin.instance = &list->items[i];
+        if (!read_resource(resources, first, node, origin, err))
+            return fail_at(err, "instance %s", origin.instance->name);
+    }
+    return list || read_resource(resources, first, node, origin, err);
 }
 
 static bool read_resources(const struct setting *setting, const config_setting_t *node, struct origin *origin,
                            void *field, struct error *err)
 {
     (void)setting;
-    struct resources *resources = field;
     if (!require_group(node, origin, err))
         return false;
-    for (int i = 0; i < config_setting_length(node); i++) {
-        const config_setting_t *member = config_setting_get_elem(node, (unsigned)i);
-        struct resource *resource = APPEND(resources->items, resources->count);
-        resource->name = string_copy(config_setting_name(member));
-        resource->feed.folder = string_copy(origin->folder);
-        settings_apply_defaults(resource_settings, resource);
-        struct origin inner = *origin;
-        inner.unusable = &resource->unusable;
-        if (!require_group(member, origin, err) ||
-            !settings_read(resource_settings, member, &inner, resource, err))
+    if (!origin->lists->is_complete)
+        return instances_survey(node, origin, err);
+    for (int i = 0; i < config_setting_length(node); i++)
+        if (!read_definition(field, config_setting_get_elem(node, (unsigned)i), *origin, err))
             return false;
-        if (!complete_resource(resource, resources, err))
-            return fail_in_setting(member, origin, err);
-    }
     return true;
 }
 
