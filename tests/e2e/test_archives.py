@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import lzma
-import os
 import random
 import subprocess
 import tarfile
@@ -12,24 +11,16 @@ import zipfile
 
 import pytest
 
-from harness.feedd import counts, priced
+from harness.feedd import counts, memory_cap, priced
 from harness.sourcing import FEED, assert_fails, assert_imports, needs_product, run
+from harness.workbook import zipped
 
 pytestmark = needs_product
 LONG_FEED = priced(30000).encode()
-MEMORY_CAP_MB = 150
 
 
 def zstd(content):
     return subprocess.run(["zstd", "-c"], input=content, stdout=subprocess.PIPE, check=True).stdout
-
-
-def zipped(members, method=zipfile.ZIP_DEFLATED):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", method) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 def tar_gz(content):
@@ -122,8 +113,7 @@ def test_layers_are_limited(feedd):
 
 def assert_refused_under_a_cap(feedd, packed):
     feedd.write(packed)
-    options = f"{os.environ['ASAN_OPTIONS']}:quarantine_size_mb=4:hard_rss_limit_mb={MEMORY_CAP_MB}"
-    assert_fails(feedd, "more than the limit of 500 times", env={"ASAN_OPTIONS": options})
+    assert_fails(feedd, "more than the limit of 500 times", env=memory_cap())
 
 
 @each_stream

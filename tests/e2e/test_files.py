@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from harness.feedd import EXIT_FAILED, EXIT_REJECTS, EXIT_USAGE, counts
+from harness.feedd import EXIT_FAILED, EXIT_REJECTS, EXIT_USAGE, counts, memory_cap
 
 MIB = 1 << 20
 MOST_ROW_BYTES, MOST_FIELDS = 4 * MIB, 16384
@@ -119,9 +119,7 @@ def test_a_total_is_rejected_until_a_setting_says_what_it_is(feedd, db):
 
 
 def load_under_a_memory_cap(feedd, status):
-    """ASan reserves terabytes of addresses, so `ulimit -v` cannot be used. Past these options, it aborts."""
-    cap = f"{os.environ['ASAN_OPTIONS']}:hard_rss_limit_mb=160:max_allocation_size_mb=32:quarantine_size_mb=1"
-    [summary] = feedd.producer("--all", "--direct", "--json", env={"ASAN_OPTIONS": cap}, status=status).json_lines
+    [summary] = feedd.producer("--all", "--direct", "--json", env=memory_cap(), status=status).json_lines
     return summary
 
 

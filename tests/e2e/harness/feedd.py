@@ -22,6 +22,12 @@ def priced(count, price=1):
     return csv_text(["sku", "price"], *([f"P{index:05}", price] for index in range(count)))
 
 
+def memory_cap():
+    """An environment in which ASan aborts a program that grows. It reserves too many addresses for `ulimit -v`."""
+    cap = "hard_rss_limit_mb=160:max_allocation_size_mb=32:quarantine_size_mb=1"
+    return {"ASAN_OPTIONS": f"{os.environ['ASAN_OPTIONS']}:{cap}"}
+
+
 def counts(summary):
     """Return a completed run's outcomes, without the zeros, after checking that they add up."""
     assert (summary["status"], summary["error"]) == ("completed", None), summary

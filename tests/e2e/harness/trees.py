@@ -2,21 +2,21 @@
 import csv
 import io
 
-from .feedd import EXIT_FAILED, counts
+from .feedd import EXIT_FAILED, counts, memory_cap
 
 
-def load(feedd, feed, name, *arguments, status=0):
+def load(feedd, feed, name, *arguments, status=0, env=None):
     """Import a feed under a file name of its own, without the broker, and return the summary."""
     path = feedd.write(feed, name)
     [summary] = feedd.producer("--resource=product", "--direct", "--json", f"--file={path}", *arguments,
-                               status=status).json_lines
+                               status=status, env=env).json_lines
     return summary
 
 
 def refusal(feedd, feed, name):
-    """Return the error of a feed that must fail and leave the table alone."""
+    """Return the error of a feed that must fail, under a memory cap, and leave the table alone."""
     before = feedd.database.row_versions()
-    summary = load(feedd, feed, name, status=EXIT_FAILED)
+    summary = load(feedd, feed, name, status=EXIT_FAILED, env=memory_cap())
     assert feedd.database.row_versions() == before
     return summary["error"]
 
