@@ -1,11 +1,13 @@
 /* feeddctl init: a resource, and a table for it, from a sample of its feed. */
 #include "common/base/log.h"
 #include "common/config/setting.h"
+#include "common/source/file.h"
 #include "common/source/url.h"
 #include "ctl/command.h"
 #include "ctl/init/proposal.h"
 
 #include <ctype.h>
+#include <unistd.h>
 
 /* As the configuration's file needs it, where ${ would start a variable. */
 static void add_string(struct buffer *out, const char *string)
@@ -99,8 +101,9 @@ static char *resource_name(const struct request *request, const char *source)
     return is_spellable(name) ? TAKE(name) : string_copy("feed");
 }
 
-/* The operands NAME=VALUE, as settings. */
-static bool read_overrides(const struct request *request, struct buffer *overrides, struct error *err)
+/* The operands NAME=VALUE, as settings: all in `overrides`, and without their secrets in `shown`. */
+static bool read_overrides(const struct request *request, struct buffer *overrides, struct buffer *shown,
+                           struct error *err)
 {
     for (size_t i = 1; i < request->operand_count; i++) {
         CLEANUP(freep) char *name = string_copy(request->operands[i]);
@@ -109,19 +112,34 @@ static bool read_overrides(const struct request *request, struct buffer *overrid
             return fail(err, ERROR_CONFIG, "unexpected \"%s\"; a setting is written as in encoding=latin1",
                         name);
         *value++ = '\0';
+        size_t start = overrides->length;
         if (strcmp(value, "true") == 0 || strcmp(value, "false") == 0)
             buffer_printf(overrides, NEXT_LINE "%s = %s;", name, value);
         else
             add_setting(overrides, NEXT_LINE, name, value);
+        if (strcmp(name, "headers") == 0)
+            buffer_printf(
+                shown, NEXT_LINE
+                "headers = [\"${FEED_HEADER}\"]; # set this variable to the header, which may hold a secret");
+        else
+            buffer_add(shown, overrides->data + start, overrides->length - start);
     }
     return true;
+}
+
+/* In the configuration, a relative path would start at another folder. A glob has no real path. */
+static char *absolute(const char *path)
+{
+    char *real = realpath(path, NULL);
+    CLEANUP(freep) char *folder = real || *path == '/' ? NULL : getcwd(NULL, 0);
+    return folder ? string_format("%s/%s", folder, path) : real;
 }
 
 /* The output is for a file that others may read, and suppliers put tokens anywhere in a URL. */
 static void add_source(struct buffer *out, const char *source)
 {
     CLEANUP(freep) char *user = is_url(source) ? url_part(source, CURLUPART_USER) : NULL;
-    CLEANUP(freep) char *path = is_url(source) ? NULL : realpath(source, NULL);
+    CLEANUP(freep) char *path = is_url(source) || file_is_standard_input(source) ? NULL : absolute(source);
     if (user || (is_url(source) && strchr(source, '?')))
         buffer_printf(out, NEXT_LINE
                       "source = \"${FEED_URL}\"; # set this variable to the URL, which may hold a secret");
@@ -140,10 +158,11 @@ static struct table *find_table(const struct request *request, const char *name)
 
 bool init_resource(const struct request *request, struct error *err)
 {
-    CLEANUP(buffer_free) struct buffer overrides = { 0 }, block = { 0 }, sql = { 0 };
+    CLEANUP(buffer_free) struct buffer overrides = { 0 }, shown = { 0 }, block = { 0 }, sql = { 0 };
     CLEANUP(resource_freep)
-    struct resource *given =
-        read_overrides(request, &overrides, err) ? resource_parse(buffer_string(&overrides), err) : NULL;
+    struct resource *given = read_overrides(request, &overrides, &shown, err)
+                                 ? resource_parse(buffer_string(&overrides), err)
+                                 : NULL;
     if (!given || !feed_settings_check(&given->feed, err))
         return false;
     struct feed_settings feed = given->feed;
@@ -164,7 +183,7 @@ bool init_resource(const struct request *request, struct error *err)
     add_source(&block, feed.source);
     add_setting(&block, NEXT_LINE, "format", feed.format ? NULL : survey.format);
     add_setting(&block, NEXT_LINE, "records", feed.records ? NULL : survey.records);
-    buffer_add_text(&block, buffer_text(&overrides));
+    buffer_add_text(&block, buffer_text(&shown));
     add_setting(&block, NEXT_LINE, "table", request->table ? request->table : name);
     add_key(&block, &proposal);
     buffer_printf(&block, NEXT_LINE "columns = {");

@@ -49,9 +49,15 @@ static bool is_taken(const struct proposal *proposal, const char *name)
     return strings_has(&(struct strings){ (char **)system, COUNT_OF(system) }, name);
 }
 
+/* As the fields of a feed without a header are named. */
+static bool is_place(const char *field)
+{
+    return *field == '#' && !field[1 + strspn(field + 1, "0123456789")];
+}
+
 static char *new_name(const struct proposal *proposal, const char *field, size_t place)
 {
-    CLEANUP(freep) char *stem = guess_snake_case(field);
+    CLEANUP(freep) char *stem = guess_snake_case(is_place(field) ? "" : field);
     stem[text_valid_length((struct text){ stem, strnlen(stem, NAME_BYTES) })] = '\0';
     char *name = *stem ? string_copy(stem) : string_format("column_%zu", place + 1);
     for (int number = 2; is_taken(proposal, name); number++) {

@@ -79,6 +79,18 @@ def test_settings_reach_the_reader_and_the_block(feedd, db):
     assert db.table() == [("A", "Café")]
 
 
+def test_a_relative_glob_without_headers_works_from_another_folder(feedd, db):
+    feedd.write("A,1\n", "product.1.csv")
+    feedd.write("B,2\n", "product.2.csv")
+    adopt(feedd, db, "product.*.csv", "header=false")
+    assert db.table(columns="column_1, column_2") == [("A", 1), ("B", 2)]
+
+
+def test_a_request_header_is_not_printed(feedd):
+    block = feedd.ctl("init", feedd.write("sku\nA\n"), "headers=Authorization: Bearer s3cret").stdout
+    assert "s3cret" not in block and 'headers = ["${FEED_HEADER}"]' in block
+
+
 @pytest.mark.parametrize("arguments, status, words", [
     ([], EXIT_USAGE, "needs a file"), (["absent.csv"], EXIT_FAILED, "absent.csv"),
     (["product.csv", "encodng=x"], EXIT_USAGE, '"encoding"'),
