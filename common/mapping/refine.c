@@ -138,7 +138,11 @@ static enum value_result refine_one(struct mapped_column *mapped, struct text *t
 static enum value_result add_item(struct mapped_column *mapped, struct list_item item)
 {
     bool plain = item.kind == ITEM_LITERAL;
+    struct text written = item.text;
     enum value_result result = item.kind == ITEM_NULL ? VALUE_OK : refine_one(mapped, &item.text, &plain);
+    /* What `map` or `extract` makes of a JSON number is text, which a JSON column needs in quotes. */
+    if (item.text.data != written.data || item.text.length != written.length)
+        item.kind = ITEM_STRING;
     return result == VALUE_OK ? list_add(&mapped->refinement->list, mapped, item, plain) : result;
 }
 

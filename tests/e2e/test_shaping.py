@@ -109,3 +109,9 @@ def test_keep_equals_applying_the_rows_one_by_one(feedd, db, key_type):
         counts(feedd.load(csv_text(["sku", "a", "b", "c"], *rows)))
         assert {sku: values for sku, *values in db.table(columns="lower(sku), a, b, c::int")} == model
     assert set(counts(feedd.load(csv_text(["sku", "a", "b", "c"], *rows)))) == {"unchanged", "superseded"}
+
+
+def test_a_number_in_a_json_list_may_be_mapped_to_a_word(feedd, db):
+    one_column(feedd, db, "jsonb", split="|", map=(["1", "red"],))
+    feedd.load(feed_of("[1, 2]"))
+    assert stored(db) == ['["red", 2]']
