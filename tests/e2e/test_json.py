@@ -166,3 +166,8 @@ def test_rejects_come_back_with_their_lists_and_subtrees(feedd, db):
         "data": data, "note": "12"}]), "feed.json", status=EXIT_REJECTS)
     assert correct(feedd, summary, {"stock": 2}) == {"inserted": 1}
     assert db.table()[0] == ("007", 2, Decimal("-1.234"), tags, [Decimal("1.234"), 2], data, "12")
+
+
+@pytest.mark.parametrize("feed", ['["A", "B"]', '[["sku", "price"], ["A", 1]]'])
+def test_records_without_names_are_refused_as_such(feedd, product, feed):
+    assert "no named fields" in refusal(feedd, feed, "feed.json")

@@ -70,6 +70,14 @@ static bool is_outdated(struct tree *tree, const struct fields *offered)
     return !list_fields(tree, &now, &ignored) || now.signature != offered->signature;
 }
 
+static bool check_named(const struct fields *fields, struct error *err)
+{
+    return fields->count || !fields->records || !fields->records->has_values ||
+           fail(err, ERROR_FAILED,
+                "the records at \"%s\" have no named fields; export each as an object, or check `records`",
+                TEXT_SHOW(text_of(path_shown(fields->records))));
+}
+
 enum outcome { READ_DONE, READ_FAILED, READ_AGAIN };
 
 static enum outcome attempt(struct tree *tree, struct error *err)
@@ -78,7 +86,8 @@ static enum outcome attempt(struct tree *tree, struct error *err)
     bool is_final = tree->is_surveyed, is_listed = list_fields(tree, &fields, err);
     if (!is_final && !fields.count)
         return READ_AGAIN;
-    if (!is_listed || !fields_offer(&fields, &tree->paths, tree->syntax->format, err))
+    if (!is_listed || !check_named(&fields, err) ||
+        !fields_offer(&fields, &tree->paths, tree->syntax->format, err))
         return is_final || err->kind != ERROR_FAILED ? READ_FAILED : READ_AGAIN;
     struct walk walk = { .records = fields.records, .deliver = fields_deliver, .context = &fields };
     enum feed_next end = pass(tree, &walk, err);
