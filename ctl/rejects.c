@@ -2,6 +2,7 @@
 #include "common/ledger/rejects.h"
 
 #include "common/feed/corrections.h"
+#include "common/feed/series.h"
 #include "common/ledger/summary.h"
 #include "ctl/command.h"
 
@@ -12,7 +13,9 @@ static void print_json(void *context, const struct reject *reject)
     const struct strings *fields = context;
     struct json *json = json_new();
     json_open_object(json, NULL);
-    json_integer(json, "line", (int64_t)reject->record.line);
+    json_integer(json, "line", (int64_t)series_line(reject->record.line));
+    if (series_file(reject->record.line) > 1)
+        json_integer(json, "file", (int64_t)series_file(reject->record.line));
     json_text(json, "column", reject->column);
     json_text(json, "error", reject->error);
     json_open_object(json, "row");
@@ -35,9 +38,13 @@ static void print_cell(const char *before, struct text text)
 static void print_csv(void *context, const struct reject *reject)
 {
     const struct strings *fields = context;
-    printf("%llu", (unsigned long long)reject->record.line);
+    fputs(SERIES_LINE_SHOW(reject->record.line), stdout);
     print_cell(",", reject->column);
-    print_cell(",", reject->error);
+    CLEANUP(buffer_free) struct buffer error = { 0 };
+    buffer_add_text(&error, reject->error);
+    if (reject->record.problem.length)
+        corrections_seal(reject->record.fields, fields->count, &error);
+    print_cell(",", buffer_text(&error));
     for (size_t i = 0; i < fields->count; i++)
         print_cell(",", reject->record.fields[i]);
     putchar('\n');

@@ -2,8 +2,13 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <xxhash.h>
 
 enum { OWN_COLUMNS = 3, DIGITS_SHOWN_IN_FULL = 11 };
+
+#define STILL_BROKEN                                                                                        \
+    "the row was broken and is unchanged, so its values may be wrong; correct them, or if they are right, " \
+    "empty its feedd_error cell"
 
 static bool needs_guard(struct text value)
 {
@@ -30,6 +35,16 @@ void corrections_guard(struct text value, struct buffer *out)
 static struct text unguarded(struct text cell)
 {
     return cell.length && cell.data[0] == '\'' ? (struct text){ cell.data + 1, cell.length - 1 } : cell;
+}
+
+void corrections_seal(const struct text *fields, size_t count, struct buffer *out)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct text value = text_trim(fields[i]);
+        hash = XXH3_64bits_withSeed(value.data, value.length, hash);
+    }
+    buffer_printf(out, " [%08x]", (unsigned)hash);
 }
 
 bool corrections_recognize(struct text start)
@@ -72,6 +87,13 @@ static bool pass_header(void *context, const struct feed_header *header, struct 
     return filter->sink->header(filter->sink->context, &own, err);
 }
 
+static bool is_still_sealed(const struct filter *filter, struct text error)
+{
+    CLEANUP(buffer_free) struct buffer seal = { 0 };
+    corrections_seal(filter->fields, filter->count, &seal);
+    return error.length && memmem(error.data, error.length, seal.data, seal.length);
+}
+
 static enum feed_next pass_record(void *context, const struct feed_record *record, struct error *err)
 {
     struct filter *filter = context;
@@ -79,6 +101,8 @@ static enum feed_next pass_record(void *context, const struct feed_record *recor
         filter->fields[i] = unguarded(record->fields[OWN_COLUMNS + i]);
     struct feed_record own = *record;
     own.fields = filter->fields;
+    if (!own.problem && is_still_sealed(filter, record->fields[OWN_COLUMNS - 1]))
+        own.problem = STILL_BROKEN;
     return filter->sink->record(filter->sink->context, &own, err);
 }
 

@@ -19,3 +19,6 @@ void corrections_guard(struct text value, struct buffer *out);
 bool corrections_recognize(struct text start);
 
 extern const struct reader corrections_reader;
+
+/* Ends a broken row's error with a digest of its values: in the CSV they look whole, even if they slipped. */
+void corrections_seal(const struct text *fields, size_t count, struct buffer *out);

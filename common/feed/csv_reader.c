@@ -123,11 +123,21 @@ static const char *find_problem(struct table *table, const struct row *row)
     return table->problem;
 }
 
+/* Exports write ="007" so that Excel shows 007 and not 7. */
+static void unwrap_text_formulas(struct row *row)
+{
+    for (struct text *cell = row->cells; cell < row->cells + row->count; cell++)
+        if (cell->length > 2 && cell->data[0] == '=' && cell->data[1] == '"' &&
+            memchr(cell->data + 2, '"', cell->length - 2) == cell->data + cell->length - 1)
+            *cell = (struct text){ cell->data + 2, cell->length - 3 };
+}
+
 static enum feed_next send_record(struct table *table, struct row *row, struct error *err)
 {
     enum stray_verdict verdict = strays_judge(&table->strays, row, err);
     if (verdict != STRAY_SEND)
         return verdict == STRAY_IGNORE ? FEED_MORE : FEED_FAILED;
+    unwrap_text_formulas(row);
     struct feed_record record = { row->line, row->cells, .problem = find_problem(table, row) };
     for (size_t i = row->count; i < table->names.count; i++)
         row->cells[i] = (struct text){ 0 };

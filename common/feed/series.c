@@ -1,5 +1,18 @@
 #include "common/feed/series.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+const char *series_line_show(uint64_t line, char out[static SERIES_LINE_SHOWN_SIZE])
+{
+    if (series_file(line) == 1)
+        snprintf(out, SERIES_LINE_SHOWN_SIZE, "%" PRIu64, series_line(line));
+    else
+        snprintf(out, SERIES_LINE_SHOWN_SIZE, "%" PRIu64 " of file %" PRIu64, series_line(line),
+                 series_file(line));
+    return out;
+}
+
 static bool expects(void *context, const char *name)
 {
     const struct feed_sink *sink = ((struct series *)context)->sink;

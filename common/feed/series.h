@@ -4,7 +4,21 @@
 #include "common/feed/feed.h"
 
 /* Line 17 of the second file is 2000000017. The first file's lines keep their numbers. */
-enum { SERIES_LINES_PER_FILE = 1000000000 };
+enum { SERIES_LINES_PER_FILE = 1000000000, SERIES_LINE_SHOWN_SIZE = 48 };
+
+static inline uint64_t series_line(uint64_t line)
+{
+    return line % SERIES_LINES_PER_FILE;
+}
+
+static inline uint64_t series_file(uint64_t line)
+{
+    return line < SERIES_LINES_PER_FILE ? 1 : line / SERIES_LINES_PER_FILE;
+}
+
+/* "17", or "17 of file 2"; it lives to the end of the enclosing block. */
+#define SERIES_LINE_SHOW(line) series_line_show((line), (char[SERIES_LINE_SHOWN_SIZE]){ 0 })
+const char *series_line_show(uint64_t line, char out[static SERIES_LINE_SHOWN_SIZE]);
 
 struct series {
     const struct feed_sink *sink;

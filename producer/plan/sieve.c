@@ -1,5 +1,6 @@
 #include "producer/plan/sieve.h"
 
+#include "common/feed/series.h"
 #include "common/mapping/refine.h"
 
 #include <ctype.h>
@@ -82,8 +83,8 @@ static void fill_down(struct sieve *sieve, struct feed_record *read)
     }
     free(sieve->inherited_problem);
     sieve->inherited_problem =
-        read->problem ? string_format("the row continues line %llu, which is broken; correct that one",
-                                      (unsigned long long)read->line)
+        read->problem ? string_format("the row continues line %s, which is broken; correct that one",
+                                      SERIES_LINE_SHOW(read->line))
                       : NULL;
 }
 

@@ -1,4 +1,5 @@
 /* Shows a dry run's sample differences. */
+#include "common/feed/series.h"
 #include "producer/transport/preview.h"
 
 static void values_to_json(const struct sample *sample, const char *name, bool of_key, bool stored,
@@ -36,8 +37,7 @@ static void print_value(const char *value)
 void samples_print(const struct samples *samples)
 {
     for (const struct sample *sample = samples->items; sample < samples->items + samples->count; sample++) {
-        printf("  line %llu would %s", (unsigned long long)sample->line,
-               sample->is_new ? "insert" : "update");
+        printf("  line %s would %s", SERIES_LINE_SHOW(sample->line), sample->is_new ? "insert" : "update");
         for (const struct sample_value *value = sample->values; value < sample->values + sample->value_count;
              value++) {
             if (sample->is_new && !value->in_key)

@@ -1,6 +1,7 @@
 """Files as people save them, and as they break them: each gives the right table or names the cause."""
 import datetime
 import os
+import re
 from decimal import Decimal
 
 import pytest
@@ -116,6 +117,21 @@ def test_a_total_is_rejected_until_a_setting_says_what_it_is(feedd, db):
     assert counts(feedd.load(feed)) == {"unchanged": 1}
     feedd.configure(totals="import")
     assert counts(feedd.load(feed)) == {"unchanged": 1, "inserted": 1}
+
+
+def test_text_that_is_wrapped_for_excel_is_unwrapped(feedd, db):
+    feedd.load('sku,name\n="007","=""a,b"""\nB,="a"&"b"\nC,=""\n')
+    assert names(db) == {"007": "a,b", "B": '="a"&"b"', "C": None}
+
+
+def test_a_broken_row_comes_back_from_the_rejects_only_once_it_is_looked_at(feedd, db):
+    summary = feedd.load("sku,price,name\nA,1,5,tv\nB,2,x\nC,3\nTotal,6,\n", status=EXIT_REJECTS)
+    rejects = feedd.ctl("rejects", summary["run"]).stdout.replace('"5","1"', '"tv","1.5"')
+    rejects = re.sub(r'\n4,,".*","C"', '\n4,,,"C"', rejects)
+    summary = feedd.load(rejects, status=EXIT_REJECTS)
+    assert names(db) == {"A": "tv", "B": "x", "C": None}
+    [reject] = feedd.rejects(summary["run"])
+    assert reject["row"]["sku"] == "Total" and "unchanged" in reject["error"]
 
 
 def load_under_a_memory_cap(feedd, status):

@@ -40,8 +40,10 @@ def test_parts_without_records_are_passed_over(feedd, empty):
 
 def test_a_reject_tells_its_file_and_line(feedd):
     write_parts(feedd, FEED, "sku,price\nC,3\nD,x\n")
-    [reject] = feedd.rejects(run(feedd, status=EXIT_REJECTS)["run"])
-    assert reject["line"] == 2000000003
+    number = run(feedd, status=EXIT_REJECTS)["run"]
+    [reject] = feedd.rejects(number)
+    assert (reject["file"], reject["line"]) == (2, 3)
+    assert "\n3 of file 2," in feedd.ctl("rejects", number).stdout
 
 
 def test_offset_and_limit_span_the_files(feedd):
