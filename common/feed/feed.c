@@ -2,9 +2,9 @@
 
 #include "common/base/log.h"
 #include "common/feed/content.h"
+#include "common/feed/copy.h"
 #include "common/feed/series.h"
-#include "common/source/command.h"
-#include "common/source/download.h"
+#include "common/feed/share.h"
 #include "common/source/file.h"
 #include "common/source/unpack.h"
 #include "common/source/url.h"
@@ -59,29 +59,10 @@ char *feed_source_name(const struct feed_settings *settings)
                           : string_copy(file_is_standard_input(source) ? "standard input" : source);
 }
 
-static bool fail_in_source(const struct feed_settings *settings, struct error *err)
-{
-    CLEANUP(freep) char *name = feed_source_name(settings);
-    return fail_at(err, "%s", name);
-}
-
-/* What to read, in order. A URL or a command is one item. */
-static bool list_sources(const struct feed_settings *settings, struct strings *sources, struct error *err)
-{
-    const char *source = settings->source ? settings->source : "";
-    if (settings->command.count || is_url(source)) {
-        strings_add(sources, source);
-        return true;
-    }
-    if (!*source)
-        return fail(err, ERROR_CONFIG, "there is no feed to read; set `source` or `command`, or pass --file");
-    return file_list(source, settings->pick != NULL, sources, err) || fail_in_source(settings, err);
-}
-
 bool feed_source_check(const struct feed_settings *settings, struct error *err)
 {
     CLEANUP(strings_free) struct strings sources = { 0 };
-    return list_sources(settings, &sources, err);
+    return feed_list_sources(settings, &sources, err);
 }
 
 static bool check_age(time_t modified, int64_t max_age_ms, struct error *err)
@@ -98,18 +79,15 @@ static bool check_age(time_t modified, int64_t max_age_ms, struct error *err)
                age_seconds / 3600);
 }
 
-static bool open_source(const struct feed_settings *settings, struct unpacking *opened, struct error *err)
+static bool open_source(const struct feed_settings *settings, const struct feed_copy *copy, size_t place,
+                        struct unpacking *opened, struct error *err)
 {
-    time_t modified = time(NULL);
-    bool is_remote = is_url(settings->source);
-    char *name = is_remote ? url_part(settings->source, CURLUPART_PATH) : string_copy(settings->source);
+    time_t modified = -1;
+    char *name =
+        is_url(settings->source) ? url_part(settings->source, CURLUPART_PATH) : string_copy(settings->source);
     opened->name = name ? name : string_copy("");
-    if (settings->command.count)
-        opened->source = command_open(&settings->command, settings->folder, opened->waiter, err);
-    else if (is_remote)
-        opened->source = download_open(settings->source, &settings->headers, &modified, opened->waiter, err);
-    else
-        opened->source = file_open(settings->source, &modified, opened->waiter, err);
+    opened->source = copy ? feed_copy_open(copy, place, &modified, opened->waiter)
+                          : feed_open_source(settings, &modified, opened->waiter, err);
     return opened->source && check_age(modified, settings->max_age_ms, err);
 }
 
@@ -133,15 +111,15 @@ static bool read_whole(const struct unpacking *content, const struct feed_settin
     return (is_read || err->kind == ERROR_FAILED) && source_verify(content->source, err) && is_read;
 }
 
-static bool read_source(const struct feed_settings *settings, struct series *series, size_t number,
-                        struct error *err)
+static bool read_source(const struct feed_settings *settings, const struct feed_copy *copy,
+                        struct series *series, size_t number, struct error *err)
 {
     struct feed_sink sink = series_begin_file(series, settings->source, number);
     CLEANUP(unpacking_free)
     struct unpacking content = { .member = settings->member,
                                  .member_is_hint = settings->member_is_hint,
                                  .waiter = sink.waiter };
-    if (!open_source(settings, &content, err))
+    if (!open_source(settings, copy, number - 1, &content, err))
         return false;
     bool whole = unpack(&content, err) && read_whole(&content, settings, &sink, series, err);
     if (!whole && err->kind != ERROR_FAILED)
@@ -151,14 +129,14 @@ static bool read_source(const struct feed_settings *settings, struct series *ser
 }
 
 static bool read_sources(const struct feed_settings *settings, const struct strings *sources,
-                         struct series *series, struct error *err)
+                         const struct feed_copy *copy, struct series *series, struct error *err)
 {
     struct feed_settings single = *settings;
     for (size_t i = 0; i < sources->count && !series->has_enough; i++) {
         single.source = sources->items[i];
         if (sources->count > 1)
             log_info("reading file %zu of %zu, %s", i + 1, sources->count, single.source);
-        if (!read_source(&single, series, i + 1, err))
+        if (!read_source(&single, copy, series, i + 1, err))
             return fail_in_source(&single, err);
     }
     return true;
@@ -166,10 +144,14 @@ static bool read_sources(const struct feed_settings *settings, const struct stri
 
 bool feed_read(const struct feed_settings *settings, const struct feed_sink *sink, struct error *err)
 {
-    CLEANUP(strings_free) struct strings sources = { 0 };
-    if (!feed_settings_check(settings, err) || !list_sources(settings, &sources, err))
+    const struct feed_copy *copy = NULL;
+    CLEANUP(strings_free) struct strings listed = { 0 };
+    if (!feed_settings_check(settings, err) ||
+        !feed_share_get(settings->share, settings, sink->waiter, &copy, err) ||
+        (!copy && !feed_list_sources(settings, &listed, err)))
         return false;
+    const struct strings *sources = copy ? &copy->sources : &listed;
     CLEANUP(series_free) struct series series = { .sink = sink };
-    return read_sources(settings, &sources, &series, err) ||
-           (series.must_restart && read_sources(settings, &sources, &series, err));
+    return read_sources(settings, sources, copy, &series, err) ||
+           (series.must_restart && read_sources(settings, sources, copy, &series, err));
 }

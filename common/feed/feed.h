@@ -21,8 +21,9 @@ struct feed_settings {
     struct strings command, headers;
     char *pick, *member;
     int64_t max_age_ms;
-    char *folder;        /* no setting: where `command` runs */
-    bool member_is_hint; /* no setting: see feed_with_file */
+    char *folder;             /* no setting: where `command` runs */
+    bool member_is_hint;      /* no setting: see feed_with_file */
+    struct feed_share *share; /* no setting: see share.h */
     enum feed_totals totals;
     char *format;
     char *encoding;

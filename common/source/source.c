@@ -14,8 +14,8 @@ struct source {
     struct supply supply;
     struct waiter waiter;
     struct stat when_opened; /* of a plain file */
-    uint64_t position, size;
-    bool is_kept, supply_ended, has_failed;
+    uint64_t position, size, range_start;
+    bool is_range, is_kept, supply_ended, has_failed;
     struct buffer start; /* what has been read, until it is kept or grows too long */
     struct spool kept;
 };
@@ -41,6 +41,15 @@ struct source *source_new(struct supply supply, struct waiter waiter)
     return source;
 }
 
+struct source *source_of_range(int fd, uint64_t start, uint64_t length, struct waiter waiter)
+{
+    struct source *source = source_new((struct supply){ .fd = fd, .close = free }, waiter);
+    source->is_range = true;
+    source->range_start = start;
+    source->size = length;
+    return source;
+}
+
 bool source_read_pipe(int fd, struct waiter waiter, struct buffer *out, bool *ended, struct error *err)
 {
     for (;;) {
@@ -59,8 +68,10 @@ bool source_read_pipe(int fd, struct waiter waiter, struct buffer *out, bool *en
 
 static bool read_file(struct source *source, int fd, struct buffer *out, struct error *err)
 {
-    ssize_t length =
-        pread(fd, buffer_room(out, SOURCE_BLOCK_BYTES), SOURCE_BLOCK_BYTES, (off_t)source->position);
+    size_t wanted =
+        source->is_range ? MIN(SOURCE_BLOCK_BYTES, source->size - source->position) : SOURCE_BLOCK_BYTES;
+    ssize_t length = pread(fd, buffer_room(out, SOURCE_BLOCK_BYTES), wanted,
+                           (off_t)(source->range_start + source->position));
     out->length += (size_t)MAX(length, 0);
     return length >= 0 || fail_to_read(err);
 }
@@ -158,12 +169,25 @@ bool source_finish(struct source *source, struct error *err)
     return true;
 }
 
+/* Libraries want a whole file, and move its offset. */
+static bool copy_range(struct source *source, struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer block = { 0 };
+    source->position = source->kept.size;
+    for (bool ended = false; !ended; block.length = 0)
+        if (!source_read(source, &block, &ended, err) ||
+            !spool_append(&source->kept, buffer_text(&block), err))
+            return false;
+    return true;
+}
+
 bool source_file(struct source *source, int *fd, struct error *err)
 {
-    if (!source_keep(source, err) || !source_finish(source, err))
+    if (source->is_range ? !copy_range(source, err)
+                         : !source_keep(source, err) || !source_finish(source, err))
         return false;
     source->position = 0;
-    *fd = is_plain(source) ? source->supply.fd : source->kept.fd;
+    *fd = is_plain(source) && !source->is_range ? source->supply.fd : source->kept.fd;
     return lseek(*fd, 0, SEEK_SET) == 0 || fail_to_read(err);
 }
 

@@ -58,6 +58,9 @@ struct supply {
 
 struct source *source_new(struct supply supply, struct waiter waiter);
 
+/* A part of a file that stays the caller's, does not change, and may be read by other threads meanwhile. */
+struct source *source_of_range(int fd, uint64_t start, uint64_t length, struct waiter waiter);
+
 /* As source_read, from a pipe or the like. */
 MUST_CHECK bool source_read_pipe(int fd, struct waiter waiter, struct buffer *out, bool *ended,
                                  struct error *err);
