@@ -3,6 +3,7 @@
 
 #include "common/base/list.h"
 #include "common/broker/broker.h"
+#include "common/config/each.h"
 #include "common/feed/feed.h"
 
 /* A count of rows, or a share of them. */
@@ -52,6 +53,7 @@ struct resource {
     enum { EMPTY_NULL, EMPTY_KEEP } empty;
     struct conditions where;
     struct strings fill_down;
+    struct each_steps each;
     struct spelling_settings spelling;
     int64_t chunk_size, timeout_ms;
     struct amount max_rejects;

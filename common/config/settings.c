@@ -58,6 +58,7 @@ const struct setting resource_settings[] = {
     { "empty", &kind_choice, AT(empty), SETTING_STORED, CHOICES("null", "keep") },
     { "where", &kind_conditions, .offset = AT(where) },
     { "fill_down", &kind_strings, .offset = AT(fill_down) },
+    { "each", &kind_each, .offset = AT(each) },
     { "columns", &kind_columns, AT(columns), .flags = SETTING_STORED },
     { "instances", .kind = &kind_instances },
     { "queue", &kind_string, .offset = AT(queue) },
@@ -233,6 +234,9 @@ static bool complete_resource(struct resource *resource, const struct resource *
         resource->queue = string_format("import.%s", resource->name);
     if (!resource->table)
         return fail(err, ERROR_CONFIG, "resource %s has no table; add table = \"NAME\";", resource->name);
+    if (resource->each.count && !resource->columns.count)
+        return fail(err, ERROR_CONFIG, "resource %s has each, so it needs columns to name its fields",
+                    resource->name);
     if (!*resource->queue || strlen(resource->queue) > LONGEST_QUEUE_NAME)
         return fail(err, ERROR_CONFIG, "a queue's name must have 1 to %d bytes", LONGEST_QUEUE_NAME);
     if (strcmp(resource->queue, first->queue) != 0 || resource->after.count != first->after.count ||

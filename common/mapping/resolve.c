@@ -224,6 +224,15 @@ static bool place_field(const struct resolver *resolver, const char *setting, co
                 *place == AMBIGUOUS ? "more than one" : "no", name, setting, names);
 }
 
+bool resolve_field(const struct strings *names, const char *setting, const char *name, size_t *place,
+                   struct error *err)
+{
+    CLEANUP(resolver_free) struct resolver resolver = { .names = names };
+    for (size_t i = 0; i < names->count; i++)
+        *APPEND(resolver.folded.items, resolver.folded.count) = name_fold(names->items[i]);
+    return place_field(&resolver, setting, name, place, err);
+}
+
 static bool place_filters(const struct resolver *resolver, struct resolution *resolution, struct error *err)
 {
     const struct resource *resource = resolver->resource;
@@ -231,7 +240,8 @@ static bool place_filters(const struct resolver *resolver, struct resolution *re
         if (!place_field(resolver, "where", resource->where.items[i].from,
                          APPEND(resolution->where_places, resolution->where_count), err))
             return false;
-    for (size_t i = 0; i < resource->fill_down.count; i++)
+    /* With `each`, the records are filled before they become rows. */
+    for (size_t i = 0; i < resource->fill_down.count && !resource->each.count; i++)
         if (!place_field(resolver, "fill_down", resource->fill_down.items[i],
                          APPEND(resolution->fill_places, resolution->fill_count), err))
             return false;

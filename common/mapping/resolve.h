@@ -11,6 +11,10 @@ void resolve_expected(const struct resource *resource, const struct table *table
 MUST_CHECK bool resolve_ideal_names(const struct resource *resource, const struct table *table,
                                     struct strings *names, struct error *err);
 
+/* Finds the field that `setting` names, as a column would. */
+MUST_CHECK bool resolve_field(const struct strings *names, const char *setting, const char *name,
+                              size_t *place, struct error *err);
+
 struct resolution {
     struct mapping *mapping;
     size_t *places; /* for each of the mapping's fields, its place among the feed's names */

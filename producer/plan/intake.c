@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/ledger/rejects.h"
+#include "producer/each/each.h"
 #include "producer/plan/sieve.h"
 
 enum { BATCH_BYTES = 256 << 10, PROGRESS_EVERY_MS = 100 };
@@ -135,8 +136,8 @@ bool intake_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, str
     intake.handoff = handoff_new(1, convert_batch, &intake, waiter);
     resolve_expected(plan->request.resource, plan->request.table, &intake.named, &intake.expected);
     struct feed_sink sink = { &intake, expects, &intake.named, take_header, take_record, waiter };
-    bool whole = feed_read(plan->request.feed, &sink, err) && hand_over(&intake, err) &&
-                 handoff_drain(intake.handoff, err);
+    bool whole = each_read(plan->request.resource, plan->request.feed, &sink, err) &&
+                 hand_over(&intake, err) && handoff_drain(intake.handoff, err);
     handoff_free(intake.handoff);
     buffer_free(&intake.batch);
     buffer_free(&intake.values);

@@ -28,11 +28,8 @@ bool sieve_open(struct sieve *sieve, const struct resource *resource, const stru
     *sieve = (struct sieve){
         resource,
         resolution,
-        allocate(header->count, sizeof(struct text)),
         allocate(mapping->fields.count, sizeof(struct text)),
-        header->count,
         header->point_is_usual,
-        allocate(resolution->fill_count, sizeof(struct buffer)),
         .numbers = allocate(mapping->fields.count, sizeof(struct number_field)),
     };
     for (const struct mapped_column *mapped = mapping->columns;
@@ -48,44 +45,8 @@ bool sieve_open(struct sieve *sieve, const struct resource *resource, const stru
     for (size_t i = 0; i < resolution->where_count; i++)
         if (!want(header, resolution->where_places[i], FEED_SINGLE, err))
             return false;
-    for (size_t i = 0; i < resolution->fill_count; i++)
-        if (!header->shapes[resolution->fill_places[i]])
-            header->shapes[resolution->fill_places[i]] = FEED_SINGLE;
+    fill_down_open(&sieve->fill, resolution->fill_places, resolution->fill_count, header);
     return true;
-}
-
-/* A row that says anything new in these fields starts a product, so nothing passes from one to the next. */
-static bool continues(const struct sieve *sieve, const struct text *fields)
-{
-    for (size_t i = 0; i < sieve->resolution->fill_count; i++) {
-        struct text text = text_trim(fields[sieve->resolution->fill_places[i]]);
-        struct text first = text_trim(buffer_text(&sieve->first_row[i]));
-        if (text.length && (text.length != first.length || memcmp(text.data, first.data, text.length) != 0))
-            return false;
-    }
-    return true;
-}
-
-static void fill_down(struct sieve *sieve, struct feed_record *read)
-{
-    const size_t *places = sieve->resolution->fill_places;
-    if (continues(sieve, read->fields)) {
-        memcpy(sieve->all, read->fields, sieve->name_count * sizeof *sieve->all);
-        for (size_t i = 0; i < sieve->resolution->fill_count; i++)
-            sieve->all[places[i]] = buffer_text(&sieve->first_row[i]);
-        read->fields = sieve->all;
-        read->problem = read->problem ? read->problem : sieve->inherited_problem;
-        return;
-    }
-    for (size_t i = 0; i < sieve->resolution->fill_count; i++) {
-        sieve->first_row[i].length = 0;
-        buffer_add_text(&sieve->first_row[i], read->fields[places[i]]);
-    }
-    free(sieve->inherited_problem);
-    sieve->inherited_problem =
-        read->problem ? string_format("the row continues line %s, which is broken; correct that one",
-                                      SERIES_LINE_SHOW(read->line))
-                      : NULL;
 }
 
 static bool is_among(struct text text, const struct strings *values)
@@ -140,8 +101,7 @@ static bool may_be_grouped(const struct sieve *sieve, struct text text)
 bool sieve_pass(struct sieve *sieve, const struct feed_record *given, struct record *record)
 {
     struct feed_record read = *given;
-    if (sieve->resolution->fill_count)
-        fill_down(sieve, &read);
+    fill_down_apply(&sieve->fill, &read);
     /* A broken record's fields may have slipped, so it is rejected whatever they say. */
     if (!read.problem && !meets_conditions(sieve, read.fields))
         return false;
@@ -172,14 +132,10 @@ void sieve_testify(const struct sieve *sieve)
 
 void sieve_close(struct sieve *sieve)
 {
-    for (size_t i = 0; sieve->resolution && i < sieve->resolution->fill_count; i++)
-        buffer_free(&sieve->first_row[i]);
+    fill_down_free(&sieve->fill);
     for (size_t i = 0; sieve->resolution && i < sieve->resolution->mapping->fields.count; i++)
         buffer_free(&sieve->numbers[i].respelt);
-    free(sieve->first_row);
     free(sieve->numbers);
-    free(sieve->inherited_problem);
-    free(sieve->all);
     free(sieve->mapped);
     *sieve = (struct sieve){ 0 };
 }

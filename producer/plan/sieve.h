@@ -2,17 +2,15 @@
  */
 #pragma once
 
+#include "common/feed/fill_down.h"
 #include "common/mapping/resolve.h"
 
 struct sieve {
     const struct resource *resource;
     const struct resolution *resolution;
-    struct text *all, *mapped;
-    size_t name_count;
+    struct text *mapped;
     bool point_is_usual;
-    /* Of the product whose rows are being read. */
-    struct buffer *first_row;
-    char *inherited_problem;
+    struct fill_down fill;
     /* For each of the mapping's fields. */
     struct number_field {
         bool is_watched, wants_comma, had_point, had_open_text;

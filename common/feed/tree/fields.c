@@ -149,26 +149,26 @@ static bool is_blank(const struct tape *tape, const struct item *item)
            (item->kind >= ITEM_ELEMENT && item->size == 1 && !item_text(tape, item).length);
 }
 
-static void render_matches(struct fields *fields, struct tape *tape, size_t place)
+bool fields_render(struct tape *tape, const struct matches *matches, enum feed_shape shape, const char *name,
+                   struct buffer *out)
 {
-    const struct matches *matches = &fields->matches;
-    enum feed_shape shape = fields->shapes[place];
     bool is_one = matches->count == 1 && !matches->through_list;
     if (is_one && is_blank(tape, matches->items[0]))
-        return;
+        return false;
     if (shape == FEED_SINGLE && matches->count > 1)
         tape_reject(tape,
                     "\"%s\" has %zu values; choose one with [1] after the name that repeats, or use an array "
                     "or jsonb column",
-                    fields->all[place].name, matches->count);
+                    name, matches->count);
     if (shape == FEED_SINGLE && matches->count == 1) {
-        fields->is_number[place] = matches->items[0]->kind == ITEM_NUMBER;
-        render_text(tape, matches->items[0], &fields->rendered);
-    } else if (shape == FEED_JSON && is_one) {
-        render_document(tape, matches->items[0], &fields->rendered);
-    } else {
-        render_array(tape, matches, shape, &fields->rendered);
+        render_text(tape, matches->items[0], out);
+        return matches->items[0]->kind == ITEM_NUMBER;
     }
+    if (shape == FEED_JSON && is_one)
+        render_document(tape, matches->items[0], out);
+    else
+        render_array(tape, matches, shape, out);
+    return false;
 }
 
 static void render_field(struct fields *fields, struct tape *tape, size_t place)
@@ -180,7 +180,8 @@ static void render_field(struct fields *fields, struct tape *tape, size_t place)
     if (field->path == fields->records)
         render_record_text(tape, fields->shapes[place], &fields->rendered);
     else if (fields->matches.count)
-        render_matches(fields, tape, place);
+        fields->is_number[place] =
+            fields_render(tape, &fields->matches, fields->shapes[place], field->name, &fields->rendered);
     if (fields->rendered.length > FEED_MAX_RECORD_BYTES) {
         tape_reject(tape, "with \"%s\" the values are larger than %d MB; map less of the record", field->name,
                     FEED_MAX_RECORD_BYTES >> 20);

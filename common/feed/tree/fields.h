@@ -43,6 +43,10 @@ MUST_CHECK bool fields_offer(struct fields *fields, struct paths *paths, const c
 /* Gives the sink the record. */
 enum feed_next fields_deliver(void *context, struct tape *tape, struct error *err);
 
+/* Appends one or more matches in the shape that the field `name` wants. True if that is a number. */
+bool fields_render(struct tape *tape, const struct matches *matches, enum feed_shape shape, const char *name,
+                   struct buffer *out);
+
 /* Adds the selections that no record had, and tells whether there were any. */
 bool fields_note_absent(const struct fields *fields, struct strings *absent);
 
