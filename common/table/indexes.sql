@@ -20,7 +20,9 @@ SELECT (SELECT relname FROM pg_class WHERE oid = i.indexrelid) AS name,
        coalesce((SELECT collisdeterministic FROM pg_collation WHERE oid = i.indcollation[part.place]), true)
            AS deterministic
 FROM pg_index i,
-LATERAL (SELECT place, i.indkey[place] AS attnum FROM generate_series(0, i.indnkeyatts - 1) AS place
+-- Not generate_series: the planner would expect 1,000 rows of it, and spend 35 ms compiling the query.
+LATERAL (SELECT n::int - 1 AS place, attnum FROM unnest(i.indkey) WITH ORDINALITY AS k (attnum, n)
+         WHERE n <= i.indnkeyatts
          UNION ALL
          SELECT NULL, refobjsubid FROM pg_depend
          WHERE (i.indpred IS NOT NULL OR i.indexprs IS NOT NULL)
