@@ -114,7 +114,8 @@ $(UNIT_TESTS:%=$(BUILD)/%): %: %.o $(UNIT_SUPPORT) $(COMMON)
 	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka
 
 $(FUZZERS:%=$(BUILD)/%): %: %.o $(COMMON)
-	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
+	$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(COMMON) $(LIBRARIES)
+$(BUILD)/tests/fuzz/each: $(call objects,producer/each)
 
 $(BUILD)/bin/bench-%: $(BUILD)/tests/bench/%.o $(COMMON)
 	@mkdir -p $(@D)

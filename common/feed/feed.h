@@ -53,11 +53,18 @@ struct feed_header {
     int64_t corrects_run;    /* the feed is this run's rejects, corrected; or 0 */
     const char *format, *records; /* as the settings would name what was found; `records` may be NULL */
     bool has_no_records;          /* an empty list, which is a good feed though it has no names */
+    size_t nested_from; /* unless 0, the fields from this place on have structure whatever the format */
 };
 
 static inline bool feed_has_structure(const struct feed_header *header)
 {
     return header->format && (strstr(header->format, "json") || strcmp(header->format, "xml") == 0);
+}
+
+/* Whether the field's text depends on the shape that is asked for. */
+static inline bool feed_is_shaped(const struct feed_header *header, size_t place)
+{
+    return feed_has_structure(header) || (header->nested_from && place >= header->nested_from);
 }
 
 /* Borrowed until the call returns. */

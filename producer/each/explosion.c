@@ -14,24 +14,26 @@ static bool lay_out(struct explosion *explosion, const struct resource *resource
                            err))
             return false;
     for (size_t i = 0; i < resource->each.count; i++) {
-        explosion->marks_numbers |= resource->each.items[i].kind == EACH_LIST;
+        if (resource->each.items[i].kind == EACH_LIST && !row->header.nested_from)
+            row->header.nested_from = row->names.count;
         if (!stage_lay_out(APPEND(explosion->stages, explosion->stage_count), &resource->each.items[i], row,
                            wanted, err))
             return false;
     }
+    explosion->marks_numbers = row->header.nested_from > 0;
     row->shapes = allocate(row->names.count, sizeof *row->shapes);
     row->values = allocate(row->names.count, sizeof *row->values);
     row->is_number = allocate(row->names.count, sizeof *row->is_number);
     return true;
 }
 
-static bool offer_header(struct explosion *explosion, struct feed_header header, struct error *err)
+static bool offer_header(struct explosion *explosion, struct error *err)
 {
     struct wide_row *row = &explosion->row;
-    header.names = (const char *const *)row->names.items;
-    header.count = row->names.count;
-    header.shapes = row->shapes;
-    if (!explosion->sink->header(explosion->sink->context, &header, err))
+    row->header.names = (const char *const *)row->names.items;
+    row->header.count = row->names.count;
+    row->header.shapes = row->shapes;
+    if (!explosion->sink->header(explosion->sink->context, &row->header, err))
         return false;
     for (size_t i = 0; i < row->names.count; i++)
         if (row->shapes[i])
@@ -43,12 +45,12 @@ bool explosion_open(struct explosion *explosion, const struct resource *resource
                     const struct strings *wanted, const struct feed_header *header, struct error *err)
 {
     struct wide_row *row = &explosion->row;
-    row->has_structure = feed_has_structure(header);
-    row->is_xml = row->has_structure && strcmp(header->format, "xml") == 0;
+    row->header = *header;
+    row->is_xml = header->format && strcmp(header->format, "xml") == 0;
     explosion->own_count = header->count;
     for (size_t i = 0; i < header->count; i++)
         strings_add(&row->names, header->names[i]);
-    if (!lay_out(explosion, resource, wanted, err) || !offer_header(explosion, *header, err))
+    if (!lay_out(explosion, resource, wanted, err) || !offer_header(explosion, err))
         return false;
     /* Backwards, as a later stage may read an earlier one's fields. */
     for (size_t i = explosion->stage_count; i--;)

@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 
+enum { LONGEST_NAME = 255 }; /* as matching takes more than linear time */
+
 struct member {
     struct strings stars;
     size_t *places; /* for each pattern; NOT_FOUND where the feed has no such field */
@@ -30,11 +32,16 @@ static bool matches(const char *pattern, const char *name, struct text *stars)
     return false;
 }
 
+static bool fits(const char *pattern, const char *name, struct text *stars)
+{
+    return strlen(name) <= LONGEST_NAME && matches(pattern, name, stars);
+}
+
 bool family_has(const struct each_step *step, const char *name)
 {
     struct text stars[EACH_MOST_STARS];
     for (size_t i = 0; i < step->from[EACH_FAMILY].count; i++)
-        if (matches(step->from[EACH_FAMILY].items[i], name, stars))
+        if (fits(step->from[EACH_FAMILY].items[i], name, stars))
             return true;
     return false;
 }
@@ -70,7 +77,7 @@ static size_t find_pattern(const struct strings *patterns, const char *name, str
     size_t best = NOT_FOUND;
     for (size_t i = 0; i < patterns->count; i++)
         if ((best == NOT_FOUND || strlen(patterns->items[i]) > strlen(patterns->items[best])) &&
-            matches(patterns->items[i], name, stars))
+            fits(patterns->items[i], name, stars))
             best = i;
     return best != NOT_FOUND && matches(patterns->items[best], name, stars) ? best : NOT_FOUND;
 }

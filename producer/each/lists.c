@@ -170,15 +170,37 @@ static void keep_element_values(struct matches *matches, enum feed_shape shape)
     matches->count = kept;
 }
 
-static void render_outlet(struct lists *lists, const struct selector *selector, struct outlet *outlet,
-                          struct wide_row *row)
+static bool is_imported(const struct stage *stage, const char *path)
 {
+    EACH_OUTLET (outlet, stage)
+        if (outlet->path && strcmp(outlet->path, path) == 0)
+            return true;
+    return false;
+}
+
+/* Whether "Price" is the "price" of other members is a guess, and so is that this one has none. */
+static void check_twins(const struct stage *stage, const struct outlet *outlet, struct wide_row *row)
+{
+    const struct item *member = ((struct lists *)stage->state)->member.items;
+    for (const struct item *item = member + 1; item < member + member->size; item++) {
+        const char *path = path_from(item->path, member->path);
+        if (strcasecmp(path, outlet->path) == 0 && !is_imported(stage, path))
+            row_reject(row, "the member has \"%s\" but no \"%s\"; spell it one way, or import both", path,
+                       outlet->path);
+    }
+}
+
+static void render_outlet(struct stage *stage, struct outlet *outlet, struct wide_row *row)
+{
+    struct lists *lists = stage->state;
     const struct item *member = lists->member.items;
     struct matches itself = { &member, .count = 1 }, *matches = *outlet->path ? &lists->matches : &itself;
     if (*outlet->path)
-        selector_match(selector, &lists->member, matches);
+        selector_match(&lists->selectors[outlet - stage->outlets], &lists->member, matches);
     if (matches->count)
         outlet->is_missing = false;
+    else
+        check_twins(stage, outlet, row);
     if (row->is_xml)
         keep_element_values(matches, row->shapes[outlet->place]);
     outlet->rendered.length = 0;
@@ -203,7 +225,7 @@ static bool take_item(struct stage *stage, struct wide_row *row, size_t index)
         is_filled |= has_value;
         EACH_OUTLET (outlet, stage) {
             if (outlet->lane == i && outlet->path && has_value)
-                render_outlet(lists, &lists->selectors[outlet - stage->outlets], outlet, row);
+                render_outlet(stage, outlet, row);
             else if (outlet->lane == i)
                 row->values[outlet->place] = (struct text){ 0 };
         }

@@ -12,7 +12,7 @@ const char *path_within(const char *name, const char *as)
 
 bool row_want(struct wide_row *row, size_t place, enum feed_shape shape, struct error *err)
 {
-    if (row->shapes[place] && row->shapes[place] != shape && row->has_structure)
+    if (row->shapes[place] && row->shapes[place] != shape && feed_is_shaped(&row->header, place))
         return fail(
             err, ERROR_CONFIG,
             "each and a column read the field \"%s\" in different ways; fill that column from another "

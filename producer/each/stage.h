@@ -10,12 +10,13 @@
 
 /* The feed's fields, then those of each stage. */
 struct wide_row {
-    struct strings names; /* "" where a later stage has taken the name */
+    struct feed_header header; /* as the sink had it */
+    struct strings names;      /* "" where a later stage has taken the name */
     enum feed_shape *shapes;
     struct text *values;
     bool *is_number;
     uint64_t line;
-    bool has_structure, is_xml;
+    bool is_xml;
     char problem[512]; /* or empty */
 };
 

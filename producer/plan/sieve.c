@@ -7,7 +7,7 @@
 
 static bool want(const struct feed_header *header, size_t place, enum feed_shape shape, struct error *err)
 {
-    if (header->shapes[place] && header->shapes[place] != shape && feed_has_structure(header))
+    if (header->shapes[place] && header->shapes[place] != shape && feed_is_shaped(header, place))
         return fail(err, ERROR_CONFIG,
                     "the field \"%s\" is used both as one value and as a list or JSON; name the one value as "
                     "\"%s[1]\"",

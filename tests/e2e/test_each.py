@@ -81,6 +81,18 @@ def test_a_bad_json_cell_costs_only_its_record(feedd, db, explode):
     assert stored(db) == {(str(index), "2", "7") for index in range(len(bad))}
 
 
+def test_a_key_in_another_case_is_not_taken_for_absent(feedd, db, explode):
+    explode(ITEMS, "sku", "item/#position", "item/n")
+    feedd.load(csv_text(["sku", "items"], ["A", '[{"n": 1}, {"N": 2}, {"m": 3}]']), status=EXIT_REJECTS)
+    assert stored(db) == {("A", "1", "1"), ("A", "3", None)}
+
+
+def test_a_members_field_has_one_shape_even_in_csv(feedd, explode):
+    explode(ITEMS, "sku", "item/n", "item/n", types={2: "jsonb"})
+    feedd.write(csv_text(["sku", "items"], ["A", '[{"n": "x"}]']))
+    assert "both as one value and as a list" in feedd.run_to_end("--all", status=EXIT_USAGE).stderr
+
+
 def test_xml_items_read_like_records(feedd, db, explode):
     explode({"list": "items/item", "as": "item"}, "@id", "item/#position", "item/price", "item/price/@unit",
             "item/param[@name=size]", "item/tags", types={5: "text[]"})
