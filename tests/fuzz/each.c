@@ -6,6 +6,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+#define NAMES "parts = \"/\"; names = [\"a\", \"b\"];"
 #define PAIRS "split = \"c\"; by = \"|\"; as = \"m\"; parts = \",\"; pairs = \"=\";"
 
 static const char *const steps[] = {
@@ -13,8 +14,7 @@ static const char *const steps[] = {
     "each = { list = [\"c\", \"d\"]; as = [\"m\", \"n\"]; };",
     "each = ({ list = \"c\"; as = \"m\"; }, { list = \"m/b\"; as = \"n\"; });",
     "each = ({ " PAIRS " }, { ancestors = \"m/b\"; by = \"/\"; as = \"n\"; });",
-    "each = { split = [\"c\", \"d\"]; by = \"||\"; as = [\"m\", \"n\"]; parts = \"/\"; names = [\"a\", "
-    "\"b\"]; };",
+    "each = { split = [\"c\", \"d\"]; by = \"||\"; as = [\"m\", \"n\"]; " NAMES " };",
     "each = ({ family = \"*\"; as = \"m\"; }, { list = \"*\"; as = \"n\"; });",
 };
 
