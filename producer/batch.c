@@ -1,10 +1,12 @@
 #include "producer/batch.h"
 
 #include "common/base/handoff.h"
+#include "common/feed/share.h"
 
 #include <sys/param.h>
 
-enum stage { WAITING, STARTING, STARTED };
+/* An instance's imports are DUE once one has read, and go first: so few shared copies are kept at a time. */
+enum stage { WAITING, DUE, STARTING, STARTED };
 
 struct batch {
     const struct config *config;
@@ -15,11 +17,26 @@ struct batch {
     pthread_cond_t changed;
 };
 
+static bool are_of_other_instances(const struct resource *one, const struct resource *other)
+{
+    return one->instance && other->instance && strcmp(one->instance, other->instance) != 0;
+}
+
+static void make_instance_due(struct batch *batch, const char *instance)
+{
+    for (size_t i = 0; instance && i < batch->count; i++) {
+        const char *own = batch->imports[i].resource->instance;
+        if (batch->stages[i] == WAITING && own && strcmp(own, instance) == 0)
+            batch->stages[i] = DUE;
+    }
+}
+
 /* A parent must have its run's number first, since that is what orders them. */
 static bool may_start(const struct batch *batch, size_t place)
 {
     for (size_t i = 0; i < place; i++)
         if (batch->stages[i] != STARTED &&
+            !are_of_other_instances(batch->imports[place].resource, batch->imports[i].resource) &&
             strings_has(&batch->imports[place].resource->after, batch->imports[i].resource->name))
             return false;
     return true;
@@ -29,11 +46,14 @@ static bool may_start(const struct batch *batch, size_t place)
 static size_t await_next(struct batch *batch)
 {
     for (;; pthread_cond_wait(&batch->changed, &batch->mutex)) {
+        for (size_t i = 0; i < batch->count; i++)
+            if (batch->stages[i] == DUE && may_start(batch, i))
+                return i;
         bool any_waits = false;
         for (size_t i = 0; i < batch->count; i++) {
             if (batch->stages[i] == WAITING && may_start(batch, i))
                 return i;
-            any_waits |= batch->stages[i] == WAITING;
+            any_waits |= batch->stages[i] < STARTING;
         }
         if (!any_waits)
             return NOT_FOUND;
@@ -49,6 +69,7 @@ static void start_imports(struct batch *batch, struct db *db)
         import_start(&batch->imports[next], db);
         pthread_mutex_lock(&batch->mutex);
         batch->stages[next] = STARTED;
+        make_instance_due(batch, batch->imports[next].resource->instance);
         pthread_cond_broadcast(&batch->changed);
     }
     pthread_mutex_unlock(&batch->mutex);
@@ -87,8 +108,11 @@ enum exit_status import_all(const struct config *config, const struct selection 
 {
     CLEANUP(freep) struct import *imports = allocate(selection->count, sizeof *imports);
     CLEANUP(freep) enum stage *stages = allocate(selection->count, sizeof *stages);
-    for (size_t i = 0; i < selection->count; i++)
-        imports[i] = (struct import){ config, selection->items[i], .options = options };
+    CLEANUP(feed_share_freep) struct feed_share *share = feed_share_new();
+    for (size_t i = 0; i < selection->count; i++) {
+        imports[i] = (struct import){ config, selection->items[i], .options = options, .share = share };
+        import_expect(&imports[i]);
+    }
     struct batch batch = {
         config, imports, stages, selection->count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER
     };

@@ -1,6 +1,7 @@
 #include "producer/import.h"
 
 #include "common/base/log.h"
+#include "common/feed/share.h"
 #include "common/ledger/rejects.h"
 #include "common/ledger/run.h"
 #include "common/ledger/schema.h"
@@ -43,7 +44,23 @@ static bool persist(bool (*step)(struct import *, void *, struct error *), struc
 
 static struct feed_settings feed_of(const struct import *import)
 {
-    return feed_with_file(&import->resource->feed, import->options->file);
+    struct feed_settings feed = feed_with_file(&import->resource->feed, import->options->file);
+    feed.share = import->share;
+    return feed;
+}
+
+void import_expect(const struct import *import)
+{
+    struct feed_settings feed = feed_of(import);
+    feed_share_expect(import->share, &feed);
+}
+
+static void release_feed(struct import *import)
+{
+    struct feed_settings feed = feed_of(import);
+    if (!import->has_read)
+        feed_share_done(import->share, &feed);
+    import->has_read = true;
 }
 
 /* A run is booked even if its table is missing, so that feeddctl status shows why it failed. */
@@ -195,6 +212,7 @@ static bool run(struct import *import, struct error *err)
     CLEANUP(plan_free) struct plan plan;
     if (!plan_build(&plan, &request, err))
         return false;
+    release_feed(import);
     CLEANUP(freep) char *unmatched = strings_join(&plan.resolution.unmatched);
     if (*unmatched)
         log_warning("%s: no column of %s takes these fields: %s; set columns to choose what is imported",
@@ -231,6 +249,7 @@ void import_start(struct import *import, struct db *db)
     arc4random_buf(&import->run.token, sizeof import->run.token);
     db_set_waiter(import->db, patience(import).waiter);
     import->failed = !run(import, &import->failure);
+    release_feed(import);
     if (import->failed && import->run.number)
         book_failure(import);
     import->delivered_ms = clock_ms();

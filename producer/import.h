@@ -15,6 +15,7 @@ struct import {
     const struct config *config;
     const struct resource *resource;
     const struct import_options *options;
+    struct feed_share *share; /* or NULL */
 
     /* The results. */
     struct summary summary;
@@ -26,8 +27,11 @@ struct import {
     struct run_id run;
     int64_t started_ms, delivered_ms;
     atomic_bool lost;
-    bool published, unreachable;
+    bool published, unreachable, has_read;
 };
+
+/* Call for each import that has a share, before any starts. */
+void import_expect(const struct import *import);
 
 /* Plans the run and delivers its chunks. */
 void import_start(struct import *import, struct db *db);
