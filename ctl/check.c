@@ -1,7 +1,10 @@
 /* feeddctl check: every finding, not just the first. It writes nothing. */
 #include "common/base/log.h"
 #include "common/ledger/schema.h"
+#include "common/mapping/order.h"
 #include "common/mapping/resolve.h"
+#include "common/removal/survey.h"
+#include "common/writer/history.h"
 #include "ctl/command.h"
 
 struct findings {
@@ -79,7 +82,9 @@ static void check_tables(struct db *db, const struct resource *first, size_t cou
             table_freep(&table);
             table = table_describe(db, resource->table, &err);
         }
-        if (table && resolve_check(db, resource, table, &err))
+        CLEANUP(mapping_freep)
+        struct mapping *mapping = table ? resolve_check(db, resource, table, &err) : NULL;
+        if (mapping && removals_check(db, mapping, &err) && history_prepare(db, mapping, false, &err))
             continue;
         log_fault(resource, &faults, true, err.message);
         findings->any_of_config |= err.kind == ERROR_CONFIG;
@@ -110,6 +115,15 @@ static void check_sources(const struct resource *first, size_t count)
         log_warning("%s: the sources of %zu more instances cannot be read", first->name, faults - MOST_SHOWN);
 }
 
+static void check_order(struct db *db, const struct config *config, struct findings *findings)
+{
+    CLEANUP(selection_free) struct selection all = { 0 };
+    CLEANUP(order_free) struct order order = { 0 };
+    struct error err;
+    if (config->resources.count > 1 && config_select(config, &(struct strings){ 0 }, NULL, &all, &err))
+        note(findings, "order", order_build(&order, db, &all, &err), "no cycle", &err);
+}
+
 bool check_setup(const struct request *request, struct error *err)
 {
     struct findings findings = { 0 };
@@ -122,6 +136,8 @@ bool check_setup(const struct request *request, struct error *err)
         check_tables(request->db, &resources->items[i], count, &findings);
         check_sources(&resources->items[i], count);
     }
+    if (connected)
+        check_order(request->db, request->config, &findings);
     return !findings.problems ||
            fail(err, findings.any_of_config ? ERROR_CONFIG : ERROR_FAILED, "%zu %s found", findings.problems,
                 findings.problems == 1 ? "problem" : "problems");

@@ -17,4 +17,4 @@ struct request {
 typedef bool command(const struct request *request, struct error *err);
 
 command show_status, show_rejects, show_resources, check_setup, migrate_schema, retry_run, cancel_run,
-    prune_runs, init_resource;
+    approve_run, prune_runs, init_resource;

@@ -12,6 +12,7 @@ static const struct verb {
     { "rejects", "a run's rejected rows, as CSV", show_rejects, RUN_NEEDED, true },
     { "retry", "apply a failed run's dead letters, once the cause is mended", retry_run, RUN_NEEDED, true },
     { "cancel", "stop a run at a chunk boundary", cancel_run, RUN_NEEDED, true },
+    { "approve", "release a run's held removals", approve_run, RUN_NEEDED, true },
     { "init", "print a resource for a feed, and CREATE TABLE; NAME=VALUE adds a setting", init_resource, FEED,
       false },
     { "resources", "list the configured resources", show_resources, RUN_NONE, false },

@@ -1,4 +1,5 @@
 /* The commands that change the ledger. */
+#include "common/apply/approve.h"
 #include "common/base/log.h"
 #include "common/ledger/run.h"
 #include "common/ledger/schema.h"
@@ -35,6 +36,19 @@ bool cancel_run(const struct request *request, struct error *err)
                     summary.status);
     summary_print(&summary, false);
     return true;
+}
+
+bool approve_run(const struct request *request, struct error *err)
+{
+    CLEANUP(summary_free) struct summary summary = { 0 };
+    if (!approve_removals(request->config, request->db, request->run, err) ||
+        !summary_load(request->db, request->run, &summary, err))
+        return false;
+    summary_print(&summary, false);
+    if (!summary.finished_at)
+        printf("Consumers will remove the rows; follow it with feeddctl status %lld --watch.\n",
+               (long long)summary.run);
+    return !summary.error || fail(err, ERROR_FAILED, "%s", summary.error);
 }
 
 /* The ledger has its own copies, so these only have to stop looking like work to do. */

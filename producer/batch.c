@@ -2,42 +2,110 @@
 
 #include "common/base/handoff.h"
 #include "common/feed/share.h"
+#include "common/ledger/run.h"
+#include "common/ledger/schema.h"
 
 #include <sys/param.h>
 
-/* An instance's imports are DUE once one has read, and go first: so few shared copies are kept at a time. */
-enum stage { WAITING, DUE, STARTING, STARTED };
+enum stage { WAITING, STARTING, STARTED };
 
 struct batch {
     const struct config *config;
-    struct import *imports;
+    const struct import_options *options;
+    uint64_t token;
+    struct order order;
+    struct import *imports; /* in the order's sequence */
+    size_t *places;         /* of each of its nodes among them */
     enum stage *stages;
     size_t count;
-    pthread_mutex_t mutex;
+    struct feed_share *share;
+    pthread_mutex_t mutex, booking;
     pthread_cond_t changed;
 };
 
-static bool are_of_other_instances(const struct resource *one, const struct resource *other)
+static size_t place_of_parent(const struct batch *batch, size_t child, size_t parent)
 {
-    return one->instance && other->instance && strcmp(one->instance, other->instance) != 0;
+    return batch->places[batch->imports[child].node->parents[parent] - batch->order.nodes];
 }
 
-static void make_instance_due(struct batch *batch, const char *instance)
+/* Parents are numbered first. Children that a parent's deletions wait for must be in the ledger with it. */
+static void choose_for_booking(const struct batch *batch, size_t place, bool *chosen)
 {
-    for (size_t i = 0; instance && i < batch->count; i++) {
-        const char *own = batch->imports[i].resource->instance;
-        if (batch->stages[i] == WAITING && own && strcmp(own, instance) == 0)
-            batch->stages[i] = DUE;
+    const struct import *import = &batch->imports[place];
+    if (chosen[place] || import->is_booked || !import_has_feed(import, &(struct error){ 0 }))
+        return;
+    chosen[place] = true;
+    for (size_t i = 0; i < import->node->parent_count; i++)
+        choose_for_booking(batch, place_of_parent(batch, place, i), chosen);
+    for (size_t i = place + 1; i < batch->count && import->node->deletes_last; i++)
+        if (node_has_parent(batch->imports[i].node, import->node) &&
+            !import->resource->instance == !batch->imports[i].resource->instance)
+            choose_for_booking(batch, i, chosen);
+}
+
+static bool book_chosen(struct batch *batch, struct db *db, const bool *chosen, struct error *err)
+{
+    bool booked = runs_begin_starting(db, batch->token, batch->config->broker.heartbeat_ms, err);
+    for (size_t i = 0; i < batch->count && booked; i++)
+        booked = !chosen[i] || import_book(&batch->imports[i], db, err);
+    booked = booked && db_commit(db, err);
+    db_rollback(db);
+    for (size_t i = 0; i < batch->count; i++)
+        if (chosen[i] && !(batch->imports[i].is_booked = booked))
+            batch->imports[i].run.number = 0;
+    return booked;
+}
+
+static struct retry patience(const struct batch *batch, struct db *db)
+{
+    struct retry retry = { .limit_ms = batch->config->give_up_ms, .waiter.tick = stop_tick };
+    db_set_waiter(db, retry.waiter);
+    return retry;
+}
+
+/* As late as can be, since a run's number makes later ones wait. */
+static bool book(struct batch *batch, size_t place, struct db *db, struct error *err)
+{
+    struct retry retry = patience(batch, db);
+    for (;;) {
+        CLEANUP(freep) bool *chosen = allocate(batch->count, sizeof *chosen);
+        pthread_mutex_lock(&batch->booking);
+        choose_for_booking(batch, place, chosen);
+        bool booked = !chosen[place] || book_chosen(batch, db, chosen, err);
+        pthread_mutex_unlock(&batch->booking);
+        if (booked || !retry_after(&retry, err))
+            return booked;
     }
 }
 
-/* A parent must have its run's number first, since that is what orders them. */
+/* The ledger would tell too, but not of a parent that it never heard of. */
+static bool check_parents(const struct batch *batch, size_t place, struct error *err)
+{
+    for (size_t i = 0; i < batch->imports[place].node->parent_count; i++) {
+        const struct import *parent = &batch->imports[place_of_parent(batch, place, i)];
+        if (parent->failed_to_start)
+            return fail(err, ERROR_FAILED, "it comes after %s, which failed; mend that, and run both again",
+                        parent->resource->name);
+    }
+    return true;
+}
+
+static void start(struct batch *batch, size_t place, struct db *db)
+{
+    struct import *import = &batch->imports[place];
+    struct error *err = &import->failure;
+    import->failed =
+        !import_has_feed(import, err) ||
+        (!batch->options->dry_run && !(book(batch, place, db, err) && check_parents(batch, place, err)));
+    import_start(import, db);
+    import->failed_to_start = import->failed;
+}
+
+/* A child's scan depends on what its parents have planned. */
 static bool may_start(const struct batch *batch, size_t place)
 {
-    for (size_t i = 0; i < place; i++)
-        if (batch->stages[i] != STARTED &&
-            !are_of_other_instances(batch->imports[place].resource, batch->imports[i].resource) &&
-            strings_has(&batch->imports[place].resource->after, batch->imports[i].resource->name))
+    for (size_t i = 0; i < batch->imports[place].node->parent_count; i++)
+        if (batch->stages[place_of_parent(batch, place, i)] != STARTED)
             return false;
     return true;
 }
@@ -46,14 +114,11 @@ static bool may_start(const struct batch *batch, size_t place)
 static size_t await_next(struct batch *batch)
 {
     for (;; pthread_cond_wait(&batch->changed, &batch->mutex)) {
-        for (size_t i = 0; i < batch->count; i++)
-            if (batch->stages[i] == DUE && may_start(batch, i))
-                return i;
         bool any_waits = false;
         for (size_t i = 0; i < batch->count; i++) {
             if (batch->stages[i] == WAITING && may_start(batch, i))
                 return i;
-            any_waits |= batch->stages[i] < STARTING;
+            any_waits |= batch->stages[i] == WAITING;
         }
         if (!any_waits)
             return NOT_FOUND;
@@ -66,10 +131,9 @@ static void start_imports(struct batch *batch, struct db *db)
     for (size_t next; (next = await_next(batch)) != NOT_FOUND;) {
         batch->stages[next] = STARTING;
         pthread_mutex_unlock(&batch->mutex);
-        import_start(&batch->imports[next], db);
+        start(batch, next, db);
         pthread_mutex_lock(&batch->mutex);
         batch->stages[next] = STARTED;
-        make_instance_due(batch, batch->imports[next].resource->instance);
         pthread_cond_broadcast(&batch->changed);
     }
     pthread_mutex_unlock(&batch->mutex);
@@ -96,9 +160,77 @@ static void await_started(struct batch *batch, size_t place)
     pthread_mutex_unlock(&batch->mutex);
 }
 
+/* The lease keeps all of the batch's runs alive, so it also ends those that were given up in an outage. */
+static void watch_runs(void *context, struct db *db, const PGresult *ended)
+{
+    struct batch *batch = context;
+    for (struct import *import = batch->imports; import < batch->imports + batch->count; import++) {
+        for (int i = 0; i < PQntuples(ended) && import->is_booked && !import->lost; i++)
+            import->lost = db_int(ended, i, "id") == import->run.number;
+        if (import->unreachable && !import->lost && !import->published)
+            import->lost = run_end(db, import->run.number, "failed", import->failure.message, NULL,
+                                   &(struct error){ 0 });
+    }
+}
+
+static bool find_order(struct batch *batch, const struct selection *selection, struct db *db,
+                       struct error *err)
+{
+    for (struct retry retry = patience(batch, db);;) {
+        if ((batch->options->dry_run || (schema_migrate(db, err) && runs_expire(db, err))) &&
+            order_build(&batch->order, db, selection, err))
+            return true;
+        if (!retry_after(&retry, err))
+            return false;
+    }
+}
+
+/* If there is no order, each import fails with the reason. */
+static bool prepare(struct batch *batch, const struct selection *selection, struct db *db, struct error *err)
+{
+    bool is_ordered = find_order(batch, selection, db, err);
+    arc4random_buf(&batch->token, sizeof batch->token);
+    for (size_t i = 0; i < batch->count; i++) {
+        struct import *import = &batch->imports[i];
+        const struct node *node = is_ordered ? batch->order.sorted[i] : NULL;
+        *import = (struct import){ batch->config,
+                                   node ? node->resource : selection->items[i],
+                                   node,
+                                   batch->token,
+                                   .options = batch->options,
+                                   .share = batch->share };
+        arc4random_buf(&import->run.token, sizeof import->run.token);
+        import_expect(import);
+        if (node)
+            batch->places[node - batch->order.nodes] = i;
+    }
+    return is_ordered;
+}
+
+static void fail_all(struct batch *batch, struct db *db, const struct error *cause)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->imports[i].failed = true;
+        batch->imports[i].failure = *cause;
+        import_start(&batch->imports[i], db);
+        batch->stages[i] = STARTED;
+    }
+}
+
+static void batch_free(struct batch *batch)
+{
+    order_free(&batch->order);
+    feed_share_free(batch->share);
+    free(batch->imports);
+    free(batch->places);
+    free(batch->stages);
+}
+
 static enum exit_status worse(enum exit_status one, enum exit_status other)
 {
-    static const int badness[] = { [EXIT_OK] = 0, [EXIT_REJECTS] = 1, [EXIT_FAILED] = 2, [EXIT_CONFIG] = 3 };
+    static const int badness[] = {
+        [EXIT_OK] = 0, [EXIT_REJECTS] = 1, [EXIT_HELD] = 2, [EXIT_FAILED] = 3, [EXIT_CONFIG] = 4
+    };
     return badness[other] > badness[one] ? other : one;
 }
 
@@ -106,31 +238,38 @@ enum exit_status import_all(const struct config *config, const struct selection 
                             const struct import_options *options,
                             void (*report)(const struct import *, void *), void *context)
 {
-    CLEANUP(freep) struct import *imports = allocate(selection->count, sizeof *imports);
-    CLEANUP(freep) enum stage *stages = allocate(selection->count, sizeof *stages);
-    CLEANUP(feed_share_freep) struct feed_share *share = feed_share_new();
-    for (size_t i = 0; i < selection->count; i++) {
-        imports[i] = (struct import){ config, selection->items[i], .options = options, .share = share };
-        import_expect(&imports[i]);
-    }
-    struct batch batch = {
-        config, imports, stages, selection->count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER
-    };
+    size_t count = selection->count;
+    CLEANUP(batch_free)
+    struct batch batch = { config,
+                           options,
+                           .imports = allocate(count, sizeof(struct import)),
+                           .places = allocate(count, sizeof(size_t)),
+                           .stages = allocate(count, sizeof(enum stage)),
+                           .count = count,
+                           .share = feed_share_new(),
+                           .mutex = PTHREAD_MUTEX_INITIALIZER,
+                           .booking = PTHREAD_MUTEX_INITIALIZER,
+                           .changed = PTHREAD_COND_INITIALIZER };
     CLEANUP(db_freep) struct db *db = new_db(config);
+    CLEANUP(lease_stopp) struct lease *lease = NULL;
+    struct error err;
+    if (!prepare(&batch, selection, db, &err) ||
+        (!options->dry_run && !(lease = lease_start(config, batch.token, watch_runs, &batch, &err))))
+        fail_all(&batch, db, &err);
     /* A single feed needs neither another thread nor another connection. */
-    size_t wanted = selection->count > 1 ? MIN(options->parallel, selection->count) : 0, readers = 0;
+    size_t wanted = count > 1 ? MIN(options->parallel, count) : 0, readers = 0;
     CLEANUP(freep) pthread_t *threads = allocate(wanted, sizeof *threads);
     while (readers < wanted && thread_start(&threads[readers], run_reader, &batch, &(struct error){ 0 }))
         readers++;
     if (!readers)
         start_imports(&batch, db);
     enum exit_status status = EXIT_OK;
-    for (size_t i = 0; i < selection->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         await_started(&batch, i);
-        import_finish(&imports[i], db);
-        report(&imports[i], context);
-        status = worse(status, import_status(&imports[i]));
-        import_free(&imports[i]);
+        import_finish(&batch.imports[i], db);
+        report(&batch.imports[i], context);
+        status = worse(status, import_status(&batch.imports[i]));
+        import_free(&batch.imports[i]);
     }
     while (readers)
         pthread_join(threads[--readers], NULL);

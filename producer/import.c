@@ -1,13 +1,11 @@
 #include "producer/import.h"
 
+#include "common/apply/apply.h"
 #include "common/base/log.h"
 #include "common/feed/share.h"
 #include "common/ledger/rejects.h"
 #include "common/ledger/run.h"
-#include "common/ledger/schema.h"
-#include "producer/lease.h"
 
-#include <math.h>
 #include <sys/param.h>
 
 enum { LAST_WORDS_MS = 3000, STORE_REJECTS_BYTES = 1 << 20, EXPIRE_EVERY_MS = 1000 };
@@ -63,29 +61,22 @@ static void release_feed(struct import *import)
     import->has_read = true;
 }
 
-/* A run is booked even if its table is missing, so that feeddctl status shows why it failed. */
-static bool begin(struct import *import, void *argument, struct error *err)
+bool import_has_feed(const struct import *import, struct error *err)
 {
-    struct table **table = argument;
-    if (!import->options->dry_run && !(schema_migrate(import->db, err) && runs_expire(import->db, err)))
-        return false;
-    if (!*table)
-        *table = table_describe(import->db, import->resource->table, err);
-    if (import->options->dry_run || (!*table && err->kind != ERROR_CONFIG))
-        return *table != NULL;
     struct feed_settings feed = feed_of(import);
-    CLEANUP(freep) char *source = feed_source_name(&feed);
-    struct run_start start = { import->resource, source, *table ? (*table)->sql : NULL,
-                               import->options->direct, import->config->broker.heartbeat_ms };
-    return run_start(import->db, &start, &import->run, err) && *table;
+    if (import->resource->unusable && !import->options->file)
+        return fail(err, ERROR_CONFIG, "%s", import->resource->unusable);
+    return feed.source || feed.command.count ||
+           fail(err, ERROR_CONFIG, "there is no feed to read; set source or command, or pass --file");
 }
 
-static int64_t allowed_rejects(const struct resource *resource, int64_t read)
+/* A run is booked even if its table is missing, so that feeddctl status shows why it failed. */
+bool import_book(struct import *import, struct db *db, struct error *err)
 {
-    const struct amount *most = &resource->max_rejects;
-    return most->unit == AMOUNT_UNSET   ? -1
-           : most->unit == AMOUNT_COUNT ? (int64_t)most->size
-                                        : (int64_t)floor(most->size * (double)read / 100 + 1e-9);
+    struct feed_settings feed = feed_of(import);
+    CLEANUP(freep) char *source = feed_source_name(&feed);
+    return run_start(db, &(struct run_start){ import->node, import->batch, source, import->options->direct },
+                     &import->run, err);
 }
 
 struct storing {
@@ -115,10 +106,16 @@ static bool book_plan(struct import *import, void *argument, struct error *err)
     if (!run_begin_plan(import->db, import->run, &needed, err))
         return false;
     struct storing storing = { .plan = plan };
-    struct run_plan booking = { plan->mapping, &plan->resolution.unmatched, plan->counts, plan->to_send,
-                                allowed_rejects(import->resource, plan->counts.read) };
+    struct removals removals = { 0 };
+    struct run_plan booking = { plan->mapping,
+                                &plan->resolution.unmatched,
+                                plan->counts,
+                                plan->to_send,
+                                amount_of(import->resource->max_rejects, plan->counts.read),
+                                absence_is_possible(plan) ? &removals : NULL };
     bool booked = !needed || (plan_each(plan, STATE(ENTRY_REJECTED), store_reject, &storing, err) &&
                               rejects_store(&storing.rejects, import->db, err) &&
+                              (!booking.removals || absence_store(plan, &removals, err)) &&
                               run_commit_plan(import->db, import->run, &booking, err));
     rejects_free(&storing.rejects);
     buffer_free(&storing.values);
@@ -131,19 +128,46 @@ static bool refresh(struct import *import, void *expire, struct error *err)
            summary_load(import->db, import->run.number, &import->summary, err);
 }
 
-/* Follows the run until it has ended or, with `only_for_gate`, until its turn has come. */
-static bool follow(struct import *import, bool only_for_gate, struct error *err)
+/* Under --direct, the jobs that consumers would take: last passes and removals, of any run in the batch. */
+static bool do_parked_jobs(struct import *import, void *unused, struct error *err)
 {
+    (void)unused;
+    CLEANUP(applier_freep)
+    struct applier *applier = applier_new(
+        &(struct applier_settings){ import->db, import->config->max_attempts, .retry = patience(import) });
+    for (bool found = true; found;)
+        if (!applier_take_parked(applier, import->batch, &found, err))
+            return false;
+    return true;
+}
+
+enum milestone { ITS_TURN, ITS_OWN_WORK /* all but removals that wait for other runs */, ITS_END };
+
+static bool has_reached(const struct summary *summary, enum milestone milestone)
+{
+    if (summary->finished_at || milestone == ITS_END)
+        return summary->finished_at;
+    return milestone == ITS_TURN ? !summary->waiting_for || summary->is_written
+                                 : summary->is_written && summary->waiting_for;
+}
+
+static bool follow(struct import *import, enum milestone milestone, struct error *err)
+{
+    const struct summary *summary = &import->summary;
     int64_t since_ms = clock_ms(), expired_ms = since_ms, applied_before = -1;
-    for (;;) {
+    for (bool was_written = false;; was_written = summary->is_written) {
         bool expire = clock_ms() - expired_ms >= EXPIRE_EVERY_MS;
         expired_ms = expire ? clock_ms() : expired_ms;
-        if (!persist(refresh, import, expire ? import : NULL, err))
+        if ((import->options->direct && milestone != ITS_TURN &&
+             !persist(do_parked_jobs, import, NULL, err)) ||
+            !persist(refresh, import, expire ? import : NULL, err))
             return false;
-        const struct summary *summary = &import->summary;
-        if (summary->finished_at || (only_for_gate && !summary->waiting_for))
+        if (has_reached(summary, milestone))
             return true;
-        applied_before = applied_before < 0 ? summary_applied(summary) : applied_before;
+        if (applied_before < 0 || was_written != summary->is_written) {
+            applied_before = summary_applied(summary);
+            since_ms = clock_ms();
+        }
         int64_t elapsed_ms = clock_ms() - since_ms;
         CLEANUP(freep)
         char *bar = summary_progress(summary, (double)(summary_applied(summary) - applied_before) * 1000 /
@@ -164,7 +188,7 @@ static bool deliver(struct import *import, struct plan *plan, struct error *err)
 {
     bool direct = import->options->direct;
     if (!persist(book_plan, import, plan, err) ||
-        !(direct ? follow(import, true, err) : persist(refresh, import, NULL, err)))
+        !(direct ? follow(import, ITS_TURN, err) : persist(refresh, import, NULL, err)))
         return false;
     if (import->summary.finished_at)
         return true;
@@ -183,7 +207,7 @@ static bool preview(struct import *import, struct plan *plan, struct error *err)
         strings_add(&import->summary.unmatched, plan->resolution.unmatched.items[i]);
     if (!preview_plan(plan, &import->summary, &import->samples, err))
         return false;
-    int64_t allowed = allowed_rejects(import->resource, counts->read);
+    int64_t allowed = amount_of(import->resource->max_rejects, counts->read);
     if (allowed >= 0 && counts->rejected > allowed)
         return fail(err, ERROR_FAILED, "more rows would be rejected than max_rejects allows (%lld)",
                     (long long)allowed);
@@ -194,21 +218,19 @@ static bool preview(struct import *import, struct plan *plan, struct error *err)
 static bool run(struct import *import, struct error *err)
 {
     const struct import_options *options = import->options;
-    if (import->resource->unusable && !options->file)
-        return fail(err, ERROR_CONFIG, "%s", import->resource->unusable);
+    const struct table *table = import->node->table;
+    if (!table)
+        return fail(err, ERROR_CONFIG, "%s", import->node->refusal);
     struct feed_settings feed = feed_of(import);
-    if (!feed.source && !feed.command.count)
-        return fail(err, ERROR_CONFIG, "there is no feed to read; set source or command, or pass --file");
-    CLEANUP(table_freep) struct table *table = NULL;
-    if (!persist(begin, import, &table, err))
-        return false;
-    CLEANUP(lease_stopp)
-    struct lease *lease =
-        options->dry_run ? NULL : lease_start(import->config, import->run, &import->lost, err);
-    if (!lease && !options->dry_run)
-        return false;
-    struct plan_request request = { import->resource, &feed,           table,          import->db,
-                                    import->run,      options->offset, options->limit, patience(import) };
+    struct plan_request request = { import->resource,
+                                    &feed,
+                                    table,
+                                    import->db,
+                                    import->run,
+                                    options->offset,
+                                    options->limit,
+                                    options->partial || options->offset || options->limit,
+                                    patience(import) };
     CLEANUP(plan_free) struct plan plan;
     if (!plan_build(&plan, &request, err))
         return false;
@@ -246,9 +268,11 @@ void import_start(struct import *import, struct db *db)
 {
     import->db = db;
     import->started_ms = clock_ms();
-    arc4random_buf(&import->run.token, sizeof import->run.token);
+
     db_set_waiter(import->db, patience(import).waiter);
-    import->failed = !run(import, &import->failure);
+    import->failed =
+        import->failed || !run(import, &import->failure) ||
+        (import->options->direct && import->run.number && !follow(import, ITS_OWN_WORK, &import->failure));
     release_feed(import);
     if (import->failed && import->run.number)
         book_failure(import);
@@ -272,7 +296,9 @@ static void summarize_alone(struct import *import)
     free(summary->status);
     free(summary->error);
     summary->resource = string_copy(import->resource->name);
-    summary->status = string_copy(import->failed ? "failed" : "completed");
+    free(summary->instance);
+    summary->instance = string_copy(import->resource->instance);
+    summary->status = string_copy(import->failed ? "failed" : summary->hold ? "held" : "completed");
     summary->error = string_copy(import->failed ? import->failure.message : NULL);
 }
 
@@ -283,7 +309,7 @@ void import_finish(struct import *import, struct db *db)
         clock_ms() - import->delivered_ms; /* it was neither read nor waited for meanwhile */
     db_set_waiter(import->db, patience(import).waiter);
     if (!import->failed && import->run.number) {
-        import->failed = (import->options->wait && !follow(import, false, &import->failure)) ||
+        import->failed = (import->options->wait && !follow(import, ITS_END, &import->failure)) ||
                          !persist(conclude, import, NULL, &import->failure);
         if (import->failed)
             book_failure(import);
@@ -291,7 +317,8 @@ void import_finish(struct import *import, struct db *db)
     if (!import->run.number || import->unreachable)
         summarize_alone(import);
     /* It may have completed just as patience ran out. */
-    import->failed = import->failed && !summary_is(&import->summary, "completed");
+    import->failed =
+        import->failed && !summary_is(&import->summary, "completed") && !summary_is(&import->summary, "held");
     log_progress("");
 }
 
@@ -301,7 +328,9 @@ enum exit_status import_status(const struct import *import)
         return EXIT_CONFIG;
     if (import->failed || summary_is(&import->summary, "failed") || summary_is(&import->summary, "cancelled"))
         return EXIT_FAILED;
-    return import->summary.counts.rejected ? EXIT_REJECTS : EXIT_OK;
+    return summary_is(&import->summary, "held") ? EXIT_HELD
+           : import->summary.counts.rejected    ? EXIT_REJECTS
+                                                : EXIT_OK;
 }
 
 void import_free(struct import *import)

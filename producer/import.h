@@ -1,6 +1,7 @@
 /* One run of one resource, from its source to its summary. */
 #pragma once
 
+#include "common/mapping/order.h"
 #include "producer/transport/preview.h"
 
 #include <stdatomic.h>
@@ -8,32 +9,40 @@
 struct import_options {
     const char *file;
     uint64_t offset, limit, jobs, parallel;
-    bool wait, direct, dry_run;
+    bool wait, direct, dry_run, partial;
 };
 
 struct import {
     const struct config *config;
     const struct resource *resource;
+    const struct node *node;
+    uint64_t batch;
     const struct import_options *options;
     struct feed_share *share; /* or NULL */
 
     /* The results. */
     struct summary summary;
     struct samples samples;
-    bool failed;
+    bool failed, failed_to_start;
     struct error failure;
     /* Its own. */
     struct db *db; /* lent for a call */
     struct run_id run;
     int64_t started_ms, delivered_ms;
-    atomic_bool lost;
-    bool published, unreachable, has_read;
+    atomic_bool is_booked, lost, unreachable;
+    bool published, has_read;
 };
 
 /* Call for each import that has a share, before any starts. */
 void import_expect(const struct import *import);
 
-/* Plans the run and delivers its chunks. */
+/* Whether it has a feed to read. One that has not gets no run. */
+MUST_CHECK bool import_has_feed(const struct import *import, struct error *err);
+
+/* Numbers its run, in the caller's transaction. */
+MUST_CHECK bool import_book(struct import *import, struct db *db, struct error *err);
+
+/* Plans the run and delivers its chunks; or, if it has `failed` already, only books that. */
 void import_start(struct import *import, struct db *db);
 
 /* Waits for the run's end if that is asked for, and fills in the summary. */

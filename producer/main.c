@@ -11,7 +11,8 @@ static const char usage[] =
     "Usage: feedd-producer --resource=NAME... | --group=NAME | --all [OPTION...]\n"
     "       feedd-producer --table=TABLE [--key=COLUMN,...] --file=PATH [OPTION...]\n"
     "Reads feeds, compares them with their tables, and publishes the rows that changed.\n"
-    "Exit status: 0 all well, 1 a run failed, 2 bad usage or configuration, 3 rows were rejected.\n";
+    "Exit status: 0 all well, 1 a run failed, 2 bad usage or configuration, 3 rows were rejected,\n"
+    "4 removals are held.\n";
 
 struct arguments {
     struct strings resources, instances, key;
@@ -49,7 +50,7 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
         { "jobs", "N", "connections that --direct writes on (default 2)", .number = &import->jobs },
         { "parallel", "N", "feeds read at once (default 5)", .number = &import->parallel },
         { "dry-run", NULL, "report what would change, and write nothing", .flag = &import->dry_run },
-        { "partial", NULL, "the file is not the whole feed", .flag = &(bool){ false } },
+        { "partial", NULL, "the file is not the whole feed: remove nothing", .flag = &import->partial },
         { "offset", "N", "rows to skip", .number = &import->offset },
         { "limit", "N", "rows to read (0: all)", .number = &import->limit },
         { "json", NULL, "print each run's summary as a line of JSON", .flag = &arguments->json },
@@ -92,8 +93,7 @@ static void report(const struct import *import, void *arguments)
     bool as_json = ((struct arguments *)arguments)->json;
     const struct summary *summary = &import->summary;
     CLEANUP(freep)
-    char *name = summary->run ? string_format("run %lld of %s", (long long)summary->run, summary->resource)
-                              : string_copy(summary->resource);
+    char *name = summary_name(summary);
     if (as_json)
         print_json(import);
     else if (import->options->dry_run || (log_is_verbose() && (summary->run || !import->failed)))
@@ -109,6 +109,12 @@ static void report(const struct import *import, void *arguments)
         log_warning("%s: %lld of %lld rows rejected; see feeddctl rejects %lld", name,
                     (long long)summary->counts.rejected, (long long)summary->counts.read,
                     (long long)summary->run);
+    if (summary_is(summary, "held") && summary->run)
+        log_warning("%s: removals are held: %s; see feeddctl status %lld, then approve or cancel it", name,
+                    summary->hold, (long long)summary->run);
+    if (summary->protected_rows)
+        log_warning("%s: %lld missing rows are protected, and stay; see feeddctl status %lld", name,
+                    (long long)summary->protected_rows, (long long)summary->run);
 }
 
 static struct resource *one_off_resource(struct arguments *arguments)

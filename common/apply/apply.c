@@ -50,6 +50,16 @@ struct job job_from_parked(const struct parked *parked)
     return job;
 }
 
+static bool land(const struct target *target, struct db *db, const struct job *job, struct landed *landed,
+                 struct error *err)
+{
+    uint32_t number = job->header.number;
+    return number == LAST_PASS ? land_last_pass(target, db, landed, err)
+           : number == SURVEY  ? land_survey(target, db, err)
+           : number > SURVEY   ? land_removals(target, db, number, err)
+                               : land_chunk(target, db, job->body, landed, err);
+}
+
 static bool write_and_commit(struct applier *applier, struct target *target, struct progress *progress,
                              struct error *err)
 {
@@ -64,9 +74,8 @@ static bool write_and_commit(struct applier *applier, struct target *target, str
             target_free(target);
         return false;
     }
-    struct landed landed;
-    if (!(header->number == LAST_PASS ? land_last_pass(target, db, &landed, err)
-                                      : land_chunk(target, db, progress->job->body, &landed, err)) ||
+    struct landed landed = { 0 };
+    if (!land(target, db, progress->job, &landed, err) ||
         !chunk_commit(db, header, &landed.counts, landed.deferred, &fenced, err))
         return false;
     progress->end = fenced ? JOB_SET_ASIDE : JOB_APPLIED;
@@ -186,4 +195,15 @@ enum job_end applier_run(struct applier *applier, const struct job *job, struct 
             "the chunk's run %lld is not in this database; give producer and consumers the same database",
             (long long)job->header.run.number);
     return progress.end;
+}
+
+bool applier_take_parked(struct applier *applier, uint64_t batch, bool *found, struct error *err)
+{
+    struct parked parked = { 0 };
+    bool well = chunk_take_parked(applier->settings.db, &(struct strings){ 0 }, batch, &parked, err);
+    struct job job = job_from_parked(&parked);
+    *found = well && parked.found;
+    well = well && (!*found || applier_run(applier, &job, err) != JOB_ABANDONED);
+    buffer_free(&parked.body);
+    return well;
 }

@@ -6,7 +6,7 @@
 
 struct job {
     struct chunk_header header;
-    struct text body;  /* absent for the last pass */
+    struct text body;  /* absent for the last pass and the last phase */
     bool tried_before; /* perhaps: so this try is counted, in case it is the chunk that kills consumers */
 };
 
@@ -37,3 +37,6 @@ MUST_CHECK enum job_end applier_run(struct applier *applier, const struct job *j
 
 /* Borrows the parked chunk's body. */
 struct job job_from_parked(const struct parked *parked);
+
+/* For a process that applies a batch's runs itself: does one of their parked jobs, if one's turn has come. */
+MUST_CHECK bool applier_take_parked(struct applier *applier, uint64_t batch, bool *found, struct error *err);

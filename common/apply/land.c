@@ -14,7 +14,7 @@ bool target_load(struct target *target, struct db *db, const struct chunk_header
     target->mapping = target->table ? mapping_new(db, TAKE(resource), target->table, err) : NULL;
     if (!target->mapping)
         return false;
-    target->writer = writer_new(target->mapping, false);
+    target->writer = writer_new(target->mapping, chunk->run.number);
     target->run = chunk->run;
     return true;
 }

@@ -27,3 +27,7 @@ MUST_CHECK bool land_chunk(const struct target *target, struct db *db, struct te
 /* Lands the deferred rows, one consumer alone and in file order, and rejects those that stay in conflict. */
 MUST_CHECK bool land_last_pass(const struct target *target, struct db *db, struct landed *landed,
                                struct error *err);
+
+/* The last phase; these book their own results. */
+MUST_CHECK bool land_survey(const struct target *target, struct db *db, struct error *err);
+MUST_CHECK bool land_removals(const struct target *target, struct db *db, uint32_t job, struct error *err);

@@ -188,6 +188,7 @@ bool land_last_pass(const struct target *target, struct db *db, struct landed *l
             return false;
     } while (pass.settled);
     pass.landing.conflicts = CONFLICTS_ARE_REJECTED;
+    pass.landing.outcome.is_last_try = true;
     if (!sweep(&pass, true, false, land_records, err))
         return false;
     *landed = (struct landed){ .counts = pass.landing.outcome.counts };

@@ -24,7 +24,7 @@ void error_set(struct error *err, enum error_kind kind, const char *format, ...)
 void error_prefix(struct error *err, const char *format, ...) PRINTF(2, 3);
 #define fail_at(...) (error_prefix(__VA_ARGS__), false)
 
-enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_CONFIG = 2, EXIT_REJECTS = 3 };
+enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_CONFIG = 2, EXIT_REJECTS = 3, EXIT_HELD = 4 };
 
 /* Logs the error and gives the exit status that it calls for. */
 enum exit_status error_report(const struct error *err);

@@ -12,15 +12,27 @@ struct amount {
     double size;
 };
 
+/* In rows; -1 if it is unset. */
+int64_t amount_of(struct amount amount, int64_t whole);
+
 struct spelling_settings {
     char *decimal, *date_format, *timezone;
+};
+
+struct lookup_settings {
+    char *table, *by, *take;
+    struct strings match; /* column, value, column, value... */
+    bool create;
 };
 
 struct column_settings {
     char *column, *from, *value, *fallback;
     char *extract, *split;
     struct strings map; /* from, to, from, to... */
-    bool optional;
+    bool optional; /* of a constant: it was not configured as one, and so does not say which rows the feed
+                      owns */
+
+    struct lookup_settings lookup;
     struct spelling_settings spelling;
 };
 
@@ -40,6 +52,23 @@ struct conditions {
     size_t count;
 };
 
+struct missing_settings {
+    enum { MISSING_KEEP, MISSING_DELETE } action;
+    char *column, *value, *restore; /* with a column, rows are marked instead */
+    char *scope;
+    struct amount most;
+};
+
+static inline bool missing_removes(const struct missing_settings *missing)
+{
+    return missing->action == MISSING_DELETE || missing->column;
+}
+
+struct history_settings {
+    char *table;
+    struct strings columns;
+};
+
 enum mode { MODE_UPSERT, MODE_INSERT, MODE_UPDATE };
 
 struct resource {
@@ -57,6 +86,8 @@ struct resource {
     struct spelling_settings spelling;
     int64_t chunk_size, timeout_ms;
     struct amount max_rejects;
+    struct missing_settings missing;
+    struct history_settings history;
     struct strings groups, after;
     char *unusable; /* why its source cannot be read here: a variable that only producers need is unset */
 };
@@ -108,6 +139,12 @@ char *resource_print(const struct resource *resource);
 struct resource *resource_parse(const char *printed, struct error *err);
 
 void columns_free(struct columns *columns);
+
+/* Copies the settings that a run stores. */
+struct resource *resource_copy(const struct resource *resource);
+
+/* Whether two may concern the same rows: they are of one instance, or one of them is of none. */
+bool resources_overlap(const struct resource *one, const struct resource *other);
 
 /* Appends a deep copy. */
 struct column_settings *columns_add(struct columns *columns, const struct column_settings *column);

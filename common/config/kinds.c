@@ -204,10 +204,26 @@ static void print_strings(const struct setting *setting, const void *field, stru
 
 const struct setting_kind kind_strings = { read_strings, print_strings, release_strings };
 
+static bool read_named_values(const struct setting *setting, const config_setting_t *node,
+                              struct origin *origin, struct strings *pairs, struct error *err)
+{
+    for (int i = 0; i < config_setting_length(node); i++) {
+        const config_setting_t *member = config_setting_get_elem(node, (unsigned)i);
+        CLEANUP(freep) char *text = read_text(setting, member, origin, err);
+        if (!text)
+            return false;
+        strings_add(pairs, config_setting_name(member));
+        strings_add(pairs, text);
+    }
+    return true;
+}
+
 static bool read_pairs(const struct setting *setting, const config_setting_t *node, struct origin *origin,
                        void *field, struct error *err)
 {
     static const char form[] = "a list of pairs, as in ([\"in stock\", \"true\"], [\"sold out\", \"false\"])";
+    if (config_setting_is_group(node))
+        return read_named_values(setting, node, origin, field, err);
     if (!config_setting_is_list(node))
         return fail_expecting(setting, form, node, origin, err);
     for (int i = 0; i < 2 * config_setting_length(node); i++) {
@@ -369,4 +385,19 @@ static bool read_amount(const struct setting *setting, const config_setting_t *n
     return fail_expecting(setting, "a count such as 100 or a share such as \"5%\"", node, origin, err);
 }
 
-const struct setting_kind kind_amount = { read_amount, NULL, NULL };
+static void print_amount(const struct setting *setting, const void *field, struct buffer *out)
+{
+    (void)setting;
+    const struct amount *amount = field;
+    if (amount->unit)
+        buffer_printf(out, "\"%.15g%s\"", amount->size, amount->unit == AMOUNT_PERCENT ? "%" : "");
+}
+
+int64_t amount_of(struct amount amount, int64_t whole)
+{
+    return amount.unit == AMOUNT_UNSET   ? -1
+           : amount.unit == AMOUNT_COUNT ? (int64_t)amount.size
+                                         : (int64_t)floor(amount.size * (double)whole / 100 + 1e-9);
+}
+
+const struct setting_kind kind_amount = { read_amount, print_amount, NULL };

@@ -18,7 +18,9 @@ bool fail_in_setting(const config_setting_t *node, const struct origin *origin, 
 
 static void release(const struct setting *setting, void *object)
 {
-    if (setting->kind->release)
+    if (setting->members)
+        settings_release(setting->members, field_of(setting, object));
+    else if (setting->kind->release)
         setting->kind->release(field_of(setting, object));
 }
 
@@ -120,3 +122,23 @@ bool settings_parse(const struct setting *table, struct origin *origin, void *ob
         return fail(err, ERROR_CONFIG, "%s: a comment or string is not closed", path);
     return settings_read(table, config_root_setting(&parsed), origin, object, err);
 }
+
+static bool read_group(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                       void *field, struct error *err)
+{
+    struct setting first = setting->members[0];
+    first.name = setting->name;
+    return config_setting_is_group(node)
+               ? settings_read(setting->members, node, origin, field, err)
+               : first.kind->read(&first, node, origin, field_of(&first, field), err);
+}
+
+static void print_group(const struct setting *setting, const void *field, struct buffer *out)
+{
+    CLEANUP(buffer_free) struct buffer members = { 0 };
+    settings_print(setting->members, field, " ", &members);
+    if (members.length)
+        buffer_printf(out, "{ %s}", buffer_string(&members));
+}
+
+const struct setting_kind kind_group = { read_group, print_group, NULL };

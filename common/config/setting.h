@@ -39,12 +39,13 @@ struct setting {
     unsigned flags;
     const char *fallback; /* in the file's syntax */
     int64_t min, max;
-    const char *const *choices; /* ends with NULL */
-    const char *environment;    /* a variable that overrides the file */
+    const char *const *choices;    /* ends with NULL */
+    const struct setting *members; /* of kind_group; a value alone stands for the first */
+    const char *environment;       /* a variable that overrides the file */
 };
 
 extern const struct setting_kind kind_string, kind_strings, kind_bool, kind_count, kind_duration, kind_amount,
-    kind_choice, kind_pairs;
+    kind_choice, kind_pairs, kind_group;
 extern const struct setting_kind kind_heading;
 
 /* Appends a string in the file's syntax. */

@@ -32,6 +32,35 @@ const struct setting config_settings[] = {
         "timezone", &kind_string, AT(spelling.timezone), .flags = SETTING_STORED            \
     }
 
+#define AT(member) offsetof(struct missing_settings, member)
+static const struct setting missing_settings[] = {
+    { "action", &kind_choice, AT(action), SETTING_STORED, CHOICES("keep", "delete") },
+    { "column", &kind_string, AT(column), .flags = SETTING_STORED },
+    { "value", &kind_string, AT(value), .flags = SETTING_STORED },
+    { "restore", &kind_string, AT(restore), .flags = SETTING_STORED },
+    { 0 },
+};
+#undef AT
+
+#define AT(member) offsetof(struct history_settings, member)
+static const struct setting history_settings[] = {
+    { "table", &kind_string, AT(table), .flags = SETTING_STORED },
+    { "columns", &kind_strings, AT(columns), .flags = SETTING_STORED },
+    { 0 },
+};
+#undef AT
+
+#define AT(member) offsetof(struct lookup_settings, member)
+static const struct setting lookup_settings[] = {
+    { "table", &kind_string, AT(table), .flags = SETTING_STORED },
+    { "by", &kind_string, AT(by), .flags = SETTING_STORED },
+    { "take", &kind_string, AT(take), .flags = SETTING_STORED },
+    { "match", &kind_pairs, AT(match), .flags = SETTING_STORED },
+    { "create", &kind_bool, AT(create), .flags = SETTING_STORED },
+    { 0 },
+};
+#undef AT
+
 #define AT(member) offsetof(struct resource, member)
 const struct setting resource_settings[] = {
     { "source", &kind_string, AT(feed.source), .flags = SETTING_PATH | SETTING_DEFERRED },
@@ -61,6 +90,10 @@ const struct setting resource_settings[] = {
     { "each", &kind_each, .offset = AT(each) },
     { "columns", &kind_columns, AT(columns), .flags = SETTING_STORED },
     { "instances", .kind = &kind_instances },
+    { "missing", &kind_group, AT(missing), SETTING_STORED, .members = missing_settings },
+    { "max_missing", &kind_amount, AT(missing.most), SETTING_STORED, .fallback = "\"10%\"" },
+    { "scope", &kind_string, AT(missing.scope), .flags = SETTING_STORED },
+    { "history", &kind_group, AT(history), SETTING_STORED, .members = history_settings },
     { "queue", &kind_string, .offset = AT(queue) },
     { "chunk_size", &kind_count, AT(chunk_size), .fallback = "10000", .min = 1, .max = 100000000 },
     { "max_rejects", &kind_amount, .offset = AT(max_rejects) },
@@ -81,6 +114,7 @@ const struct setting column_settings[] = {
     { "extract", &kind_string, AT(extract), .flags = SETTING_STORED },
     { "map", &kind_pairs, AT(map), .flags = SETTING_STORED },
     { "optional", &kind_bool, AT(optional), .flags = SETTING_STORED },
+    { "lookup", &kind_group, AT(lookup), SETTING_STORED, .members = lookup_settings },
     SPELLING_SETTINGS,
     { 0 },
 };
@@ -156,6 +190,14 @@ static bool complete_column(struct column_settings *column, const char *name, st
                     name);
     if (column->split && !*column->split)
         return fail(err, ERROR_CONFIG, "split of column %s is empty; give the separator", name);
+    struct lookup_settings *lookup = &column->lookup;
+    if ((lookup->table || lookup->by || lookup->take || lookup->match.count || lookup->create) &&
+        !(lookup->table && lookup->by))
+        return fail(err, ERROR_CONFIG,
+                    "lookup of column %s needs table and by, as in { table = \"category\"; by = \"code\"; }",
+                    name);
+    if (lookup->table && !lookup->take)
+        lookup->take = string_copy("id");
     if (!column->value && !column->from)
         column->from = string_copy(column->column);
     return check_spelling(&column->spelling, err);
@@ -237,6 +279,13 @@ static bool complete_resource(struct resource *resource, const struct resource *
     if (resource->each.count && !resource->columns.count)
         return fail(err, ERROR_CONFIG, "resource %s has each, so it needs columns to name its fields",
                     resource->name);
+    const struct missing_settings *missing = &resource->missing;
+    if ((missing->column || missing->value || missing->restore) &&
+        (!missing->column || !missing->value || missing->action))
+        return fail(err, ERROR_CONFIG,
+                    "missing is \"keep\", \"delete\", or a group with column, value and restore");
+    if (resource->history.columns.count && !resource->history.table)
+        return fail(err, ERROR_CONFIG, "history has no table; add table = \"NAME\";");
     if (!*resource->queue || strlen(resource->queue) > LONGEST_QUEUE_NAME)
         return fail(err, ERROR_CONFIG, "a queue's name must have 1 to %d bytes", LONGEST_QUEUE_NAME);
     if (strcmp(resource->queue, first->queue) != 0 || resource->after.count != first->after.count ||
@@ -331,4 +380,18 @@ struct resource *resource_parse(const char *printed, struct error *err)
     if (!settings_parse(resource_settings, &(struct origin){ .content = printed }, resource, err))
         return NULL;
     return TAKE(resource);
+}
+
+struct resource *resource_copy(const struct resource *resource)
+{
+    CLEANUP(freep) char *printed = resource_print(resource);
+    struct resource *copy = resource_parse(printed, &(struct error){ 0 });
+    if (!copy)
+        abort();
+    return copy;
+}
+
+bool resources_overlap(const struct resource *one, const struct resource *other)
+{
+    return !one->instance || !other->instance || strcmp(one->instance, other->instance) == 0;
 }

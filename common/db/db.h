@@ -126,5 +126,16 @@ char *db_storable(const struct db *db, const char *message);
 /* `string` as a literal. The caller frees it. */
 char *db_literal(const char *string);
 
+/* `prefix` and `name` as one quoted identifier. The caller frees it. */
+char *db_identifier(const char *prefix, const char *name);
+
 /* Text values as an array literal, for a parameter. The caller frees it. */
 char *db_text_array(const struct strings *strings);
+
+/* For building SQL: a growing statement, and a finished part of one. */
+#define SQL CLEANUP(buffer_free) struct buffer
+#define PIECE CLEANUP(freep) char *
+
+/* A savepoint, which a failure is rolled back to unless the whole transaction is lost. Gives `succeeded`. */
+MUST_CHECK bool db_savepoint_begin(struct db *db, struct error *err);
+MUST_CHECK bool db_savepoint_end(struct db *db, bool succeeded, struct error *err);

@@ -118,6 +118,19 @@ void db_rollback(struct db *db)
     db->failure = cause;
 }
 
+bool db_savepoint_begin(struct db *db, struct error *err)
+{
+    return db_done(db_script(db, err, "SAVEPOINT feedd"));
+}
+
+bool db_savepoint_end(struct db *db, bool succeeded, struct error *err)
+{
+    if (!succeeded && err->kind != ERROR_ROW && err->kind != ERROR_FAILED)
+        return false;
+    return db_done(db_script(db, err, "%sRELEASE feedd", succeeded ? "" : "ROLLBACK TO feedd; ")) &&
+           succeeded;
+}
+
 bool db_copy_rows(struct db *db, struct text rows, struct error *err)
 {
     /* In pieces, so that the server starts at once and libpq's buffer stays small. */

@@ -58,6 +58,14 @@ char *db_literal(const char *string)
     return string_copy(buffer_string(&out));
 }
 
+char *db_identifier(const char *prefix, const char *name)
+{
+    CLEANUP(buffer_free) struct buffer out = { 0 };
+    CLEANUP(freep) char *whole = string_format("%s%s", prefix, name);
+    add_quoted(&out, whole, '"', "\"", 0);
+    return string_copy(buffer_string(&out));
+}
+
 char *db_text_array(const struct strings *strings)
 {
     CLEANUP(buffer_free) struct buffer out = { 0 };

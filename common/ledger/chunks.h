@@ -6,7 +6,8 @@
 #include "common/chunk/chunk.h"
 #include "common/db/db.h"
 
-enum { LAST_PASS = 0 }; /* its chunk number */
+/* The numbers of the jobs that have no body. */
+enum { LAST_PASS = 0, SURVEY = 1 << 30, FIRST_REMOVAL };
 
 enum claim { CLAIM_APPLY, CLAIM_WAIT, CLAIM_DROP, CLAIM_UNKNOWN };
 
@@ -34,8 +35,8 @@ struct parked {
     struct buffer body;
 };
 
-/* A parked chunk whose turn has come, from one of the queues or of one run. */
-MUST_CHECK bool chunk_take_parked(struct db *db, const struct strings *queues, int64_t run,
+/* A parked chunk whose turn has come, from one of the queues or of one batch's --direct runs. */
+MUST_CHECK bool chunk_take_parked(struct db *db, const struct strings *queues, uint64_t batch,
                                   struct parked *parked, struct error *err);
 
 struct queue_runs {

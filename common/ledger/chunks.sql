@@ -13,6 +13,8 @@ BEGIN
     ELSIF r.finished_at IS NOT NULL
           OR EXISTS (SELECT FROM feedd.chunk WHERE run = run_id AND number = chunk_number AND state IN ('applied', 'dead')) THEN
         RETURN 'drop';
+    ELSIF r.parents <> '{}' AND feedd.orphaned(r) IS NOT NULL THEN
+        RETURN 'wait';
     ELSIF NOT free OR feedd.blocker(r) IS NOT NULL THEN
         RETURN 'wait';
     END IF;
@@ -48,11 +50,12 @@ LANGUAGE sql AS $$
 $$;
 
 -- A parked chunk whose gate is open. Others leave it alone for a moment, until its taker holds the lock.
-CREATE OR REPLACE FUNCTION feedd.take_parked(queues text[], only_run bigint)
+CREATE OR REPLACE FUNCTION feedd.take_parked(queues text[], only_batch bigint)
 RETURNS TABLE (run bigint, token bigint, number integer, queue text) LANGUAGE sql AS $$
     WITH open AS MATERIALIZED (
         SELECT id, token, queue FROM feedd.run r
-        WHERE finished_at IS NULL AND (queue = ANY (queues) OR id = only_run) AND feedd.blocker(r) IS NULL
+        WHERE finished_at IS NULL AND (queue = ANY (queues) OR batch = only_batch AND queue IS NULL)
+          AND feedd.blocker(r) IS NULL AND feedd.orphaned(r) IS NULL
         ORDER BY id
     ), next AS MATERIALIZED (
         SELECT open.*, c.number
@@ -93,6 +96,11 @@ RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     r feedd.run;
 BEGIN
+    -- There is nothing to replay: the next run finds the same rows missing.
+    IF chunk_number >= 1 << 30 THEN
+        PERFORM feedd.end_run(run_id, 'failed', format('its rows have landed, but its removals failed: %s', why));
+        RETURN;
+    END IF;
     UPDATE feedd.run
     SET status = 'running', progress_at = clock_timestamp(), dead = dead + CASE chunk_number WHEN 0 THEN deferred ELSE row_count END
     WHERE id = run_id AND finished_at IS NULL
@@ -115,7 +123,7 @@ $$;
 CREATE OR REPLACE FUNCTION feedd.starved(queue_name text, quiet interval) RETURNS SETOF bigint
 LANGUAGE sql STABLE AS $$
     SELECT id FROM feedd.run r
-    WHERE finished_at IS NULL AND queue = queue_name AND progress_at < now() - quiet
+    WHERE finished_at IS NULL AND queue = queue_name AND progress_at < now() - quiet AND NOT written
       AND chunks > (SELECT count(*) FROM feedd.chunk WHERE run = r.id AND number > 0 AND state <> 'tried')
 $$;
 

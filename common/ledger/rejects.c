@@ -9,7 +9,7 @@ static void add_message(struct buffer *rows, const struct db *db, const char *me
 void rejects_add(struct rejects *rejects, const struct db *db, int64_t run, uint64_t ordinal, uint64_t line,
                  struct text encoded_record, const struct fault *fault)
 {
-    enum { COLUMNS = 7 };
+    enum { COLUMNS = 8 };
     buffer_add_u16(&rejects->rows, COLUMNS);
     copy_add_bigint(&rejects->rows, (uint64_t)run);
     copy_add_bigint(&rejects->rows, ordinal);
@@ -17,17 +17,18 @@ void rejects_add(struct rejects *rejects, const struct db *db, int64_t run, uint
     copy_add_value(&rejects->rows, text_of(fault->column));
     add_message(&rejects->rows, db, fault->reason);
     add_message(&rejects->rows, db, fault->message);
+    copy_add_value(&rejects->rows, (struct text){ fault->hides_key ? "\1" : "", 1 });
     copy_add_value(&rejects->rows, encoded_record);
 }
 
 bool rejects_store(struct rejects *rejects, struct db *db, struct error *err)
 {
-    bool stored =
-        !rejects->rows.length ||
-        db_done(db_copy(db,
-                        "COPY feedd.reject (run, ordinal, line, column_name, reason, error, record) "
-                        "FROM STDIN (FORMAT binary)",
-                        buffer_text(&rejects->rows), err));
+    bool stored = !rejects->rows.length ||
+                  db_done(db_copy(
+                      db,
+                      "COPY feedd.reject (run, ordinal, line, column_name, reason, error, hides_key, record) "
+                      "FROM STDIN (FORMAT binary)",
+                      buffer_text(&rejects->rows), err));
     rejects_free(rejects);
     return stored;
 }

@@ -1,85 +1,63 @@
 #include "common/ledger/run.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "common/mapping/lookup.h"
 
-/* Names the set of processes whose ids this one can see: this boot, and its PID namespace. "" if unknown. */
-static char *process_realm(void)
+bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err)
 {
-    char boot[40] = "";
-    struct stat space;
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    bool known = file && fscanf(file, "%36s", boot) == 1 && stat("/proc/self/ns/pid", &space) == 0;
-    if (file)
-        fclose(file);
-    return known ? string_format("%s/%llu/", boot, (unsigned long long)space.st_ino) : string_copy("");
+    /* Under the lock, runs are visible before the next one has its number. */
+    return db_done(db_script(
+               db, err,
+               DB_BEGIN "; SELECT feedd.commit_durably(), pg_advisory_xact_lock(feedd.lock_key('start'))")) &&
+           lease_take(db, batch, heartbeat_ms, err);
 }
 
 bool run_start(struct db *db, const struct run_start *start, struct run_id *run, struct error *err)
 {
-    const struct resource *resource = start->resource;
-    CLEANUP(freep) char *realm = process_realm();
-    CLEANUP(freep) char *owner = string_format("%s%d", realm, getpid());
-    CLEANUP(freep) char *after = db_text_array(&resource->after);
-    CLEANUP(freep) char *source = db_storable(db, start->source);
-    /* Under the lock, a run is visible before the next one has its number. */
+    const struct node *node = start->node;
+    const struct resource *resource = node->resource;
+    CLEANUP(strings_free) struct strings names = { 0 }, tables = { 0 };
+    for (size_t i = 0; i < resource->after.count; i++)
+        strings_add(&names, resource->after.items[i]);
+    for (size_t i = 0; i < node->parent_count; i++)
+        strings_intern(&names, node->parents[i]->resource->name);
+    for (size_t i = 0; i < node->parent_tables.count; i++)
+        if (strcmp(node->parent_tables.items[i], node->table->sql) != 0)
+            strings_add(&tables, node->parent_tables.items[i]);
+    PIECE after = db_text_array(&names);
+    PIECE parent_tables = db_text_array(&tables);
+    PIECE source = db_storable(db, start->source);
     DB_RESULT result = db_query(
         db, err,
-        "INSERT INTO feedd.run (token, resource, after, queue, source, target, format, owner, lease) "
-        "SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9::bigint * interval '1 ms' "
-        "FROM (SELECT feedd.commit_durably(), pg_advisory_xact_lock(feedd.lock_key('start')) OFFSET 0) "
-        "locked "
-        "ON CONFLICT (token) DO UPDATE SET renewed_at = now() RETURNING id",
-        DB_INT(run->token), DB_TEXT(resource->name), DB_TEXT(after),
-        DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source), DB_TEXT(start->table),
-        DB_INT(CHUNK_FORMAT), DB_TEXT(owner), DB_INT(LEASE_HEARTBEATS * start->heartbeat_ms));
+        "INSERT INTO feedd.run (token, batch, resource, instance, after, parents, deletes, deletes_last, "
+        "queue, source, target, format) "
+        "VALUES ($1, $2, $3, $4, $5, feedd.find_parents($2, $3, $4, $5, $6), $7, $8, $9, $10, $11, $12) "
+        "ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id",
+        DB_INT(run->token), DB_INT(start->batch), DB_TEXT(resource->name),
+        DB_TEXT(resource->instance ? resource->instance : ""), DB_TEXT(after), DB_TEXT(parent_tables),
+        DB_BOOL(resource->missing.action == MISSING_DELETE), DB_BOOL(node->deletes_last),
+        DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source),
+        DB_TEXT(node->table ? node->table->sql : NULL), DB_INT(CHUNK_FORMAT));
     if (result)
         run->number = db_int(result, 0, "id");
     return result != NULL;
 }
 
-bool runs_expire(struct db *db, struct error *err)
+bool run_table_is_settled(struct db *db, struct run_id run, const struct mapping *mapping, bool *settled,
+                          struct error *err)
 {
-    CLEANUP(freep) char *realm = process_realm();
-    DB_RESULT local =
-        db_query(db, err,
-                 "SELECT id, substr(owner, length($1) + 1) AS pid FROM feedd.run "
-                 "WHERE finished_at IS NULL AND chunks IS NULL AND $1 <> '' AND starts_with(owner, $1)",
-                 DB_TEXT(realm));
-    for (int i = 0; i < PQntuples(local); i++) {
-        /* It may have finished publishing just before it went. */
-        if (kill((pid_t)db_int(local, i, "pid"), 0) != 0 && errno == ESRCH &&
-            !db_done(db_query(db, err, "UPDATE feedd.run SET lease = '-1 s' WHERE id = $1",
-                              DB_INT(db_int(local, i, "id")))))
-            return false;
-    }
-    return local && db_done(db_script(db, err, "SELECT feedd.expire()"));
-}
-
-bool run_renew(struct db *db, struct run_id run, bool *ended, struct error *err)
-{
-    /* Waits its turn for the row: busy consumers hold it nearly always, and skipping would let the lease
-     * lapse. */
+    CLEANUP(strings_free) struct strings looked_up = { 0 };
+    EACH_MAPPED (mapped, mapping)
+        for (size_t i = 0; mapped->lookup && i < mapped->lookup->read.count; i++) {
+            strings_add(&looked_up, mapped->lookup->table->sql);
+            strings_add(&looked_up, mapped->lookup->read.items[i]);
+        }
+    PIECE list = db_text_array(&looked_up);
     DB_RESULT result =
         db_query(db, err,
-                 "WITH renewed AS (UPDATE feedd.run SET renewed_at = clock_timestamp() "
-                 "                 WHERE id = $1 AND finished_at IS NULL) "
-                 "SELECT FROM feedd.run WHERE id = $1 AND status NOT IN ('failed', 'cancelled')",
-                 DB_INT(run.number));
-    *ended = result && PQntuples(result) == 0;
-    return result != NULL;
-}
-
-bool run_table_is_settled(struct db *db, struct run_id run, bool *settled, struct error *err)
-{
-    DB_RESULT result = db_query(db, err,
-                                "SELECT feedd.blocker(r) IS NULL AND NOT EXISTS (SELECT FROM feedd.run "
-                                "  WHERE finished_at IS NULL AND id < r.id AND target = r.target) AS settled "
-                                "FROM feedd.run r WHERE id = $1",
-                                DB_INT(run.number));
-    *settled = PQntuples(result) == 1 && db_bool(result, 0, "settled");
+                 "SELECT FROM feedd.run r WHERE id = $1 AND (NOT EXISTS (SELECT FROM feedd.run "
+                 "WHERE finished_at IS NULL AND id < $1) OR NOT feedd.is_unsettled(r, $2))",
+                 DB_INT(run.number), DB_TEXT(list));
+    *settled = PQntuples(result) == 1;
     return result != NULL;
 }
 
@@ -101,18 +79,29 @@ bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *pl
     CLEANUP(freep) char *field_list = db_text_array(&plan->mapping->fields);
     CLEANUP(freep) char *names = db_text_array(plan->unmatched);
     CLEANUP(freep) char *unmatched = db_storable(db, names);
+    CLEANUP(strings_free) struct strings updated = { 0 };
+    EACH_MAPPED (mapped, plan->mapping)
+        if (!mapped->key)
+            strings_add(&updated, mapped->column->name);
+    PIECE rewrites = db_text_array(&updated);
     const struct counts *counts = &plan->counts;
-    return db_done(db_query(
-               db, err,
-               "UPDATE feedd.run SET status = 'queued', settings = $2, fields = $3, unmatched = $4, "
-               "  max_rejects = nullif(greatest($5::bigint, -1), -1), sent = $6, read = $7, unchanged = $8, "
-               "  superseded = $9, skipped = $10, rejected = $11, renewed_at = clock_timestamp(), "
-               "  progress_at = clock_timestamp() "
-               "WHERE id = $1",
-               DB_INT(run.number), DB_TEXT(settings), DB_TEXT(field_list), DB_TEXT(unmatched),
-               DB_INT(plan->max_rejects), DB_INT(plan->sent), DB_INT(counts->read), DB_INT(counts->unchanged),
-               DB_INT(counts->superseded), DB_INT(counts->skipped), DB_INT(counts->rejected))) &&
-           db_done(db_query(db, err, "SELECT feedd.settle(r) FROM feedd.run r WHERE id = $1",
+    const struct removals *removals = plan->removals ? plan->removals : &(struct removals){ 0 };
+    const char *removal = !plan->removals ? NULL : removals->is_listed ? "listed" : "unlisted";
+    return db_done(
+               db_query(db, err,
+                        "UPDATE feedd.run SET status = 'queued', settings = $2, fields = $3, unmatched = $4, "
+                        "  max_rejects = nullif($5::bigint, -1), sent = $6, read = $7, unchanged = $8, "
+                        "  superseded = $9, skipped = $10, rejected = $11, rewrites = $12, removal = $13, "
+                        "owned = $14, missing = $15, "
+                        "  blocks = $16, progress_at = clock_timestamp() "
+                        "WHERE id = $1",
+                        DB_INT(run.number), DB_TEXT(settings), DB_TEXT(field_list), DB_TEXT(unmatched),
+                        DB_INT(plan->max_rejects), DB_INT(plan->sent), DB_INT(counts->read),
+                        DB_INT(counts->unchanged), DB_INT(counts->superseded), DB_INT(counts->skipped),
+                        DB_INT(counts->rejected), DB_TEXT(rewrites), DB_TEXT(removal),
+                        DB_INT(removals->owned), DB_INT(removals->missing), DB_INT(removals->blocks))) &&
+           db_done(db_query(db, err,
+                            "SELECT feedd.void_held(r), feedd.settle(r) FROM feedd.run r WHERE id = $1",
                             DB_INT(run.number))) &&
            db_commit(db, err);
 }

@@ -3,38 +3,36 @@
 
 #include "common/base/counts.h"
 #include "common/chunk/chunk.h"
-#include "common/mapping/mapping.h"
-
-/* A producer that has not renewed for this many heartbeats is taken for dead. */
-enum { LEASE_HEARTBEATS = 3 };
+#include "common/ledger/lease.h"
+#include "common/mapping/order.h"
+#include "common/removal/survey.h"
 
 struct run_start {
-    const struct resource *resource;
+    const struct node *node;
+    uint64_t batch;
     const char *source; /* as it may be shown */
-    const char *table;  /* NULL if it could not be found */
     bool direct;
-    int64_t heartbeat_ms;
 };
 
-/* Numbers the run, which fixes its place among its resource's. `run->token` must be set. */
+/* Opens the transaction for any number of run_start, which the caller commits. */
+MUST_CHECK bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err);
+
+/* Numbers the run, which fixes its place among its resource's and after its parents. `run->token` must be
+ * set. */
 MUST_CHECK bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
                           struct error *err);
 
-/* Fails the runs whose producers are dead: by their leases, or at once where they ran on this machine. */
-MUST_CHECK bool runs_expire(struct db *db, struct error *err);
-
-/* `*ended`: someone has cancelled or failed it. */
-MUST_CHECK bool run_renew(struct db *db, struct run_id run, bool *ended, struct error *err);
-
 /* Whether no earlier run can still write the table, so that what a scan sees will hold. */
-MUST_CHECK bool run_table_is_settled(struct db *db, struct run_id run, bool *settled, struct error *err);
+MUST_CHECK bool run_table_is_settled(struct db *db, struct run_id run, const struct mapping *mapping,
+                                     bool *settled, struct error *err);
 
 struct run_plan {
     const struct mapping *mapping;
     const struct strings *unmatched;
     struct counts counts;
     int64_t sent;
-    int64_t max_rejects; /* negative: any number */
+    int64_t max_rejects;             /* -1: any number */
+    const struct removals *removals; /* NULL if it has no last phase */
 };
 
 /*

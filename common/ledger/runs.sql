@@ -9,11 +9,67 @@ CREATE OR REPLACE FUNCTION feedd.commit_durably() RETURNS void LANGUAGE sql AS $
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'
 $$;
 
--- The gate: the earliest run that must end before this one may write, or NULL.
+-- Whether two runs may concern the same rows.
+CREATE OR REPLACE FUNCTION feedd.overlap(one_instance text, other text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT one_instance = other OR '' IN (one_instance, other)
+$$;
+
+-- The runs that a new one waits for: of each parent the latest, if that is open or of the same batch.
+CREATE OR REPLACE FUNCTION feedd.find_parents(new_batch bigint, new_resource text, new_instance text, names text[],
+                                              tables text[]) RETURNS bigint[] LANGUAGE sql AS $$
+    SELECT ARRAY(SELECT max(id) FROM feedd.run
+                 WHERE (finished_at IS NULL OR batch = new_batch) AND resource <> new_resource
+                   AND feedd.overlap(instance, new_instance) AND (resource = ANY (names) OR target = ANY (tables))
+                 GROUP BY resource, instance)
+$$;
+
+-- The gate: the earliest run that this one must wait for, or NULL.
 CREATE OR REPLACE FUNCTION feedd.blocker(r feedd.run) RETURNS bigint LANGUAGE sql STABLE AS $$
-    SELECT min(id) FROM feedd.run
-    WHERE finished_at IS NULL AND r.finished_at IS NULL AND id < r.id
-      AND (resource = r.resource OR resource = ANY (r.after))
+    SELECT min(id) FROM feedd.run o
+    WHERE finished_at IS NULL AND r.finished_at IS NULL
+      AND (id < r.id AND resource = r.resource AND instance = r.instance
+           OR id = ANY (r.parents) AND NOT (written AND deletes_last AND batch = r.batch)
+           OR r.written AND r.deletes_last AND batch = r.batch AND instance = r.instance AND r.id = ANY (parents))
+$$;
+
+-- Why a run cannot go on, if a parent has ended before all of its rows were written; or NULL.
+CREATE OR REPLACE FUNCTION feedd.orphaned(r feedd.run) RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT format('it comes after run %s of %s, which %s; mend that, and run both again', id, resource,
+                  CASE status WHEN 'failed' THEN status ELSE 'was cancelled' END)
+    FROM feedd.run WHERE id = ANY (r.parents) AND status IN ('failed', 'cancelled') AND NOT written
+    ORDER BY id LIMIT 1
+$$;
+
+-- Whether an earlier run may still change what a scan of this run's table shows. `looked_up` has a table and a
+-- column for each column that its lookups read.
+CREATE OR REPLACE FUNCTION feedd.is_unsettled(r feedd.run, looked_up text[]) RETURNS boolean LANGUAGE sql STABLE AS $$
+    WITH RECURSIVE watched (oid, name) AS (
+        SELECT to_regclass(r.target)::oid, NULL::text COLLATE "C"
+        UNION
+        SELECT to_regclass(looked_up[i]), looked_up[i + 1] FROM generate_series(1, cardinality(looked_up), 2) AS i
+        UNION
+        SELECT confrelid, attname::text FROM watched
+        JOIN pg_constraint ON conrelid = watched.oid AND contype = 'f'
+        JOIN pg_attribute ON attrelid = confrelid AND attnum = ANY (confkey)
+    )
+    SELECT EXISTS (
+        SELECT FROM feedd.run o
+        WHERE finished_at IS NULL AND id < r.id AND feedd.overlap(instance, r.instance)
+          AND (resource = r.resource OR target = r.target
+               OR id = ANY (r.parents) AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = to_regclass(target)
+                                                                            AND NOT tgisinternal AND tgtype & 2 = 0)
+               OR EXISTS (SELECT FROM watched WHERE oid = to_regclass(target)
+                            AND (rewrites IS NULL OR name = ANY (rewrites) OR deletes AND batch <> r.batch))))
+$$;
+
+-- A run that has been planned makes the held removals of earlier ones out of date.
+CREATE OR REPLACE FUNCTION feedd.void_held(r feedd.run) RETURNS void LANGUAGE sql AS $$
+    WITH voided AS (
+        UPDATE feedd.run SET status = 'completed', hold = format('%s; run %s has voided these removals', hold, r.id)
+        WHERE resource = r.resource AND instance = r.instance AND id < r.id AND status = 'held' AND r.settings IS NOT NULL
+        RETURNING id
+    )
+    DELETE FROM feedd.keys WHERE run = ANY (ARRAY(SELECT id FROM voided))
 $$;
 
 -- Ending a run fences its chunks off: each one updates the run's row before it commits.
@@ -22,13 +78,15 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM feedd.commit_durably();
     UPDATE feedd.run SET status = how, error = why, finished_at = clock_timestamp()
-    WHERE id = run_id AND finished_at IS NULL;
+    WHERE id = run_id AND (finished_at IS NULL OR status = 'held' AND how = 'cancelled');
     IF NOT FOUND THEN
         RETURN false;
     END IF;
+    PERFORM feedd.void_held(r) FROM feedd.run r WHERE id = run_id;
     -- A run with dead letters keeps its books, for a retry.
     IF NOT EXISTS (SELECT FROM feedd.chunk WHERE run = run_id AND state = 'dead') THEN
         DELETE FROM feedd.chunk WHERE run = run_id;
+        DELETE FROM feedd.keys WHERE run = run_id AND (how <> 'held' OR kind = 'present');
         -- A last pass locks these before the run's row, so waiting would deadlock. What it holds is left to prune.
         DELETE FROM feedd.deferred WHERE run = run_id AND ordinal = ANY (ARRAY(
             SELECT ordinal FROM feedd.deferred WHERE run = run_id FOR UPDATE SKIP LOCKED));
@@ -49,7 +107,8 @@ BEGIN
         PERFORM feedd.end_run(r.id, 'failed', format(
             '%s of %s rows are rejected, more than max_rejects allows (%s); see feeddctl rejects %s',
             r.rejected, r.read, r.max_rejects, r.id));
-    ELSIF feedd.outstanding(r) > 0 THEN
+    ELSIF feedd.outstanding(r) > 0 OR EXISTS (SELECT FROM feedd.chunk
+                                              WHERE run = r.id AND number >= 1 << 30 AND state = 'parked') THEN
         RETURN;
     ELSIF r.dead > 0 THEN
         PERFORM feedd.end_run(r.id, 'failed', (
@@ -60,19 +119,64 @@ BEGIN
         INSERT INTO feedd.chunk (run, number, state) VALUES (r.id, 0, 'parked') ON CONFLICT DO NOTHING;
     ELSIF r.rejected > 0 AND r.rejected + r.superseded = r.read THEN
         PERFORM feedd.end_run(r.id, 'failed', format('every row is rejected; see feeddctl rejects %s', r.id));
+    ELSIF r.removal IS NOT NULL AND NOT r.written THEN
+        UPDATE feedd.run SET written = true WHERE id = r.id;
+        INSERT INTO feedd.chunk (run, number, state) VALUES (r.id, 1 << 30, 'parked');
     ELSE
-        PERFORM feedd.end_run(r.id, 'completed', NULL);
+        PERFORM feedd.end_run(r.id, CASE WHEN r.hold IS NULL THEN 'completed' ELSE 'held' END, NULL);
     END IF;
 END $$;
 
--- Fails the runs whose producers have stopped renewing. After a restart they get a lease's time to come back.
-CREATE OR REPLACE FUNCTION feedd.expire() RETURNS void LANGUAGE sql AS $$
-    SELECT feedd.end_run(id, 'failed', 'its producer died or lost the database before it was done; run it again')
-    FROM (SELECT id FROM feedd.run
+-- Fails the runs whose producers have stopped renewing, and the children of failed runs. After a restart, producers
+-- get a lease's time to come back.
+CREATE OR REPLACE FUNCTION feedd.expire() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM feedd.end_run(id, 'failed', 'its producer died or lost the database before it was done; run it again')
+    FROM (SELECT id FROM feedd.run r JOIN feedd.batch b ON b.token = r.batch
           WHERE finished_at IS NULL AND chunks IS NULL
             AND greatest(renewed_at, pg_postmaster_start_time()) + lease < now()
-          FOR UPDATE SKIP LOCKED) expired
+          FOR UPDATE OF r SKIP LOCKED) expired;
+    LOOP
+        PERFORM feedd.end_run(id, 'failed', why)
+        FROM (SELECT id, feedd.orphaned(r) AS why FROM feedd.run r
+              WHERE finished_at IS NULL AND parents <> '{}' AND feedd.orphaned(r) IS NOT NULL
+              FOR UPDATE SKIP LOCKED) orphans;
+        EXIT WHEN NOT FOUND;
+    END LOOP;
+END $$;
+
+-- The latest run that an earlier one must not overwrite. The caller is about to reopen that one.
+CREATE OR REPLACE FUNCTION feedd.successor(r feedd.run) RETURNS bigint LANGUAGE sql STABLE AS $$
+    SELECT max(id) FROM feedd.run
+    WHERE id > r.id AND (finished_at IS NULL OR settings IS NOT NULL) AND feedd.overlap(instance, r.instance)
+      AND (resource = r.resource OR r.resource = ANY (after) AND target = r.target
+           AND (NOT r.written OR batch <> r.batch))
 $$;
+
+CREATE OR REPLACE FUNCTION feedd.start_removals(r feedd.run) RETURNS void LANGUAGE sql AS $$
+    INSERT INTO feedd.chunk (run, number, state) SELECT r.id, (1 << 30) + generate_series(1, r.jobs), 'parked'
+$$;
+
+-- Releases a run's held removals. One of --direct passes to the batch given. Returns why it cannot, or NULL.
+CREATE OR REPLACE FUNCTION feedd.approve(run_id bigint, new_batch bigint) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    r feedd.run;
+BEGIN
+    PERFORM pg_advisory_xact_lock(feedd.lock_key('start')), feedd.commit_durably();
+    SELECT * INTO r FROM feedd.run WHERE id = run_id FOR UPDATE;
+    IF r.status <> 'held' THEN
+        RETURN format('it is %s, and holds no removals', r.status) || coalesce(' (' || r.hold || ')', '');
+    ELSIF feedd.successor(r) IS NOT NULL THEN
+        RETURN format('the later run %s knows better what is missing', feedd.successor(r));
+    END IF;
+    UPDATE feedd.run
+    SET status = 'running', finished_at = NULL, progress_at = now(), hold = NULL, sample = '{}', deletes_last = false,
+        batch = CASE WHEN queue IS NULL THEN new_batch ELSE batch END,
+        chunks = CASE WHEN queue IS NOT NULL THEN 0 END
+    WHERE id = r.id;
+    PERFORM feedd.start_removals(r);
+    RETURN NULL;
+END $$;
 
 -- Reopens a run that failed for its dead letters. Returns why it cannot, or NULL.
 CREATE OR REPLACE FUNCTION feedd.retry(run_id bigint) RETURNS text LANGUAGE plpgsql AS $$
@@ -82,9 +186,7 @@ DECLARE
 BEGIN
     PERFORM pg_advisory_xact_lock(feedd.lock_key('start'));
     SELECT * INTO r FROM feedd.run WHERE id = run_id FOR UPDATE;
-    SELECT max(id) INTO later FROM feedd.run
-    WHERE id > r.id AND (resource = r.resource OR r.resource = ANY (after) AND target = r.target)
-      AND (finished_at IS NULL OR settings IS NOT NULL);
+    later := feedd.successor(r);
     IF r.status <> 'failed' THEN
         RETURN format('it is %s, and only a failed run can be retried', r.status);
     ELSIF later IS NOT NULL THEN
@@ -109,9 +211,13 @@ CREATE OR REPLACE FUNCTION feedd.prune(age interval, only_resource text) RETURNS
         DELETE FROM feedd.run WHERE id = ANY (ARRAY(
             SELECT id FROM feedd.run r
             WHERE finished_at < now() - age AND (only_resource IS NULL OR resource = only_resource)
-              AND EXISTS (SELECT FROM feedd.run WHERE resource = r.resource AND id > r.id)
+              AND EXISTS (SELECT FROM feedd.run WHERE resource = r.resource AND instance = r.instance AND id > r.id)
             FOR UPDATE SKIP LOCKED))
-        RETURNING id
+        RETURNING id, batch
+    ), batches AS (
+        DELETE FROM feedd.batch b WHERE token IN (SELECT batch FROM runs)
+          AND NOT EXISTS (SELECT FROM feedd.run WHERE batch = b.token AND id NOT IN (SELECT id FROM runs))
+    ), keys AS (DELETE FROM feedd.keys WHERE run = ANY (ARRAY(SELECT id FROM runs))
     ), chunks AS (DELETE FROM feedd.chunk WHERE run = ANY (ARRAY(SELECT id FROM runs))
     ), rejects AS (DELETE FROM feedd.reject WHERE run = ANY (ARRAY(SELECT id FROM runs))
     ), deferred AS (DELETE FROM feedd.deferred WHERE run = ANY (ARRAY(SELECT id FROM runs)))

@@ -1,11 +1,24 @@
 -- feedd's books, version 1. A released version is never edited: the next one is a migration from it.
 -- There are no foreign keys, because each would lock its run's row from every consumer at once.
 
+-- The runs of one invocation. Until a run's `chunks` is set, it lives only as long as its batch is renewed.
+CREATE TABLE feedd.batch (
+    token        bigint PRIMARY KEY,
+    owner        text NOT NULL,
+    lease        interval NOT NULL,
+    renewed_at   timestamptz NOT NULL DEFAULT now()
+);
+
 CREATE TABLE feedd.run (
     id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     token        bigint NOT NULL UNIQUE,
+    batch        bigint NOT NULL,
     resource     text NOT NULL,
+    instance     text NOT NULL,                 -- '' for none
     after        text[] NOT NULL,
+    parents      bigint[] NOT NULL,             -- the runs of other resources that it waits for
+    deletes      boolean NOT NULL,
+    deletes_last boolean NOT NULL,              -- once the children in its batch have ended
     queue        text,                          -- NULL for --direct
     source       text NOT NULL,
     target       text,                          -- the table
@@ -17,6 +30,7 @@ CREATE TABLE feedd.run (
     settings     text,
     fields       text[],
     unmatched    text[] NOT NULL DEFAULT '{}',
+    rewrites     text[],                        -- the columns that it may update
     max_rejects  bigint,
     sent         bigint NOT NULL DEFAULT 0,     -- rows in chunks
     chunks       integer,                       -- NULL until the broker has confirmed them all
@@ -32,19 +46,26 @@ CREATE TABLE feedd.run (
     deferred     bigint NOT NULL DEFAULT 0,     -- rows that wait for the last pass
     dead         bigint NOT NULL DEFAULT 0,     -- rows in dead letters
 
-    -- Until `chunks` is set, the run lives only as long as its producer.
-    owner        text NOT NULL,
-    lease        interval NOT NULL,
-    renewed_at   timestamptz NOT NULL DEFAULT now(),
+    -- The last phase.
+    removal      text CHECK (removal IN ('listed', 'unlisted')), -- what feedd.keys has; NULL if there is no such phase
+    written      boolean NOT NULL DEFAULT false, -- the phase has begun
+    owned        bigint NOT NULL DEFAULT 0,
+    missing      bigint NOT NULL DEFAULT 0,
+    protected    bigint NOT NULL DEFAULT 0,     -- missing rows that could not be removed
+    blocks       integer NOT NULL DEFAULT 0,    -- of missing keys
+    jobs         integer NOT NULL DEFAULT 0,    -- that remove them
+    hold         text,                          -- why they need approval
+    sample       text[] NOT NULL DEFAULT '{}',  -- of the held or protected rows
 
     started_at   timestamptz NOT NULL DEFAULT now(),
     progress_at  timestamptz NOT NULL DEFAULT now(),
     finished_at  timestamptz
 );
 CREATE INDEX run_open ON feedd.run (id) WHERE finished_at IS NULL;
-CREATE INDEX run_by_resource ON feedd.run (resource, id);
+CREATE INDEX run_by_resource ON feedd.run (resource, instance, id);
+CREATE INDEX run_by_batch ON feedd.run (batch);
 
--- Chunk 0 is the last pass, and has no body.
+-- Chunk 0 is the last pass, 2^30 the survey of removals, and the later ones remove. These have no body.
 CREATE TABLE feedd.chunk (
     run        bigint NOT NULL,
     number     integer NOT NULL,
@@ -65,6 +86,7 @@ CREATE TABLE feedd.reject (
     column_name text,
     reason      text NOT NULL,
     error       text NOT NULL,
+    hides_key   boolean NOT NULL,
     record      bytea NOT NULL,                 -- a supplier's bytes need not be text
     PRIMARY KEY (run, ordinal)
 );
@@ -76,3 +98,12 @@ CREATE TABLE feedd.deferred (
     record    bytea NOT NULL,
     PRIMARY KEY (run, ordinal)
 );
+
+CREATE TABLE feedd.keys (
+    run    bigint NOT NULL,
+    kind   text NOT NULL CHECK (kind IN ('present', 'missing')),
+    number integer NOT NULL,
+    keys   text[] NOT NULL,                     -- [column][row]
+    PRIMARY KEY (run, kind, number)
+);
+ALTER TABLE feedd.keys ALTER keys SET STORAGE EXTERNAL;

@@ -2,47 +2,13 @@
 
 #include <sys/param.h>
 
-#define ISO_TIME(column) "to_char(" column " AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"')"
+static const char summary_sql[] = {
+#include "common/ledger/summary.sql.inc"
+};
 
 bool summary_load(struct db *db, int64_t run, struct summary *summary, struct error *err)
 {
-#define COLUMN(name) #name ", "
-    DB_RESULT result = db_query(
-        db, err,
-        "SELECT " EACH_COUNT(
-            COLUMN) "resource, status, r.error, source, target, sent, field, feedd.blocker(r), "
-                    "dead.*, " ISO_TIME("started_at") " AS started, " ISO_TIME("finished_at") " AS finished, "
-                                                                                              "extract(epoch "
-                                                                                              "FROM "
-                                                                                              "coalesce("
-                                                                                              "finished_at, "
-                                                                                              "now()) - "
-                                                                                              "started_at) "
-                                                                                              "AS seconds "
-                                                                                              "FROM "
-                                                                                              "feedd.run r "
-                                                                                              "LEFT JOIN "
-                                                                                              "unnest("
-                                                                                              "unmatched) AS "
-                                                                                              "field ON "
-                                                                                              "true, "
-                                                                                              "LATERAL "
-                                                                                              "(SELECT "
-                                                                                              "count(*) AS "
-                                                                                              "dead_chunks, "
-                                                                                              "min(error) AS "
-                                                                                              "dead_reason "
-                                                                                              "FROM "
-                                                                                              "feedd.chunk "
-                                                                                              "         "
-                                                                                              "WHERE r.dead "
-                                                                                              "> 0 AND run = "
-                                                                                              "r.id AND "
-                                                                                              "state = "
-                                                                                              "'dead') dead "
-                                                                                              "WHERE id = $1",
-        DB_INT(run));
-#undef COLUMN
+    DB_RESULT result = db_query(db, err, summary_sql, DB_INT(run));
     if (!result)
         return false;
     if (PQntuples(result) == 0)
@@ -52,6 +18,11 @@ bool summary_load(struct db *db, int64_t run, struct summary *summary, struct er
     *summary = (struct summary){
         .run = run,
         .resource = db_string_copy(result, 0, "resource"),
+        .instance = db_string_copy(result, 0, "instance"),
+        .is_written = db_bool(result, 0, "written"),
+        .missing = db_int(result, 0, "missing"),
+        .protected_rows = db_int(result, 0, "protected"),
+        .hold = db_string_copy(result, 0, "hold"),
         .status = db_string_copy(result, 0, "status"),
         .error = db_string_copy(result, 0, "error"),
         .source = db_string_copy(result, 0, "source"),
@@ -69,6 +40,8 @@ bool summary_load(struct db *db, int64_t run, struct summary *summary, struct er
 #undef LOAD
     for (int i = 0; i < PQntuples(result) && db_string(result, i, "field"); i++)
         strings_add(&summary->unmatched, db_string(result, i, "field"));
+    for (int i = 0; i < PQntuples(result) && db_string(result, i, "key"); i++)
+        strings_add(&summary->sample, db_string(result, i, "key"));
     return true;
 }
 
@@ -111,7 +84,8 @@ bool summary_load_groups(struct db *db, struct summary *summary, struct error *e
 void summary_free(struct summary *summary)
 {
     char *strings[] = { summary->resource, summary->status,     summary->error,       summary->source,
-                        summary->table,    summary->started_at, summary->finished_at, summary->dead_reason };
+                        summary->table,    summary->started_at, summary->finished_at, summary->dead_reason,
+                        summary->instance, summary->hold };
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         free(strings[i]);
     for (size_t i = 0; i < summary->group_count; i++) {
@@ -121,6 +95,7 @@ void summary_free(struct summary *summary)
     }
     free(summary->groups);
     strings_free(&summary->unmatched);
+    strings_free(&summary->sample);
     *summary = (struct summary){ 0 };
 }
 
@@ -135,6 +110,14 @@ static void json_run(struct json *json, const char *name, int64_t run)
         json_integer(json, name, run);
     else
         json_string(json, name, NULL);
+}
+
+static void json_strings(struct json *json, const char *name, const struct strings *strings)
+{
+    json_open_array(json, name);
+    for (size_t i = 0; i < strings->count; i++)
+        json_string(json, NULL, strings->items[i]);
+    json_close_array(json);
 }
 
 static void groups_to_json(const struct summary *summary, struct json *json)
@@ -157,6 +140,7 @@ void summary_to_json(const struct summary *summary, struct json *json)
 {
     json_run(json, "run", summary->run);
     json_string(json, "resource", summary->resource);
+    json_string(json, "instance", summary->instance);
     json_string(json, "status", summary->status);
     json_string(json, "error", summary->error);
 #define PUT(name) json_integer(json, #name, summary->counts.name);
@@ -170,11 +154,38 @@ void summary_to_json(const struct summary *summary, struct json *json)
     json_string(json, "table", summary->table);
     json_string(json, "started_at", summary->started_at);
     json_string(json, "finished_at", summary->finished_at);
-    json_open_array(json, "unmatched_fields");
-    for (size_t i = 0; i < summary->unmatched.count; i++)
-        json_string(json, NULL, summary->unmatched.items[i]);
-    json_close_array(json);
+    json_strings(json, "unmatched_fields", &summary->unmatched);
+    json_integer(json, "missing", summary->missing);
+    json_integer(json, "protected", summary->protected_rows);
+    json_string(json, "hold", summary->hold);
+    json_strings(json, "missing_sample", &summary->sample);
     groups_to_json(summary, json);
+}
+
+char *summary_name(const struct summary *summary)
+{
+    CLEANUP(buffer_free) struct buffer name = { 0 };
+    if (summary->run)
+        buffer_printf(&name, "run %lld of ", (long long)summary->run);
+    buffer_printf(&name, "%s%s%s", summary->resource, summary->instance ? "/" : "",
+                  summary->instance ? summary->instance : "");
+    return string_copy(buffer_string(&name));
+}
+
+static void print_removals(const struct summary *summary)
+{
+    if (summary->hold)
+        printf("  removals %s held: %s\n",
+               !summary->run                 ? "would be"
+               : summary_is(summary, "held") ? "are"
+                                             : "were",
+               summary->hold);
+    if (summary->protected_rows)
+        printf("  %lld missing rows stay, since a foreign key, constraint or trigger protects them\n",
+               (long long)summary->protected_rows);
+    for (size_t i = 0; i < summary->sample.count; i++)
+        printf("  %s: %s\n", summary->protected_rows ? "stays" : "would go",
+               TEXT_SHOW(text_of(summary->sample.items[i])));
 }
 
 void summary_print(const struct summary *summary, bool with_error)
@@ -185,14 +196,13 @@ void summary_print(const struct summary *summary, bool with_error)
         buffer_list(&counts, ", ", "%lld " #name, (long long)summary->counts.name);
     EACH_COUNT(PUT)
 #undef PUT
-    if (summary->run)
-        printf("run %lld of ", (long long)summary->run);
-    printf("%s: %s, %s (%.1f s)\n", summary->resource, summary->status, buffer_string(&counts),
-           summary->seconds);
+    CLEANUP(freep) char *name = summary_name(summary);
+    printf("%s: %s, %s (%.1f s)\n", name, summary->status, buffer_string(&counts), summary->seconds);
     if (summary->error && with_error)
         printf("  %s\n", summary->error);
     if (summary->waiting_for)
         printf("  it waits for run %lld to end\n", (long long)summary->waiting_for);
+    print_removals(summary);
     if (summary->dead_chunks && !summary->error)
         printf("  %lld dead-lettered so far: %s\n", (long long)summary->dead_chunks, summary->dead_reason);
     for (const struct reject_group *group = summary->groups; group < summary->groups + summary->group_count;
@@ -205,17 +215,21 @@ void summary_print(const struct summary *summary, bool with_error)
 
 int64_t summary_applied(const struct summary *summary)
 {
+    if (summary->is_written)
+        return summary->counts.removed + summary->protected_rows;
     return summary->sent - (summary->counts.read - counts_settled(&summary->counts));
 }
 
 char *summary_progress(const struct summary *summary, double rows_per_second)
 {
     static const char full[] = "########################", empty[] = "------------------------";
-    int64_t done = summary_applied(summary), total = MAX(summary->sent, 1);
+    int64_t done = summary_applied(summary), rows = summary->is_written ? summary->missing : summary->sent,
+            total = MAX(rows, 1);
     int filled = (int)(done * (int64_t)(sizeof full - 1) / total);
     CLEANUP(buffer_free) struct buffer line = { 0 };
-    buffer_printf(&line, "%s [%.*s%s] %3d%% %lld/%lld", summary->resource, filled, full, empty + filled,
-                  (int)(done * 100 / total), (long long)done, (long long)summary->sent);
+    buffer_printf(&line, "%s%s [%.*s%s] %3d%% %lld/%lld", summary->resource,
+                  summary->is_written ? " removals" : "", filled, full, empty + filled,
+                  (int)(done * 100 / total), (long long)done, (long long)rows);
     if (summary->waiting_for)
         buffer_printf(&line, ", after run %lld", (long long)summary->waiting_for);
     else if (rows_per_second > 0)

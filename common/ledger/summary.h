@@ -13,12 +13,16 @@ struct reject_group {
 
 struct summary {
     int64_t run; /* 0: a dry run, or one that could not be booked */
-    char *resource, *status, *error, *source, *table, *started_at, *finished_at;
+    char *resource, *instance, *status, *error, *source, *table, *started_at, *finished_at;
     double seconds;
     struct counts counts;
     int64_t sent, waiting_for, dead_chunks;
     char *dead_reason;
     struct strings unmatched;
+    bool is_written; /* its last phase has begun */
+    int64_t missing, protected_rows;
+    char *hold;
+    struct strings sample; /* of the keys that would go, or that are protected */
     struct reject_group *groups;
     size_t group_count;
 };
@@ -38,11 +42,14 @@ bool summary_is(const struct summary *summary, const char *status);
 /* The members of its JSON object. */
 void summary_to_json(const struct summary *summary, struct json *json);
 
+/* "run 17 of product/acme". The caller frees it. */
+char *summary_name(const struct summary *summary);
+
 /* For people: a line, and one more for its error and for each group of rejects. */
 void summary_print(const struct summary *summary, bool with_error);
 
 /* A bar for its rows in chunks, with the rate and the time left. The caller frees it. */
 char *summary_progress(const struct summary *summary, double rows_per_second);
 
-/* Of its rows in chunks, those that are settled. */
+/* Of its rows in chunks, or in the last phase of its missing rows, those that are settled. */
 int64_t summary_applied(const struct summary *summary);

@@ -9,6 +9,7 @@ void fault_set(struct fault *fault, const char *column, struct text value, const
     va_end(arguments);
     CLEANUP(freep) char *message = value.data ? string_format("\"%s\" %s", TEXT_SHOW(value), reason) : NULL;
     fault->column = column;
+    fault->hides_key = false;
     text_show_in(text_of(reason), fault->reason, sizeof fault->reason);
     text_show_in(text_of(message ? message : reason), fault->message, sizeof fault->message);
 }
@@ -98,5 +99,7 @@ struct converted mapping_convert(struct mapping *mapping, const struct record *r
         row.key_valid &= !mapped->key;
         row.ambiguous |= result == VALUE_AMBIGUOUS;
     }
+    if (!row.valid && fault)
+        fault->hides_key = !row.key_valid || record->problem.data;
     return row;
 }

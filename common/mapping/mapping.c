@@ -1,8 +1,10 @@
 /* Builds a mapping, and refuses one that the table cannot take. */
 #include "common/mapping/mapping.h"
 
+#include "common/mapping/lookup.h"
 #include "common/mapping/opaque.h"
 #include "common/mapping/refine.h"
+#include "common/value/print.h"
 
 static void choose_codec(struct mapped_column *mapped)
 {
@@ -22,6 +24,22 @@ static bool set_preset(struct mapped_column *mapped, const char *text, struct er
     return mapped_encode(mapped, mapped->codec, value, true, &mapped->preset) == VALUE_OK ||
            fail(err, ERROR_CONFIG, "the constant or default \"%s\" of column %s %s", text,
                 mapped->column->name, mapped->conversion.reason);
+}
+
+char *mapped_literal(const struct mapped_column *mapped, const char *text)
+{
+    CLEANUP(buffer_free) struct buffer bytes = { 0 }, printed = { 0 };
+    struct text value = mapped->codec->is_text ? text_of(text) : text_trim(text_of(text));
+    if (!value.length && !(mapped->can_copy && mapped->codec->is_text))
+        return string_format("NULL::%s", mapped->column->exact_type);
+    /* Not the column's own conversion, which another thread may be using. */
+    struct conversion conversion = { mapped->conversion.typmod, .spelling = mapped->plain_spelling };
+    if (mapped->codec->encode(&conversion, value, &bytes) != VALUE_OK)
+        return NULL;
+    CLEANUP(freep)
+    char *literal = db_literal(
+        value_print(mapped->codec, buffer_text(&bytes), &printed) ? buffer_string(&printed) : text);
+    return string_format("%s::%s", literal, mapped->column->exact_type);
 }
 
 static bool preset_table_default(struct db *db, struct mapped_column *mapped, struct error *err)
@@ -70,8 +88,9 @@ static bool check_writable(const struct mapping *mapping, const struct mapped_co
                 mapping->table->sql, column->name, lacking, mapping->table->sql);
 }
 
-static bool add_column(struct db *db, struct mapping *mapping, struct column_settings *settings,
-                       const struct index_part *key, struct error *err)
+/* `fed` is NULL, or the mapping whose stored one this is to be. */
+static bool add_column(struct db *db, struct mapping *mapping, const struct mapping *fed,
+                       struct column_settings *settings, const struct index_part *key, struct error *err)
 {
     const struct table_column *column = table_find_column(mapping->table, settings->column, err);
     if (!column)
@@ -85,12 +104,20 @@ static bool add_column(struct db *db, struct mapping *mapping, struct column_set
         .field = settings->value ? NOT_FOUND : strings_find(&mapping->fields, settings->from),
         .key = key,
     };
+    const char *mark = mapping->resource->missing.column;
+    mapped->restores = mark && strcmp(mark, column->name) == 0 && settings->value && settings->optional;
+    if (settings->lookup.table && !fed && !lookup_attach(db, mapped, mapping->table, err))
+        return fail_at(err, "lookup of column %s", column->name);
     choose_codec(mapped);
     mapping->can_copy = mapping->can_copy && mapped->can_copy;
     const struct spelling_settings *spelling = &settings->spelling;
     mapped->conversion.spelling =
         spelling_new(spelling->decimal, spelling->date_format, spelling->timezone, err);
     mapped->plain_spelling = spelling_new(".", NULL, spelling->timezone, err);
+    if (settings->lookup.table && fed) {
+        mapped->empty = fed->columns[mapped - mapping->columns].empty;
+        return true;
+    }
     return mapped->conversion.spelling && mapped->plain_spelling && refinement_attach(mapped, err) &&
            check_writable(mapping, mapped, err) && decide_empty(db, mapping, mapped, err);
 }
@@ -103,12 +130,13 @@ static const struct index_part *key_part(const struct table_index *index, const 
     return NULL;
 }
 
-static bool add_columns(struct db *db, struct mapping *mapping, bool of_key, struct error *err)
+static bool add_columns(struct db *db, struct mapping *mapping, const struct mapping *fed, bool of_key,
+                        struct error *err)
 {
     const struct columns *columns = &mapping->resource->columns;
     for (size_t i = 0; i < columns->count; i++) {
         const struct index_part *key = key_part(mapping->key_index, columns->items[i].column);
-        if ((key != NULL) == of_key && !add_column(db, mapping, &columns->items[i], key, err))
+        if ((key != NULL) == of_key && !add_column(db, mapping, fed, &columns->items[i], key, err))
             return false;
     }
     return true;
@@ -172,7 +200,7 @@ static const char *find_lacking_column(const struct mapping *mapping)
     return NULL;
 }
 
-static bool build(struct db *db, struct mapping *mapping, struct error *err)
+static bool build(struct db *db, struct mapping *mapping, const struct mapping *fed, struct error *err)
 {
     const struct resource *resource = mapping->resource;
     if (mapping->table->has_rules)
@@ -186,7 +214,7 @@ static bool build(struct db *db, struct mapping *mapping, struct error *err)
         if (!resource->columns.items[i].value)
             strings_intern(&mapping->fields, resource->columns.items[i].from);
     mapping->scratch = allocate(mapping->fields.count, sizeof *mapping->scratch);
-    if (!add_columns(db, mapping, true, err))
+    if (!add_columns(db, mapping, fed, true, err))
         return false;
     mapping->key_count = mapping->column_count;
     for (size_t i = 0; i < resource->key.count; i++)
@@ -195,19 +223,32 @@ static bool build(struct db *db, struct mapping *mapping, struct error *err)
                         resource->key.items[i]);
     for (size_t i = 0; i < mapping->key_count; i++)
         mapping->key_is_bytes = mapping->key_is_bytes && mapped_equals_by_bytes(&mapping->columns[i]);
-    if (!add_columns(db, mapping, false, err))
+    if (!add_columns(db, mapping, fed, false, err))
         return false;
     mapping->lacks_column = find_lacking_column(mapping);
     return choose_zone(mapping, err) && (mapping->lacks_column || check_sequences(mapping, err));
 }
 
+static struct mapping *make(struct db *db, struct resource *resource, const struct table *table,
+                            const struct mapping *fed, struct error *err)
+{
+    CLEANUP(mapping_freep) struct mapping *mapping = allocate(1, sizeof *mapping);
+    *mapping = (struct mapping){
+        .resource = resource, .table = table, .key_is_bytes = true, .can_copy = true, .stored = mapping
+    };
+    return build(db, mapping, fed, err) ? TAKE(mapping) : NULL;
+}
+
 struct mapping *mapping_new(struct db *db, struct resource *resource, const struct table *table,
                             struct error *err)
 {
-    CLEANUP(mapping_freep) struct mapping *mapping = allocate(1, sizeof *mapping);
-    *mapping =
-        (struct mapping){ .resource = resource, .table = table, .key_is_bytes = true, .can_copy = true };
-    return build(db, mapping, err) ? TAKE(mapping) : NULL;
+    CLEANUP(mapping_freep) struct mapping *mapping = make(db, resource, table, NULL, err);
+    bool looks_up = false;
+    for (size_t i = 0; mapping && i < mapping->column_count; i++)
+        looks_up |= mapping->columns[i].lookup != NULL;
+    if (looks_up)
+        mapping->stored = make(db, resource_copy(resource), table, mapping, err);
+    return mapping && mapping->stored ? TAKE(mapping) : NULL;
 }
 
 static void free_column(struct mapped_column *mapped)
@@ -218,6 +259,7 @@ static void free_column(struct mapped_column *mapped)
         if (spellings[i])
             spelling_free(spellings[i]);
     refinement_free(mapped->refinement);
+    lookup_free(mapped->lookup);
     buffer_free(&mapped->preset);
 }
 
@@ -225,6 +267,8 @@ void mapping_free(struct mapping *mapping)
 {
     for (size_t i = 0; i < mapping->column_count; i++)
         free_column(&mapping->columns[i]);
+    if (mapping->stored && mapping->stored != mapping)
+        mapping_free(mapping->stored);
     free(mapping->columns);
     free(mapping->scratch);
     strings_free(&mapping->fields);
@@ -252,7 +296,7 @@ char *mapping_session_sql(const struct mapping *mapping)
 {
     /* Triggers and defaults see these too, so set no more than the casts need. */
     CLEANUP(buffer_free) struct buffer sql = { 0 };
-    if (!mapping->can_copy)
+    if (!mapping->can_copy || mapping->stored != mapping)
         buffer_printf(&sql, SQL_PLAIN_STYLES ";");
     int32_t offset = 0;
     CLEANUP(freep) char *zone = mapping->zoned ? db_literal(zone_of(mapping->zoned)) : NULL;

@@ -19,7 +19,9 @@ struct mapped_column {
     struct conversion conversion;
     struct spelling *plain_spelling; /* for what the settings say, whatever the supplier's habits */
     struct refinement *refinement;
-    bool can_copy; /* the codec's bytes are the column's own; otherwise SQL casts them */
+    struct lookup *lookup; /* with one, `column` and `key` have the type of the natural key */
+    bool restores;         /* the constant that takes a mark away: only new and marked rows get it */
+    bool can_copy;         /* the codec's bytes are the column's own; otherwise SQL casts them */
     enum {
         EMPTY_IS_NULL,
         EMPTY_IS_PRESET,
@@ -49,8 +51,15 @@ struct mapping {
     bool key_is_bytes;                 /* two keys are equal exactly when their converted bytes are */
     bool can_copy;                     /* every column can */
     const struct mapped_column *zoned; /* one of those for which SQL reads local times; or NULL */
+    /* The same with ids in place of natural keys, as the writer needs it. Without lookups, this one itself.
+     */
+    struct mapping *stored;
     const char *lacks_column; /* a required column that the feed lacks, so that no row can be inserted */
 };
+
+#define EACH_MAPPED(mapped, mapping)                        \
+    for (struct mapped_column *mapped = (mapping)->columns; \
+         mapped < (mapping)->columns + (mapping)->column_count; mapped++)
 
 /* Takes `resource`, whose columns and key must be spelt out; borrows `table`. */
 struct mapping *mapping_new(struct db *db, struct resource *resource, const struct table *table,
@@ -63,6 +72,9 @@ bool mapping_has_all(const struct mapping *mapping, const struct strings *column
 
 /* Whether SQL's = holds exactly when two converted values have the same bytes. */
 bool mapped_equals_by_bytes(const struct mapped_column *mapped);
+
+/* An expression for a value that the settings give, of the column's type. NULL if the type refuses it. */
+char *mapped_literal(const struct mapped_column *mapped, const char *text);
 
 /* Whether a converted value may still be refused by its type or domain. */
 bool mapped_is_judged_in_sql(const struct mapped_column *mapped);
@@ -79,6 +91,7 @@ struct fault {
     const char *column; /* NULL if no single one is to blame */
     char reason[256];   /* the same for all rows that fail in this way */
     char message[512];  /* with the value */
+    bool hides_key;     /* which row was meant is not known */
 };
 
 void fault_set(struct fault *fault, const char *column, struct text value, const char *format, ...)

@@ -100,11 +100,18 @@ static bool add_configured(struct resolver *resolver, const struct column_settin
     if (!column)
         return false;
     size_t place = settings->from ? find_field(resolver, settings->from) : NOT_FOUND;
-    bool needed = !settings->optional || strings_has(&resolver->result->key, column->name);
+    bool needed = !settings->optional || settings->lookup.match.count ||
+                  strings_has(&resolver->result->key, column->name);
+    struct column_settings own = *settings;
+    own.optional &= !own.value;
     if (settings->value || place < AMBIGUOUS)
-        add(resolver, *settings, column->name, place);
+        add(resolver, own, column->name, place);
     else if (place == NOT_FOUND && settings->fallback)
-        add(resolver, (struct column_settings){ .value = settings->fallback, .spelling = settings->spelling },
+        add(resolver,
+            (struct column_settings){ .value = settings->fallback,
+                                      .optional = true,
+                                      .lookup = settings->lookup,
+                                      .spelling = settings->spelling },
             column->name, NOT_FOUND);
     else if (place == AMBIGUOUS || needed)
         return fail_on_field(resolver, settings->from, place, column->name, err);
@@ -196,12 +203,40 @@ static bool name_key(const struct resource *resource, const struct table *table,
     return table_require_key(table, key, err) != NULL;
 }
 
+/* Unless the feed writes the column itself. */
+static bool add_restore(struct resolver *resolver, struct error *err)
+{
+    struct missing_settings *missing = &resolver->result->missing;
+    const struct table_column *column = table_find_column(resolver->table, missing->column, err);
+    if (!column)
+        return fail_at(err, "missing");
+    free(missing->column);
+    missing->column = string_copy(column->name);
+    bool is_time = strncmp(column->bare_type, "timestamp", strlen("timestamp")) == 0 ||
+                   strcmp(column->bare_type, "date") == 0;
+    if (strings_has(&resolver->result->key, column->name))
+        return fail(err, ERROR_CONFIG, "missing cannot mark rows in %s, which is part of the key",
+                    column->name);
+    for (size_t i = 0; i < resolver->result->columns.count; i++)
+        if (strcmp(resolver->result->columns.items[i].column, column->name) == 0)
+            return true;
+    if (!missing->restore && (column->not_null || !is_time))
+        return fail(err, ERROR_CONFIG,
+                    "missing needs restore: the value of %s for a row that is new or has returned",
+                    column->name);
+    add(resolver,
+        (struct column_settings){ .value = missing->restore ? missing->restore : "", .optional = true },
+        column->name, NOT_FOUND);
+    return true;
+}
+
 static bool spell_out(struct resolver *resolver, struct error *err)
 {
     const struct resource *resource = resolver->resource;
+    free(resolver->result->table);
     resolver->result->table = string_copy(resolver->table->sql);
-    resolver->result->mode = resource->mode;
-    resolver->result->empty = resource->empty;
+    strings_free(&resolver->result->key);
+    columns_free(&resolver->result->columns);
     if (!(resource->key.count ? name_key(resource, resolver->table, &resolver->result->key, err)
                               : choose_key(resolver, err)))
         return false;
@@ -211,7 +246,7 @@ static bool spell_out(struct resolver *resolver, struct error *err)
     for (size_t i = 0; i < resolver->table->column_count && !resource->columns.count; i++)
         if (!add_matched(resolver, &resolver->table->columns[i], err))
             return false;
-    return true;
+    return !resource->missing.column || add_restore(resolver, err);
 }
 
 static bool place_field(const struct resolver *resolver, const char *setting, const char *name, size_t *place,
@@ -277,7 +312,8 @@ bool resolve(struct db *db, const struct resource *resource, const struct table 
              const struct feed_header *header, struct resolution *resolution, struct error *err)
 {
     const struct strings *names = &(struct strings){ (char **)header->names, header->count };
-    CLEANUP(resolver_free) struct resolver resolver = { resource, table, names, .result = resource_new() };
+    CLEANUP(resolver_free)
+    struct resolver resolver = { resource, table, names, .result = resource_copy(resource) };
     for (size_t i = 0; i < names->count; i++)
         *APPEND(resolver.folded.items, resolver.folded.count) = name_fold(names->items[i]);
     if (!spell_out(&resolver, err))
@@ -320,20 +356,22 @@ bool resolve_ideal_names(const struct resource *resource, const struct table *ta
     return true;
 }
 
-bool resolve_check(struct db *db, const struct resource *resource, const struct table *table,
-                   struct error *err)
+struct mapping *resolve_check(struct db *db, const struct resource *resource, const struct table *table,
+                              struct error *err)
 {
     CLEANUP(strings_free) struct strings names = { 0 };
     if (!resolve_ideal_names(resource, table, &names, err))
-        return false;
+        return NULL;
     struct feed_header header = { .names = (const char *const *)names.items, .count = names.count };
     CLEANUP(resolution_free) struct resolution resolution = { 0 };
     if (!resolve(db, resource, table, &header, &resolution, err))
-        return false;
+        return NULL;
     bool updates = resource->columns.count || resource->mode == MODE_INSERT;
     for (size_t i = 0; i < table->column_count; i++)
         updates |= table->columns[i].updatable;
-    return updates ||
-           fail(err, ERROR_CONFIG, "permission denied for table %s; GRANT UPDATE ON %s to this role",
-                table->sql, table->sql);
+    if (updates)
+        return TAKE(resolution.mapping);
+    error_set(err, ERROR_CONFIG, "permission denied for table %s; GRANT UPDATE ON %s to this role",
+              table->sql, table->sql);
+    return NULL;
 }

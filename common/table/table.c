@@ -71,6 +71,7 @@ static void add_constraint_column(struct table *table, const PGresult *result, i
     if (starts_group(result, row))
         *APPEND(table->constraints, table->constraint_count) = (struct table_constraint){
             .name = db_string_copy(result, row, "name"),
+            .parent = db_string_copy(result, row, "parent"),
             .condition = db_string_copy(result, row, "condition"),
         };
     strings_add(&table->constraints[table->constraint_count - 1].columns,
@@ -171,6 +172,7 @@ void table_free(struct table *table)
     for (size_t i = 0; i < table->constraint_count; i++) {
         free(table->constraints[i].name);
         free(table->constraints[i].condition);
+        free(table->constraints[i].parent);
         strings_free(&table->constraints[i].columns);
     }
     free(table->columns);

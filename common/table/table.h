@@ -42,6 +42,7 @@ struct table_index {
 struct table_constraint {
     char *name;
     struct strings columns;
+    char *parent;    /* the table that a foreign key refers to, as its `sql` */
     char *condition; /* false for a row `s` that breaks it; NULL if that cannot be asked */
 };
 

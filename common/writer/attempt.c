@@ -1,56 +1,23 @@
 #include "common/writer/attempt.h"
 
-static void begin_array(struct buffer *array, uint32_t element_type, size_t count)
-{
-    const uint32_t header[] = { 1 /* dimension */, 1 /* may hold NULL */, element_type, (uint32_t)count,
-                                1 /* lower bound */ };
-    for (size_t i = 0; i < COUNT_OF(header); i++)
-        buffer_add_u32(array, header[i]);
-}
+#include "common/writer/arrays.h"
 
 PGresult *slice_query(struct slice slice, const char *sql, struct error *err)
 {
     const struct mapping *mapping = slice.writer->mapping;
-    size_t count = 1 + mapping->column_count;
-    CLEANUP(freep) struct buffer *arrays = allocate(count, sizeof *arrays);
-    CLEANUP(freep) struct db_param *params = allocate(count, sizeof *params);
-    for (size_t i = 0; i < count; i++)
-        begin_array(&arrays[i], i ? mapping->columns[i - 1].codec->oid : OID_INT4, slice.count);
-    for (size_t r = 0; r < slice.count; r++) {
-        buffer_add_u32(&arrays[0], sizeof(uint32_t));
-        buffer_add_u32(&arrays[0], (uint32_t)(slice.rows[r] - slice.batch->rows));
-        struct text values = batch_values(slice.batch, slice.rows[r]);
-        for (size_t i = 1; i < count; i++)
-            copy_add_value(&arrays[i], copy_take_value(&values));
-    }
-    for (size_t i = 0; i < count; i++)
-        params[i] = (struct db_param){ buffer_text(&arrays[i]),
-                                       i ? mapping->columns[i - 1].codec->array_oid : OID_INT4_ARRAY };
-    PGresult *result = db_query_params(slice.db, sql, params, count, err);
-    for (size_t i = 0; i < count; i++)
-        buffer_free(&arrays[i]);
-    return result;
-}
-
-static bool begin_savepoint(struct db *db, struct error *err)
-{
-    return db_done(db_script(db, err, "SAVEPOINT feedd"));
-}
-
-static bool end_savepoint(struct db *db, bool succeeded, struct error *err)
-{
-    if (!succeeded && err->kind != ERROR_ROW && err->kind != ERROR_FAILED)
-        return false;
-    return db_done(db_script(db, err, "%sRELEASE feedd", succeeded ? "" : "ROLLBACK TO feedd; ")) &&
-           succeeded;
+    CLEANUP(arrays_free) struct arrays arrays = arrays_for(mapping->columns, mapping->column_count);
+    for (size_t i = 0; i < slice.count; i++)
+        arrays_add(&arrays, (uint32_t)(slice.rows[i] - slice.batch->rows),
+                   batch_values(slice.batch, slice.rows[i]));
+    return arrays_query(&arrays, slice.db, sql, err);
 }
 
 PGresult *slice_try_query(struct slice slice, const char *sql, struct error *err)
 {
-    if (!begin_savepoint(slice.db, err))
+    if (!db_savepoint_begin(slice.db, err))
         return NULL;
     DB_RESULT result = slice_query(slice, sql, err);
-    return end_savepoint(slice.db, result != NULL, err) ? TAKE(result) : NULL;
+    return db_savepoint_end(slice.db, result != NULL, err) ? TAKE(result) : NULL;
 }
 
 /* The rows whose `absent` is as given, in `room`. */
@@ -107,7 +74,7 @@ static bool insert(struct slice slice, struct counts *counts, struct error *err)
     counts->inserted = (int64_t)slice.count;
     if (slice.writer->preview)
         return true;
-    bool can_copy = mapping->can_copy && !mapping->table->row_security;
+    bool can_copy = mapping->can_copy && !mapping->table->row_security && !mapping->resource->history.table;
     for (size_t i = 0; i < slice.count; i++)
         can_copy = can_copy && !slice.rows[i]->keeps;
     DB_RESULT result = can_copy ? copy(slice, err) : slice_query(slice, slice.writer->insert_sql, err);
@@ -170,11 +137,11 @@ bool attempt(struct slice slice, struct outcome *outcome, struct refusal *refusa
     }
     CLEANUP(freep) struct row **room = allocate(slice.count, sizeof(struct row *));
     struct counts counts = { 0 };
-    bool landed = begin_savepoint(slice.db, err) && update(part_of(slice, false, room), &counts, err) &&
+    bool landed = db_savepoint_begin(slice.db, err) && update(part_of(slice, false, room), &counts, err) &&
                   insert(part_of(slice, true, room), &counts, err);
     if (!landed)
         note_refusal(slice.db, refusal);
-    if (!end_savepoint(slice.db, landed, err))
+    if (!db_savepoint_end(slice.db, landed, err))
         return false;
     counts_add(&outcome->counts, &counts);
     account_for_vetoes(slice, outcome);

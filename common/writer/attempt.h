@@ -4,7 +4,7 @@
 #include "common/writer/writer.h"
 
 struct writer {
-    const struct mapping *mapping;
+    const struct mapping *fed, *mapping; /* the second is the first's stored one */
     bool preview;
     bool screens; /* set once a row has broken a constraint: more are likely to */
     char *begin_sql, *match_sql, *copy_sql, *insert_sql, *screen_sql;

@@ -21,6 +21,7 @@ bool batch_add(struct batch *batch, struct mapping *mapping, struct text encoded
         return true;
     }
     row.keeps = converted.keeps;
+    row.has_ids = mapping->stored == mapping;
     row.length = batch->values.length - row.offset;
     *APPEND(batch->rows, batch->count) = row;
     return true;

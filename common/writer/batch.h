@@ -13,6 +13,7 @@ struct row {
     size_t offset, length; /* of its COPY tuple in the batch's values */
     /* The writer's notes. */
     bool absent, vetoed, refused;
+    bool has_ids, was_tried; /* the first: its values are the stored mapping's */
     const struct table_constraint *breaks;
 };
 
@@ -26,7 +27,8 @@ struct batch {
 /* Where a writer's results go. */
 struct outcome {
     struct counts counts; /* all but `rejected`, which is for `refuse` to decide */
-    /* `in_conflict`: only another row stands in its way, and that one may yet move. */
+    bool is_last_try;     /* no row in conflict will get another */
+    /* `in_conflict`: only another row stands in its way, or is lacking, and that may yet change. */
     void (*refuse)(struct outcome *outcome, const struct row *row, const struct fault *fault,
                    bool in_conflict);
 };

@@ -66,6 +66,7 @@ bool blame_row(struct slice slice, const struct refusal *refusal, const struct e
              key_rewritten ? "a trigger turns it into another row's key; give the key as the table stores it"
                            : cause->message,
              fault);
+    fault->hides_key = key_rewritten || (!mapped && uncast && uncast->key);
     /* The server's message quotes the value, which would keep like rejects apart. */
     if (uncast)
         snprintf(fault->reason, sizeof fault->reason, "is not a valid %s", uncast->column->declared_type);

@@ -1,36 +1,12 @@
 #include "common/writer/statements.h"
 
-#define SQL CLEANUP(buffer_free) struct buffer
-#define PIECE CLEANUP(freep) char *
+#include "common/mapping/ownership.h"
+#include "common/writer/arrays.h"
+#include "common/writer/history.h"
 
-char *statement_typed(const struct mapped_column *mapped, const char *sent)
-{
-    const struct table_column *column = mapped->column;
-    if (mapped->codec->oid == column->type_oid)
-        return string_copy(sent);
-    if (column->typmod < 0)
-        return string_format("%s::%s", sent, column->bare_type);
-    /* A cast to varchar(3)[] or bit(3) would cut a value short. This calls the type's input function, as COPY
-     * does. */
-    return string_format("(SELECT v FROM json_to_record(json_build_object('v', %s)) AS x(v %s))", sent,
-                         column->exact_type);
-}
-
-/*
- * The first `count` columns as the table s(n, c0, c1, ...). The inner SELECTs hide the arrays' length, so
- * that the planner probes the key's index and never scans the whole table for a chunk.
- */
 static char *staged(const struct mapping *mapping, size_t count)
 {
-    SQL sent = { 0 }, typed = { 0 };
-    for (size_t i = 0; i < count; i++) {
-        PIECE name = string_format("r%zu", i);
-        PIECE value = statement_typed(&mapping->columns[i], name);
-        buffer_printf(&sent, ", unnest((SELECT $%zu)) AS %s", i + 2, name);
-        buffer_printf(&typed, ", %s AS c%zu", value, i);
-    }
-    return string_format("(SELECT n%s FROM (SELECT unnest((SELECT $1)) AS n%s) sent) s",
-                         buffer_string(&typed), buffer_string(&sent));
+    return arrays_table(mapping->columns, count);
 }
 
 static char *stored_value(const struct mapping *mapping, size_t i)
@@ -41,11 +17,14 @@ static char *stored_value(const struct mapping *mapping, size_t i)
 static char *updated_value(const struct mapping *mapping, size_t i)
 {
     PIECE stored = stored_value(mapping, i);
+    PIECE marked = mapping->columns[i].restores ? row_is_marked(mapping) : NULL;
+    if (marked)
+        return string_format("(CASE WHEN %s THEN s.c%zu ELSE %s END)", marked, i, stored);
     return mapping->columns[i].empty == EMPTY_IS_KEPT ? string_format("coalesce(s.c%zu, %s)", i, stored)
                                                       : string_format("s.c%zu", i);
 }
 
-static char *same_key(const struct mapping *mapping)
+char *statement_same_key(const struct mapping *mapping)
 {
     SQL sql = { 0 };
     for (size_t i = 0; i < mapping->key_count; i++) {
@@ -95,7 +74,7 @@ static char *every_cast(const struct mapping *mapping)
 static char *looked_up(const struct mapping *mapping, bool compares)
 {
     PIECE rows = staged(mapping, compares ? mapping->column_count : mapping->key_count);
-    PIECE key = same_key(mapping);
+    PIECE key = statement_same_key(mapping);
     PIECE changed = differs(mapping);
     return string_format(
         "%s LEFT JOIN LATERAL (SELECT %s AS differs FROM %s t WHERE %s OFFSET 0) found ON true", rows,
@@ -112,25 +91,41 @@ static char *statement_compare(const struct mapping *mapping, bool preview)
         casts, rows);
 }
 
-char *statement_match(const struct mapping *mapping, bool preview)
+char *statement_match(const struct mapping *mapping, int64_t run)
 {
+    bool preview = !run;
     if (preview || mapping->resource->mode == MODE_INSERT || mapping->key_count == mapping->column_count)
         return statement_compare(mapping, preview);
     PIECE rows = staged(mapping, mapping->column_count);
     PIECE left = looked_up(mapping, mapping->table->row_security || mapping->table->has_before_trigger);
-    PIECE key = same_key(mapping);
+    PIECE key = statement_same_key(mapping);
     PIECE changed = differs(mapping);
     SQL assignments = { 0 };
     for (size_t i = mapping->key_count; i < mapping->column_count; i++) {
         PIECE value = updated_value(mapping, i);
         buffer_list(&assignments, ", ", "%s = %s", mapping->columns[i].column->sql, value);
     }
+    SQL update = { 0 };
+    if (mapping->resource->history.table) {
+        PIECE old = history_old_values(mapping);
+        PIECE returned = history_returning(mapping);
+        PIECE append = history_append(mapping, run, "u", HISTORY_UPDATE);
+        /* The lock makes the old values those that the update replaces, whoever else writes. */
+        buffer_printf(&update,
+                      "old AS MATERIALIZED (SELECT * FROM %s, LATERAL (SELECT %s FROM %s t WHERE %s AND %s "
+                      "FOR NO KEY UPDATE) o), "
+                      "u AS (UPDATE %s t SET %s FROM old s WHERE %s RETURNING s.*, %s), h AS (%s)",
+                      rows, old, mapping->table->only, key, changed, mapping->table->only,
+                      buffer_string(&assignments), key, returned, append);
+    } else {
+        buffer_printf(&update, "u AS (UPDATE %s t SET %s FROM %s WHERE %s AND %s RETURNING s.n)",
+                      mapping->table->only, buffer_string(&assignments), rows, key, changed);
+    }
     /* One statement has one snapshot: a row that another writer adds meanwhile cannot pass for unchanged. */
-    return string_format("WITH u AS (UPDATE %s t SET %s FROM %s WHERE %s AND %s RETURNING s.n) "
-                         "SELECT (SELECT count(*) FROM u) AS updated, " PLACES
+    return string_format("WITH %s SELECT (SELECT count(*) FROM u) AS updated, " PLACES
                          " FILTER (WHERE found.differs IS NULL) AS absent, " PLACES
                          " FILTER (WHERE found.differs) AS vetoed FROM %s WHERE s.n NOT IN (SELECT n FROM u)",
-                         mapping->table->only, buffer_string(&assignments), rows, key, changed, left);
+                         buffer_string(&update), left);
 }
 
 static char *column_list(const struct mapping *mapping)
@@ -147,7 +142,7 @@ char *statement_copy(const struct mapping *mapping)
     return string_format("COPY %s (%s) FROM STDIN (FORMAT binary)", mapping->table->sql, columns);
 }
 
-char *statement_insert(const struct mapping *mapping)
+char *statement_insert(const struct mapping *mapping, int64_t run)
 {
     SQL values = { 0 };
     for (size_t i = 0; i < mapping->column_count; i++) {
@@ -160,8 +155,13 @@ char *statement_insert(const struct mapping *mapping)
     }
     PIECE columns = column_list(mapping);
     PIECE rows = staged(mapping, mapping->column_count);
-    return string_format("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s", mapping->table->sql,
-                         columns, buffer_string(&values), rows);
+    PIECE insert = string_format("INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s",
+                                 mapping->table->sql, columns, buffer_string(&values), rows);
+    if (!mapping->resource->history.table || !run)
+        return TAKE(insert);
+    PIECE returned = history_returning(mapping);
+    PIECE append = history_append(mapping, run, "i", HISTORY_INSERT);
+    return string_format("WITH i AS (%s RETURNING %s) %s", insert, returned, append);
 }
 
 char *statement_sample(const struct mapping *mapping)
@@ -173,7 +173,7 @@ char *statement_sample(const struct mapping *mapping)
         buffer_printf(&pairs, ", t.%s::text, %s::text", mapping->columns[i].column->sql, value);
     }
     PIECE rows = looked_up(mapping, true);
-    PIECE key = same_key(mapping);
+    PIECE key = statement_same_key(mapping);
     return string_format("SELECT s.n, found.differs IS NULL AS absent%s FROM %s LEFT JOIN %s t ON %s "
                          "WHERE coalesce(found.differs, %s) ORDER BY 1",
                          buffer_string(&pairs), rows, mapping->table->only, key,
@@ -217,7 +217,7 @@ char *statement_holders(const struct mapping *mapping)
         buffer_list(&holders, ", ", "%s", holder);
     }
     PIECE rows = staged(mapping, mapping->column_count);
-    PIECE key = same_key(mapping);
+    PIECE key = statement_same_key(mapping);
     return string_format(
         "SELECT s.n, " ROW_NUMBER("t") " AS stored, coalesce(%s) AS holder FROM %s LEFT JOIN %s t ON %s",
         buffer_string(&holders), rows, mapping->table->only, key);

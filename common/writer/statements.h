@@ -9,12 +9,12 @@
 /* The caller frees each. */
 
 /*
- * Updates the rows that differ (or only counts them); yields `updated` the places of the `absent` ones, and
- * those of the `vetoed` ones, which differ but which a policy or trigger kept from being updated.
+ * Updates the rows that differ (or, for run 0, only counts them); yields `updated` the places of the `absent`
+ * ones, and those of the `vetoed` ones, which differ but which a policy or trigger kept from being updated.
  */
-char *statement_match(const struct mapping *mapping, bool preview);
+char *statement_match(const struct mapping *mapping, int64_t run);
 char *statement_copy(const struct mapping *mapping);
-char *statement_insert(const struct mapping *mapping);
+char *statement_insert(const struct mapping *mapping, int64_t run);
 char *statement_sample(const struct mapping *mapping);
 char *statement_holders(const struct mapping *mapping);
 
@@ -24,5 +24,5 @@ char *statement_screen(const struct mapping *mapping);
 /* Fails if a value cannot be read as the column's type. */
 char *statement_cast(const struct mapping *mapping, size_t column);
 
-/* The expression that makes a column's value of `sent`, which has its codec's type. */
-char *statement_typed(const struct mapped_column *mapped, const char *sent);
+/* The condition that the stored row `t` has the key of `s`. */
+char *statement_same_key(const struct mapping *mapping);

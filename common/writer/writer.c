@@ -1,5 +1,6 @@
 /* Lands a batch in as few statements as its bad rows allow. */
 #include "common/writer/attempt.h"
+#include "common/writer/references.h"
 #include "common/writer/statements.h"
 
 #include <sys/param.h>
@@ -9,12 +10,15 @@
 #define FOREIGN_KEY_VIOLATION "23503"
 #define CHECK_VIOLATION "23514"
 
-struct writer *writer_new(const struct mapping *mapping, bool preview)
+struct writer *writer_new(const struct mapping *fed, int64_t run)
 {
-    CLEANUP(freep) char *session = mapping_session_sql(mapping);
+    const struct mapping *mapping = fed->stored;
+    bool preview = !run;
+    CLEANUP(freep) char *session = mapping_session_sql(fed);
     CLEANUP(freep) char *name = db_literal(mapping->table->sql);
     struct writer *writer = allocate(1, sizeof *writer);
     *writer = (struct writer){
+        .fed = fed,
         .mapping = mapping,
         .preview = preview,
         .screens = preview,
@@ -22,9 +26,9 @@ struct writer *writer_new(const struct mapping *mapping, bool preview)
         .begin_sql = string_format("%s SET CONSTRAINTS ALL IMMEDIATE; SELECT FROM %s LIMIT 0; "
                                    "SELECT " TABLE_SHAPE_SQL("%s::regclass") " AS shape",
                                    session, mapping->table->only, name),
-        .match_sql = statement_match(mapping, preview),
+        .match_sql = statement_match(mapping, run),
         .copy_sql = statement_copy(mapping),
-        .insert_sql = statement_insert(mapping),
+        .insert_sql = statement_insert(mapping, run),
         .screen_sql = statement_screen(mapping),
     };
     return writer;
@@ -158,12 +162,12 @@ static bool write_suspects(struct slice suspects, struct outcome *outcome, struc
 static void append_rows(struct slice *slice, bool suspect)
 {
     for (struct row *row = slice->batch->rows; row < slice->batch->rows + slice->batch->count; row++)
-        if ((row->breaks != NULL) == suspect && !row->refused)
+        if ((row->breaks != NULL) == suspect && row->has_ids && !row->refused && !row->was_tried)
             slice->rows[slice->count++] = row;
 }
 
-bool writer_write(struct writer *writer, struct db *db, struct batch *batch, struct outcome *outcome,
-                  struct error *err)
+static bool write_ready_rows(struct writer *writer, struct db *db, struct batch *batch,
+                             struct outcome *outcome, struct error *err)
 {
     CLEANUP(freep) struct row **rows = allocate(batch->count, sizeof(struct row *));
     struct slice all = { writer, db, batch, rows, 0 };
@@ -189,8 +193,28 @@ bool writer_write(struct writer *writer, struct db *db, struct batch *batch, str
            write_suspects(sub_slice(all, clean, all.count - clean), outcome, err);
 }
 
+/* Where a table refers to itself, each round may bring the parents of the next one's rows. */
+bool writer_write(struct writer *writer, struct db *db, struct batch *batch, struct outcome *outcome,
+                  struct error *err)
+{
+    struct resolving resolving = { writer->fed, db, batch, outcome,
+                                   .mode = writer->preview ? RESOLVE_PREVIEW : RESOLVE_OR_WAIT };
+    for (;;) {
+        if (!references_resolve(&resolving, err) || !write_ready_rows(writer, db, batch, outcome, err))
+            return false;
+        if (!resolving.waiting)
+            return true;
+        for (size_t i = 0; i < batch->count; i++)
+            batch->rows[i].was_tried = batch->rows[i].has_ids;
+        if (!resolving.ready)
+            resolving.mode = RESOLVE_OR_REFUSE;
+    }
+}
+
 PGresult *writer_holders(struct writer *writer, struct db *db, struct batch *batch, struct error *err)
 {
+    if (!references_resolve(&(struct resolving){ writer->fed, db, batch, .mode = RESOLVE_QUIETLY }, err))
+        return NULL;
     CLEANUP(freep) struct row **rows = allocate(batch->count, sizeof(struct row *));
     struct slice all = { writer, db, batch, rows, 0 };
     append_rows(&all, false);

@@ -5,8 +5,8 @@
 
 struct writer;
 
-/* With `preview`, it counts what would happen and writes nothing. Borrows `mapping`. */
-struct writer *writer_new(const struct mapping *mapping, bool preview);
+/* For run 0 it counts what would happen, and writes nothing. Borrows the mapping. */
+struct writer *writer_new(const struct mapping *fed, int64_t run);
 void writer_free(struct writer *writer);
 DEFINE_CLEANUP(struct writer *, writer_free)
 

@@ -1,9 +1,7 @@
 #include "producer/plan/collisions.h"
 
-#include "common/writer/statements.h"
+#include "common/writer/arrays.h"
 
-#define SQL CLEANUP(buffer_free) struct buffer
-#define PIECE CLEANUP(freep) char *
 #define STAGE "pg_temp.feedd_collisions"
 
 enum { SEND_BYTES = 256 << 10 };
@@ -82,7 +80,7 @@ static char *typed_columns(const struct search *search, bool *casts)
         if (!search->sends[i])
             continue;
         PIECE name = string_format("r%zu", i);
-        PIECE value = statement_typed(&mapping->columns[i], name);
+        PIECE value = arrays_typed(&mapping->columns[i], name);
         buffer_printf(&sql, ", %s AS %s", value, mapping->columns[i].column->sql);
         *casts |= mapping->columns[i].codec->oid != mapping->columns[i].column->type_oid;
     }

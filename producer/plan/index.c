@@ -75,6 +75,11 @@ void index_match(struct index *index, const struct fingerprint *fingerprints, si
     }
 }
 
+bool index_has(const struct index *index, const struct fingerprint *fingerprint)
+{
+    return *find_slot(index, fingerprint);
+}
+
 void index_forget_keys(struct index *index)
 {
     free(TAKE(index->slots));

@@ -59,5 +59,7 @@ void index_match(struct index *index, const struct fingerprint *fingerprints, si
                  void (*found)(void *context, struct entry *entry, const struct fingerprint *fingerprint),
                  void *context);
 
+bool index_has(const struct index *index, const struct fingerprint *fingerprint);
+
 void index_forget_keys(struct index *index);
 void index_free(struct index *index);

@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/ledger/rejects.h"
+#include "common/writer/history.h"
 #include "producer/each/each.h"
 #include "producer/plan/sieve.h"
 
@@ -14,7 +15,7 @@ struct intake {
     bool point_is_usual;
     /* The parsing thread's. */
     struct strings named, expected;
-    struct buffer batch;
+    struct buffer batch, left_out;
     struct sieve sieve;
     uint64_t seen, taken;
     int64_t shown_ms;
@@ -55,7 +56,9 @@ static bool map_header(struct plan *plan, const struct feed_header *header, stru
         return false;
     if (corrected)
         mapping_adopt(plan->resolution.mapping, corrected);
-    return true;
+    plan->removes = missing_removes(&request->resource->missing) && !request->is_partial && !corrected;
+    return removals_check(request->db, plan->resolution.mapping, err) &&
+           history_prepare(request->db, plan->resolution.mapping, request->run.number != 0, err);
 }
 
 static bool start_over(void *context, const struct feed_header *header, struct error *err)
@@ -70,9 +73,11 @@ static bool start_over(void *context, const struct feed_header *header, struct e
     plan_free(plan);
     intake->batch.length = intake->seen = intake->taken = 0;
     struct retry retry = plan->request.retry;
-    while (!map_header(plan, header, err))
+    while (!map_header(plan, header, err)) {
+        resolution_free(&plan->resolution);
         if (!retry_after(&retry, err))
             return false;
+    }
     plan->mapping = plan->resolution.mapping;
 
     intake->point_is_usual = header->point_is_usual;
@@ -110,6 +115,17 @@ static bool hand_over(struct intake *intake, struct error *err)
     return !intake->batch.length || handoff_give(intake->handoff, &intake->batch, err);
 }
 
+static bool leave_out(struct intake *intake, const struct record *record, struct error *err)
+{
+    struct plan *plan = intake->plan;
+    plan->left_out++;
+    if (!plan->removes)
+        return true;
+    intake->left_out.length = 0;
+    record_encode(record, plan->mapping->fields.count, &intake->left_out);
+    return pile_add(&plan->absence.left_out, buffer_text(&intake->left_out), text_of(NULL), err);
+}
+
 static enum feed_next take_record(void *context, const struct feed_record *read, struct error *err)
 {
     struct intake *intake = context;
@@ -121,8 +137,8 @@ static enum feed_next take_record(void *context, const struct feed_record *read,
     if (kept) {
         record.ordinal = intake->taken++;
         record_encode(&record, plan->mapping->fields.count, &intake->batch);
-    } else {
-        plan->left_out++;
+    } else if (!leave_out(intake, &record, err)) {
+        return FEED_FAILED;
     }
     if (intake->batch.length >= BATCH_BYTES && !hand_over(intake, err))
         return FEED_FAILED;
@@ -140,6 +156,7 @@ bool intake_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, str
                  hand_over(&intake, err) && handoff_drain(intake.handoff, err);
     handoff_free(intake.handoff);
     buffer_free(&intake.batch);
+    buffer_free(&intake.left_out);
     buffer_free(&intake.values);
     if (whole && plan->mapping)
         sieve_testify(&intake.sieve);

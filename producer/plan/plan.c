@@ -75,6 +75,7 @@ void plan_free(struct plan *plan)
     resolution_free(&plan->resolution);
     spool_free(&plan->records);
     index_free(&plan->index);
+    absence_free(&plan->absence);
     plan->mapping = NULL;
     plan->left_out = 0;
 }

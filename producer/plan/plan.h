@@ -5,6 +5,7 @@
 #include "common/base/spool.h"
 #include "common/chunk/chunk.h"
 #include "common/mapping/resolve.h"
+#include "producer/plan/absence.h"
 #include "producer/plan/index.h"
 
 struct plan_request {
@@ -14,6 +15,7 @@ struct plan_request {
     struct db *db;
     struct run_id run; /* number 0 for a dry run */
     uint64_t offset, limit;
+    bool is_partial;
     struct retry retry; /* how to wait out an outage; its waiter is called from several threads */
 };
 
@@ -24,7 +26,9 @@ struct plan {
     struct spool records;
     struct index index;
     uint64_t seed;
-    struct counts counts;      /* of the rows that need no sending */
+    struct counts counts; /* of the rows that need no sending */
+    bool removes;         /* the feed is whole, and `missing` is set */
+    struct absence absence;
     int64_t to_send, left_out; /* the second by `where`; those have no entries */
 };
 

@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/ledger/run.h"
+#include "common/mapping/ownership.h"
 
 #include <sys/param.h>
 
@@ -12,18 +13,61 @@ enum {
     BLOCK_BYTES = 4096 * sizeof(struct fingerprint),
 };
 
-static char *scan_sql(const struct mapping *mapping)
+/* Where needed, a row starts with these, and then with the ids of the lookups in its key. */
+enum { FLAG_DIFFERS = 1 /* whatever its values say */, FLAG_REMOVABLE = 2 };
+
+static void select_value(struct buffer *columns, const struct mapped_column *mapped, const char *value)
 {
-    CLEANUP(buffer_free) struct buffer columns = { 0 };
+    buffer_list(columns, ", ", "%s%s", value,
+                mapped->can_copy         ? ""
+                : mapped->codec->is_text ? "::text"
+                                         : "::numeric");
+}
+
+static void select_flags(struct scan *scan, size_t count, struct buffer *columns)
+{
+    const struct mapping *mapping = scan->plan->mapping;
+    SQL differs = { 0 };
+    for (const struct mapped_column *mapped = mapping->columns + mapping->key_count;
+         mapped < mapping->columns + count; mapped++) {
+        PIECE test = mapped->restores ? row_is_marked(mapping)
+                     : mapped->lookup ? row_is_nameable(mapping, mapped)
+                                      : NULL;
+        if (test)
+            buffer_list(&differs, " OR ", "%s%s", mapped->restores ? "" : "NOT ", test);
+    }
+    /* Where equal keys may differ in their bytes, only SQL can tell which are missing. */
+    scan->lists_removable = scan->plan->removes && mapping->key_is_bytes;
+    scan->has_flags = differs.length || scan->lists_removable;
+    PIECE removable = scan->lists_removable ? row_is_removable(mapping) : string_copy("false");
+    if (scan->has_flags)
+        buffer_printf(columns, "CASE WHEN %s THEN %d ELSE 0 END + CASE WHEN %s THEN %d ELSE 0 END",
+                      differs.length ? buffer_string(&differs) : "false", FLAG_DIFFERS, removable,
+                      FLAG_REMOVABLE);
+    for (size_t i = 0; i < mapping->key_count && scan->lists_removable; i++) {
+        PIECE id = string_format("t.%s", mapping->columns[i].column->sql);
+        if (mapping->columns[i].lookup && ++scan->id_count)
+            select_value(columns, &mapping->stored->columns[i], id);
+    }
+}
+
+static char *scan_sql(struct scan *scan)
+{
+    const struct mapping *mapping = scan->plan->mapping;
+    SQL columns = { 0 };
     size_t count = mapping->resource->mode == MODE_INSERT ? mapping->key_count : mapping->column_count;
-    for (const struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + count; mapped++)
-        buffer_list(&columns, ", ", "%s%s", mapped->column->sql,
-                    mapped->can_copy         ? ""
-                    : mapped->codec->is_text ? "::text"
-                                             : "::numeric");
-    CLEANUP(freep) char *session = mapping_session_sql(mapping);
-    return string_format("%s SET LOCAL jit = off; COPY (SELECT %s FROM %s) TO STDOUT (FORMAT binary)",
-                         session, buffer_string(&columns), mapping->table->only);
+    select_flags(scan, count, &columns);
+    for (const struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + count; mapped++) {
+        PIECE value =
+            mapped->restores ? mapped_literal(mapped, mapped->settings->value) : row_value(mapping, mapped);
+        select_value(&columns, mapped, value);
+    }
+    PIECE session = mapping_session_sql(mapping);
+    PIECE rows = rows_named(mapping, mapping->column_count);
+    PIECE in_reach = row_is_in_reach(mapping);
+    return string_format("%s SET LOCAL jit = off; SET LOCAL work_mem = '64MB'; COPY (SELECT %s FROM %s WHERE "
+                         "%s) TO STDOUT (FORMAT binary)",
+                         session, buffer_string(&columns), rows, in_reach);
 }
 
 static bool flush(struct scan *scan, struct error *err)
@@ -33,15 +77,35 @@ static bool flush(struct scan *scan, struct error *err)
     return written && (!scan->abandoned || fail(err, ERROR_STOPPED, "abandoned"));
 }
 
+static bool note_removable(struct scan *scan, const struct fingerprint *fingerprint, struct text ids,
+                           struct text key, struct error *err)
+{
+    const struct mapping *mapping = scan->plan->mapping;
+    scan->stored_key.length = 0;
+    for (size_t i = 0; i < mapping->key_count; i++) {
+        struct text value = copy_take_value(&key);
+        copy_add_value(&scan->stored_key, mapping->columns[i].lookup ? copy_take_value(&ids) : value);
+    }
+    return pile_add(&scan->removable,
+                    (struct text){ (const char *)fingerprint->key, sizeof fingerprint->key },
+                    buffer_text(&scan->stored_key), err);
+}
+
 static bool take_row(void *context, struct text values, struct error *err)
 {
     struct scan *scan = context;
+    uint32_t flags = scan->has_flags ? load_u32(copy_take_value(&values).data) : 0;
+    struct text ids = values;
+    for (size_t i = 0; i < scan->id_count; i++)
+        copy_take_value(&values);
     struct text rest = values;
     for (size_t i = 0; i < scan->plan->mapping->key_count; i++)
         copy_take_value(&rest);
     struct fingerprint fingerprint = fingerprint_of(values, values.length - rest.length, scan->plan->seed);
+    fingerprint.values ^= flags & FLAG_DIFFERS;
     buffer_add(&scan->pending, &fingerprint, sizeof fingerprint);
-    return scan->pending.length < BLOCK_BYTES || flush(scan, err);
+    return (!(flags & FLAG_REMOVABLE) || note_removable(scan, &fingerprint, ids, values, err)) &&
+           (scan->pending.length < BLOCK_BYTES || flush(scan, err));
 }
 
 static bool scan_tick(void *context, struct error *err)
@@ -58,9 +122,10 @@ static void *run_scan(void *context)
     struct error err = { 0 };
     bool settled = true;
     db_set_waiter(request->db, (struct waiter){ scan_tick, scan });
-    scan->complete =
-        (!request->run.number || run_table_is_settled(request->db, request->run, &settled, &err)) &&
-        settled && db_copy_out(request->db, scan->sql, take_row, scan, &err) && flush(scan, &err);
+    scan->complete = (!request->run.number ||
+                      run_table_is_settled(request->db, request->run, scan->plan->mapping, &settled, &err)) &&
+                     settled && db_copy_out(request->db, scan->sql, take_row, scan, &err) &&
+                     flush(scan, &err);
     db_set_waiter(request->db, request->retry.waiter);
     if (!scan->complete && !scan->abandoned)
         log_info("%s: sending every row, without comparing first: %s", request->resource->name,
@@ -68,13 +133,33 @@ static void *run_scan(void *context)
     return NULL;
 }
 
+/* One shop's rows may be few in a large table. */
+static int64_t rows_in_reach(const struct plan *plan)
+{
+    const struct mapping *mapping = plan->mapping;
+    bool narrows = false;
+    for (size_t i = 0; i < mapping->key_count; i++)
+        narrows |= mapping->columns[i].settings->value || mapping->columns[i].settings->lookup.match.count;
+    if (!narrows || mapping->table->estimated_rows <= SMALL_TABLE_ROWS)
+        return mapping->table->estimated_rows;
+    PIECE rows = rows_named(mapping, mapping->key_count);
+    PIECE in_reach = row_is_in_reach(mapping);
+    DB_RESULT result =
+        db_script(plan->request.db, &(struct error){ 0 }, "EXPLAIN SELECT FROM %s WHERE %s", rows, in_reach);
+    const char *estimate = PQntuples(result) ? strstr(PQgetvalue(result, 0, 0), " rows=") : NULL;
+    return estimate ? strtoll(estimate + strlen(" rows="), NULL, 10) : mapping->table->estimated_rows;
+}
+
 void scan_consider(struct scan *scan, uint64_t feed_rows)
 {
     struct error ignored;
-    if (scan->sql || (int64_t)feed_rows * TABLE_ROWS_PER_FEED_ROW + SMALL_TABLE_ROWS <
-                         scan->plan->request.table->estimated_rows)
+    /* To find what is missing, the rows must be read anyway. */
+    if (!scan->is_estimated)
+        scan->table_rows = scan->plan->removes ? 0 : rows_in_reach(scan->plan);
+    scan->is_estimated = true;
+    if (scan->sql || (int64_t)feed_rows * TABLE_ROWS_PER_FEED_ROW + SMALL_TABLE_ROWS < scan->table_rows)
         return;
-    scan->sql = scan_sql(scan->plan->mapping);
+    scan->sql = scan_sql(scan);
     scan->running = thread_start(&scan->thread, run_scan, scan, &ignored);
 }
 
@@ -120,7 +205,7 @@ bool scan_apply(struct scan *scan, struct error *err)
         change_states(&plan->index, ENTRY_NEW, ENTRY_UNKNOWN);
     else if (plan->mapping->resource->mode == MODE_UPDATE)
         change_states(&plan->index, ENTRY_NEW, ENTRY_SKIPPED);
-    return true;
+    return !scan->lists_removable || absence_find(plan, &scan->removable, err);
 }
 
 void scan_free(struct scan *scan)
@@ -130,5 +215,7 @@ void scan_free(struct scan *scan)
     free(scan->sql);
     spool_free(&scan->fingerprints);
     buffer_free(&scan->pending);
+    buffer_free(&scan->stored_key);
+    pile_free(&scan->removable);
     *scan = (struct scan){ .plan = scan->plan };
 }

@@ -17,6 +17,12 @@ struct scan {
     char *sql;
     struct spool fingerprints; /* on disk, because the table may be far larger than the feed */
     struct buffer pending;
+    bool has_flags, lists_removable;
+    size_t id_count; /* of the lookups in the key */
+    struct pile removable;
+    struct buffer stored_key;
+    bool is_estimated;
+    int64_t table_rows; /* that it would read */
 };
 
 /* Starts it, if a feed of this many rows is worth it. It then has the plan's connection until scan_wait. */

@@ -103,18 +103,17 @@ bool sieve_pass(struct sieve *sieve, const struct feed_record *given, struct rec
     struct feed_record read = *given;
     fill_down_apply(&sieve->fill, &read);
     /* A broken record's fields may have slipped, so it is rejected whatever they say. */
-    if (!read.problem && !meets_conditions(sieve, read.fields))
-        return false;
+    bool kept = read.problem || meets_conditions(sieve, read.fields);
     for (size_t i = 0; i < sieve->resolution->mapping->fields.count; i++) {
         size_t place = sieve->resolution->places[i];
         sieve->mapped[i] = read.fields[place];
         if (read.is_number && read.is_number[place])
             take_number(&sieve->numbers[i], &sieve->mapped[i]);
-        else if (read.is_number && sieve->numbers[i].is_watched)
+        else if (kept && read.is_number && sieve->numbers[i].is_watched)
             sieve->numbers[i].had_open_text |= may_be_grouped(sieve, sieve->mapped[i]);
     }
     *record = (struct record){ .line = read.line, .problem = text_of(read.problem), .fields = sieve->mapped };
-    return true;
+    return kept;
 }
 
 void sieve_testify(const struct sieve *sieve)

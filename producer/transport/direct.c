@@ -26,17 +26,14 @@ static bool worker_tick(void *context, struct error *err)
                          : waiter_tick(self->request->retry.waiter, err);
 }
 
-static bool apply(struct worker *worker, const struct job *job, struct error *err)
-{
-    enum job_end end = applier_run(worker->applier, job, err);
-    return end == JOB_APPLIED || end == JOB_SET_ASIDE;
-}
-
 static bool apply_chunk(void *context, size_t worker, struct text chunk, struct error *err)
 {
     struct directly *self = context;
     struct job job = { .body = chunk };
-    return chunk_read_header(chunk, &job.header, err) && apply(&self->workers[worker], &job, err);
+    if (!chunk_read_header(chunk, &job.header, err))
+        return false;
+    enum job_end end = applier_run(self->workers[worker].applier, &job, err);
+    return end == JOB_APPLIED || end == JOB_SET_ASIDE;
 }
 
 static bool hand_over(struct transport *transport, const struct chunk_header *header, struct buffer *chunk,
@@ -46,35 +43,9 @@ static bool hand_over(struct transport *transport, const struct chunk_header *he
     return handoff_give(((struct directly *)transport)->handoff, chunk, err);
 }
 
-/* The last pass, and any chunk that was parked because a lost connection still held it. */
-static bool apply_parked(struct directly *self, bool *ended, struct error *err)
-{
-    const struct plan_request *request = self->request;
-    CLEANUP(summary_free) struct summary summary = { 0 };
-    if (!summary_load(request->db, request->run.number, &summary, err))
-        return false;
-    *ended = summary.finished_at != NULL;
-    if (*ended)
-        return true;
-    struct parked parked = { 0 };
-    bool well = chunk_take_parked(request->db, &(struct strings){ 0 }, request->run.number, &parked, err);
-    struct job job = job_from_parked(&parked);
-    well = well && (parked.found ? apply(&self->workers[0], &job, err)
-                                 : wait_ms(WAIT_TICK_MS, request->retry.waiter, err));
-    buffer_free(&parked.body);
-    return well;
-}
-
 static bool finish(struct transport *transport, struct error *err)
 {
-    struct directly *self = (struct directly *)transport;
-    struct retry retry = self->request->retry;
-    if (!handoff_drain(self->handoff, err))
-        return false;
-    for (bool ended = false; !ended;)
-        if (!apply_parked(self, &ended, err) && !retry_after(&retry, err))
-            return false;
-    return true;
+    return handoff_drain(((struct directly *)transport)->handoff, err);
 }
 
 static void release(struct transport *transport)

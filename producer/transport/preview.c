@@ -9,12 +9,14 @@ struct preview {
     struct summary *summary;
     struct samples *samples;
     struct buffer values;
+    bool has_keyless_rejects;
 };
 
 /* One try at a chunk, which counts only if it gets to the end. */
 struct look {
     struct outcome outcome;
     struct summary rejects;
+    bool has_keyless_rejects;
     struct batch batch;
 };
 
@@ -35,6 +37,7 @@ static void refuse(struct outcome *outcome, const struct row *row, const struct 
 {
     (void)in_conflict;
     outcome->counts.rejected++;
+    ((struct look *)outcome)->has_keyless_rejects |= fault->hides_key;
     note_reject(&((struct look *)outcome)->rejects, row->line, fault);
 }
 
@@ -83,6 +86,7 @@ static bool look_at_chunk(struct preview *preview, struct text chunk, struct err
             ((batch_is_full(&look.batch) || !rows.length) && !look_at_batch(preview, &look, err)))
             return false;
     counts_add(&preview->summary->counts, &look.outcome.counts);
+    preview->has_keyless_rejects |= look.has_keyless_rejects;
     for (size_t i = 0; i < look.rejects.group_count; i++)
         summary_add_group(preview->summary, &look.rejects.groups[i]);
     return true;
@@ -109,13 +113,40 @@ static bool note_planned_reject(void *context, struct entry *entry, struct text 
     struct fault fault;
     plan_convert(preview->plan, encoded, &record, &preview->values, &fault);
     note_reject(preview->summary, record.line, &fault);
+    preview->has_keyless_rejects |= fault.hides_key;
     return true;
+}
+
+static bool survey_removals(struct preview *preview, struct error *err)
+{
+    struct plan *plan = preview->plan;
+    struct db *db = plan->request.db;
+    struct summary *summary = preview->summary;
+    struct removals removals = { .read = plan->counts.read,
+                                 .has_keyless_rejects = preview->has_keyless_rejects };
+    strings_free(&summary->sample);
+    bool surveyed =
+        db_done(db_script(db, err, DB_BEGIN)) && keys_create_temporary(db, err) &&
+        absence_store(plan, &removals, err) && removals_survey(db, plan->mapping, &removals, err) &&
+        removals_sample(db, plan->mapping, 0, 0, KEYS_PER_BLOCK - 1, &summary->sample, &(int64_t){ 0 }, err);
+    db_rollback(db);
+    free(summary->hold);
+    summary->hold = removals.hold;
+    summary->missing = removals.missing;
+    summary->counts.removed = removals.hold ? 0 : removals.missing;
+    return surveyed;
 }
 
 static bool finish(struct transport *transport, struct error *err)
 {
     struct preview *preview = (struct preview *)transport;
-    return plan_each(preview->plan, STATE(ENTRY_REJECTED), note_planned_reject, preview, err);
+    struct retry retry = preview->plan->request.retry;
+    if (!plan_each(preview->plan, STATE(ENTRY_REJECTED), note_planned_reject, preview, err))
+        return false;
+    while (absence_is_possible(preview->plan) && !survey_removals(preview, err))
+        if (!retry_after(&retry, err))
+            return false;
+    return true;
 }
 
 static void release(struct transport *transport)
@@ -128,7 +159,7 @@ static void release(struct transport *transport)
 bool preview_plan(struct plan *plan, struct summary *summary, struct samples *samples, struct error *err)
 {
     struct preview preview = {
-        { look, finish, release }, plan, writer_new(plan->mapping, true), summary, .samples = samples
+        { look, finish, release }, plan, writer_new(plan->mapping, 0), summary, .samples = samples
     };
     CLEANUP(transport_freep) struct transport *transport = &preview.transport;
     summary->counts = plan->counts;

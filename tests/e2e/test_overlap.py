@@ -138,7 +138,7 @@ def test_lease_is_kept_through_a_slow_source_and_a_cut_connection(feedd, db, rel
     os.close(source)
     with open(sink, "w") as feed:
         wait_until(cut.is_set, "the first renewal")
-        wait_until(lambda: db.value("SELECT now() > started_at + lease + '2 s' FROM feedd.run"), "a lease")
+        wait_until(lambda: db.value("SELECT now() > started_at + lease + '2 s' FROM feedd.run, feedd.batch"), "a lease")
         feed.write(priced(3))
     assert counts(*producer.expect(0).json_lines) == {"inserted": 3}
 

@@ -1,0 +1,27 @@
+/* Tells the ledger that the process behind a batch of runs is alive. */
+#pragma once
+
+#include "common/config/config.h"
+#include "common/db/db.h"
+
+/* A process that has not renewed for this many heartbeats is taken for dead. */
+enum { LEASE_HEARTBEATS = 3 };
+
+/* Books the batch as this process's. It may be repeated. */
+MUST_CHECK bool lease_take(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err);
+
+/* Is called in the lease's thread after each renewal, with the `id` of each run that has failed or was
+ * cancelled. */
+typedef void lease_watcher(void *context, struct db *db, const PGresult *ended);
+
+struct lease;
+
+/* Renews it from a thread of its own. `watcher` may be NULL. */
+struct lease *lease_start(const struct config *config, uint64_t batch, lease_watcher *watcher, void *context,
+                          struct error *err);
+void lease_stop(struct lease *lease);
+DEFINE_CLEANUP(struct lease *, lease_stop)
+
+/* Fails the runs whose producers are dead (at once where they ran on this machine), and failed runs'
+ * children. */
+MUST_CHECK bool runs_expire(struct db *db, struct error *err);

@@ -1,0 +1,12 @@
+-- What is told of run $1.
+SELECT read, inserted, updated, unchanged, superseded, skipped, rejected, removed,
+       resource, nullif(instance, '') AS instance, status, r.error, source, target, sent, feedd.blocker(r),
+       written, missing, protected, hold, dead.*, listed.*,
+       to_char(started_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') AS started,
+       to_char(finished_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') AS finished,
+       extract(epoch FROM coalesce(finished_at, now()) - started_at) AS seconds
+FROM feedd.run r
+LEFT JOIN unnest(unmatched, sample) AS listed (field, key) ON true,
+LATERAL (SELECT count(*) AS dead_chunks, min(error) AS dead_reason FROM feedd.chunk
+         WHERE r.dead > 0 AND run = r.id AND state = 'dead') dead
+WHERE id = $1

@@ -1,0 +1,33 @@
+/* Which resources must be applied before which: by `after`, lookups and foreign keys. */
+#pragma once
+
+#include "common/config/config.h"
+#include "common/table/table.h"
+
+struct node {
+    const struct resource *resource;
+    const struct table *table; /* NULL if it cannot be used */
+    const char *refusal;       /* why not */
+    struct strings parent_tables;
+    struct node **parents; /* each stands before it */
+    size_t parent_count;
+    /* Its deletions wait until its children are done, whose rows may still refer to those that go. */
+    bool deletes_last;
+    enum { NODE_UNSEEN, NODE_ON_PATH, NODE_PLACED } mark;
+};
+
+/* A zeroed one is ready. */
+struct order {
+    struct node **sorted; /* parents first, and otherwise instance by instance */
+    size_t count;
+    struct node *nodes;
+    struct described *tables;
+    size_t table_count;
+};
+
+/* A cycle is an ERROR_CONFIG. It may be called again after a failure. */
+MUST_CHECK bool order_build(struct order *order, struct db *db, const struct selection *selection,
+                            struct error *err);
+void order_free(struct order *order);
+
+bool node_has_parent(const struct node *node, const struct node *parent);

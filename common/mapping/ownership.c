@@ -1,0 +1,157 @@
+#include "common/mapping/ownership.h"
+
+#include "common/mapping/lookup.h"
+
+#include <strings.h>
+
+static char *joins(const struct mapping *mapping, size_t count)
+{
+    SQL sql = { 0 };
+    for (size_t i = 0; i < count; i++)
+        if (mapping->columns[i].lookup)
+            buffer_printf(&sql, " LEFT JOIN %s p%zu ON p%zu." LOOKUP_TAKE " = t.%s",
+                          mapping->columns[i].lookup->rows, i, i, mapping->columns[i].column->sql);
+    return string_copy(buffer_string(&sql));
+}
+
+char *rows_named(const struct mapping *mapping, size_t count)
+{
+    PIECE parents = joins(mapping, count);
+    return string_format("%s t%s", mapping->table->only, parents);
+}
+
+char *row_value(const struct mapping *mapping, const struct mapped_column *mapped)
+{
+    return mapped->lookup ? string_format("p%td." LOOKUP_BY, mapped - mapping->columns)
+                          : string_format("t.%s::%s", mapped->column->sql, mapped->column->bare_type);
+}
+
+char *row_is_nameable(const struct mapping *mapping, const struct mapped_column *mapped)
+{
+    PIECE value = row_value(mapping, mapped);
+    return mapped->empty == EMPTY_IS_REJECTED && mapped->key
+               ? string_format("%s IS NOT NULL", value)
+               : string_format("(%s IS NOT NULL OR t.%s IS NULL)", value, mapped->column->sql);
+}
+
+static bool is_marking(const struct mapping *mapping, const struct mapped_column *mapped)
+{
+    const char *column = mapping->resource->missing.column;
+    return column && strcmp(column, mapped->column->name) == 0;
+}
+
+static bool is_owning_constant(const struct mapping *mapping, const struct mapped_column *mapped)
+{
+    return mapped->settings->value && !mapped->settings->optional && !is_marking(mapping, mapped);
+}
+
+static void require_constant(struct buffer *sql, const struct mapping *mapping, struct mapped_column *mapped)
+{
+    PIECE value = row_value(mapping, mapped);
+    PIECE constant = mapped_literal(mapped, mapped->settings->value);
+    if (mapped->empty != EMPTY_IS_PRESET)
+        buffer_list(sql, " AND ", "t.%s IS NULL", mapped->column->sql);
+    else if (mapped->key)
+        buffer_list(sql, " AND ", "%s %s %s%s", value, mapped->key->equality ? mapped->key->equality : "=",
+                    constant, mapped->key->collation);
+    else
+        buffer_list(sql, " AND ", mapped_equals_by_bytes(mapped) ? "%s = %s" : "%s::text = %s::text", value,
+                    constant);
+}
+
+static char *conjunction(struct buffer *sql)
+{
+    return string_format("(%s)", sql->length ? buffer_string(sql) : "true");
+}
+
+char *row_is_in_reach(const struct mapping *mapping)
+{
+    SQL sql = { 0 };
+    for (struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + mapping->key_count;
+         mapped++) {
+        PIECE nameable = row_is_nameable(mapping, mapped);
+        if (mapped->settings->value)
+            require_constant(&sql, mapping, mapped);
+        else if (mapped->lookup)
+            buffer_list(&sql, " AND ", "%s", nameable);
+    }
+    return conjunction(&sql);
+}
+
+/* A row without a parent is no shop's, unless something else says whose it is. */
+static void require_match(struct buffer *sql, const struct mapping *mapping)
+{
+    SQL any = { 0 };
+    bool says_whose = mapping->resource->missing.scope;
+    EACH_MAPPED (mapped, mapping) {
+        says_whose |= is_owning_constant(mapping, mapped);
+        if (!mapped->settings->lookup.match.count)
+            continue;
+        PIECE nameable = row_is_nameable(mapping, mapped);
+        buffer_list(sql, " AND ", "%s", nameable);
+        buffer_list(&any, " OR ", "t.%s IS NOT NULL", mapped->column->sql);
+    }
+    if (any.length && !says_whose)
+        buffer_list(sql, " AND ", "(%s)", buffer_string(&any));
+}
+
+char *row_is_removable(const struct mapping *mapping)
+{
+    const struct missing_settings *missing = &mapping->resource->missing;
+    PIECE in_reach = row_is_in_reach(mapping);
+    PIECE marked = missing->column ? row_is_marked(mapping) : NULL;
+    SQL sql = { 0 };
+    buffer_printf(&sql, "%s", in_reach);
+    EACH_MAPPED (mapped, mapping) {
+        if (!mapped->key && is_owning_constant(mapping, mapped))
+            require_constant(&sql, mapping, mapped);
+        /* No feed could list such a row. */
+        else if (mapped->key && !mapping->key_index->nulls_equal)
+            buffer_printf(&sql, " AND t.%s IS NOT NULL", mapped->column->sql);
+    }
+    require_match(&sql, mapping);
+    if (marked)
+        buffer_printf(&sql, " AND NOT %s", marked);
+    if (missing->scope)
+        buffer_printf(&sql, " AND (%s\n)", missing->scope);
+    return conjunction(&sql);
+}
+
+char *row_alone_is_removable(const struct mapping *mapping)
+{
+    PIECE parents = joins(mapping, mapping->column_count);
+    PIECE removable = row_is_removable(mapping);
+    return *parents ? string_format("EXISTS (SELECT FROM (SELECT) one%s WHERE %s)", parents, removable)
+                    : TAKE(removable);
+}
+
+static struct mapped_column *marking_column(const struct mapping *mapping)
+{
+    struct mapped_column *mapped = mapping->stored->columns;
+    while (!is_marking(mapping, mapped))
+        mapped++;
+    return mapped;
+}
+
+static bool marks_with_time(const struct mapping *mapping)
+{
+    const char *value = mapping->resource->missing.value;
+    return !marking_column(mapping)->codec->is_text &&
+           (strcasecmp(value, "now") == 0 || strcasecmp(value, "now()") == 0);
+}
+
+char *row_mark(const struct mapping *mapping)
+{
+    return marks_with_time(mapping)
+               ? string_copy("now()")
+               : mapped_literal(marking_column(mapping), mapping->resource->missing.value);
+}
+
+char *row_is_marked(const struct mapping *mapping)
+{
+    PIECE mark = row_mark(mapping);
+    const char *column = marking_column(mapping)->column->sql;
+    return marks_with_time(mapping)
+               ? string_format("(t.%s IS NOT NULL)", column)
+               : string_format("(t.%s IS NOT DISTINCT FROM %s)", column, mark ? mark : "NULL");
+}

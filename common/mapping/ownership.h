@@ -1,0 +1,27 @@
+/* SQL about the stored rows `t`: how a feed would name them, and which of them are its own. The caller frees
+ * each. */
+#pragma once
+
+#include "common/mapping/mapping.h"
+
+/* The table, with a join for each of the first `count` columns that is a lookup. */
+char *rows_named(const struct mapping *mapping, size_t count);
+
+/* A column's value in the feed's terms; among rows_named. */
+char *row_value(const struct mapping *mapping, const struct mapped_column *mapped);
+
+/* Whether a feed could give the value at all: not if its parent has no natural key, or is outside `match`. */
+char *row_is_nameable(const struct mapping *mapping, const struct mapped_column *mapped);
+
+/* Whether its key could be in the feed; among rows_named. */
+char *row_is_in_reach(const struct mapping *mapping);
+
+/* Whether it is for the feed to remove, and has no mark yet; among rows_named for all columns. */
+char *row_is_removable(const struct mapping *mapping);
+
+/* The same where `t` stands alone. */
+char *row_alone_is_removable(const struct mapping *mapping);
+
+/* Where `missing` marks: whether it has the mark, and the mark. */
+char *row_is_marked(const struct mapping *mapping);
+char *row_mark(const struct mapping *mapping);

@@ -1,0 +1,12 @@
+-- The condition that no foreign key protects the row `t` of table $1. A cascade within the table counts as
+-- protection, since it would take rows that are in the feed. Where the role cannot look, PostgreSQL will refuse.
+SELECT coalesce(string_agg(condition, ''), '') AS unprotected
+FROM pg_constraint,
+LATERAL (SELECT format(' AND NOT EXISTS (SELECT FROM %s r WHERE %s%s)', conrelid::regclass,
+                       string_agg(format('r.%I = t.%I', own.attname, parent.attname), ' AND '),
+                       CASE WHEN conrelid = confrelid THEN ' AND (r.tableoid, r.ctid) <> (t.tableoid, t.ctid)' END) AS condition
+         FROM unnest(conkey, confkey) AS pair (own_number, parent_number)
+         JOIN pg_attribute own ON own.attrelid = conrelid AND own.attnum = own_number
+         JOIN pg_attribute parent ON parent.attrelid = confrelid AND parent.attnum = parent_number) step
+WHERE confrelid = $1::regclass AND conparentid = 0 AND has_table_privilege(conrelid, 'SELECT')
+  AND (confdeltype IN ('a', 'r') OR confdeltype = 'c' AND conrelid = confrelid)

@@ -1,0 +1,86 @@
+#include "common/removal/remove.h"
+
+#include "common/mapping/ownership.h"
+#include "common/writer/history.h"
+#include "common/writer/statements.h"
+
+static const char referrers_sql[] = {
+#include "common/removal/referrers.sql.inc"
+};
+
+struct removing {
+    struct db *db;
+    const struct mapping *mapping;
+    int64_t run, removed;
+    const char *condition;
+};
+
+static char *changing(const struct removing *removing, int64_t from, int64_t to)
+{
+    const struct mapping *mapping = removing->mapping;
+    const char *column = mapping->resource->missing.column, *table = mapping->table->only;
+    PIECE keys = keys_rows(mapping->stored, removing->run, KEYS_MISSING, from, to);
+    if (!column)
+        return string_format("DELETE FROM %s t USING %s WHERE %s", table, keys, removing->condition);
+    PIECE mark = row_mark(mapping);
+    PIECE same = statement_same_key(mapping->stored);
+    PIECE old = history_old_values(mapping);
+    PIECE with_old =
+        string_format(", LATERAL (SELECT %s FROM %s t WHERE %s FOR NO KEY UPDATE) o", old, table, same);
+    return string_format("UPDATE %s t SET %s = %s FROM %s%s WHERE %s", table,
+                         mapping_find(mapping, column)->column->sql, mark, keys,
+                         mapping->resource->history.table ? with_old : "", removing->condition);
+}
+
+static char *statement(const struct removing *removing, int64_t from, int64_t to)
+{
+    const struct mapping *mapping = removing->mapping;
+    PIECE change = changing(removing, from, to);
+    if (!mapping->resource->history.table)
+        return TAKE(change);
+    bool marks = mapping->resource->missing.column;
+    PIECE returned = history_returning(mapping);
+    PIECE append = history_append(mapping, removing->run, "gone", marks ? HISTORY_MARK : HISTORY_DELETE);
+    return string_format("WITH gone AS (%s RETURNING %s%s) %s", change, marks ? "o.*, " : "", returned,
+                         append);
+}
+
+static bool remove_range(struct removing *removing, int64_t from, int64_t to, struct error *err)
+{
+    PIECE sql = statement(removing, from, to);
+    if (!db_savepoint_begin(removing->db, err))
+        return false;
+    DB_RESULT result = db_script(removing->db, err, "%s", sql);
+    if (db_savepoint_end(removing->db, result != NULL, err)) {
+        removing->removed += db_affected(result);
+        return true;
+    }
+    int64_t middle = from + (to - from) / 2;
+    return err->kind == ERROR_ROW && (from == to || (remove_range(removing, from, middle, err) &&
+                                                     remove_range(removing, middle + 1, to, err)));
+}
+
+bool remove_rows(struct db *db, const struct mapping *mapping, int64_t run, int64_t from, int64_t to,
+                 int64_t *removed, struct error *err)
+{
+    bool deletes = !mapping->resource->missing.column;
+    DB_RESULT referrers = db_done(db_script(db, err, SQL_PLAIN_STYLES "; SET LOCAL jit = off"))
+                              ? db_query(db, err, referrers_sql, DB_TEXT(mapping->table->sql))
+                              : NULL;
+    if (!referrers)
+        return false;
+    PIECE same = statement_same_key(mapping->stored);
+    /* Since the survey, a row may have passed to another feed. */
+    PIECE removable = row_alone_is_removable(mapping);
+    PIECE condition =
+        string_format("%s AND %s%s", same, removable, deletes ? db_string(referrers, 0, "unprotected") : "");
+    struct removing removing = { db, mapping, run, .condition = condition };
+    /* A tree goes leaves first. */
+    do {
+        removing.removed = 0;
+        if (!remove_range(&removing, from, to, err))
+            return false;
+        *removed += removing.removed;
+    } while (removing.removed && deletes && mapping->table->refers_to_itself);
+    return true;
+}
