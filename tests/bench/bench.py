@@ -3,11 +3,12 @@ import argparse
 import os
 from pathlib import Path
 
+import catalogue
 import formats
 import reference
 from rig import TRIAL, Options, database_url
 
-PARTS = {"reference": reference.run, "formats": formats.run}
+PARTS = {"reference": reference.run, "catalogue": catalogue.run, "formats": formats.run}
 
 
 def main() -> None:
