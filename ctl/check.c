@@ -84,7 +84,8 @@ static void check_tables(struct db *db, const struct resource *first, size_t cou
         }
         CLEANUP(mapping_freep)
         struct mapping *mapping = table ? resolve_check(db, resource, table, &err) : NULL;
-        if (mapping && removals_check(db, mapping, &err) && history_prepare(db, mapping, false, &err))
+        if (mapping && removals_check(db, mapping, &err) && removals_check_cascades(db, mapping, &err) &&
+            history_prepare(db, mapping, false, &err))
             continue;
         log_fault(resource, &faults, true, err.message);
         findings->any_of_config |= err.kind == ERROR_CONFIG;

@@ -60,10 +60,15 @@ static bool check_creatable(const struct lookup *lookup, struct error *err)
     if (!lookup->by->insertable)
         return fail(err, ERROR_CONFIG, "permission denied for table %s; GRANT INSERT ON %s to this role",
                     table->sql, table->sql);
-    for (size_t i = 0; i < table->column_count && !table->has_before_trigger; i++) {
+    for (size_t i = 0; i < table->column_count; i++) {
         const struct table_column *column = &table->columns[i];
-        if (column->not_null && !column->default_sql && column != lookup->by &&
-            !strings_has(&lookup->read, column->name))
+        if (column == lookup->by || strings_has(&lookup->read, column->name))
+            continue;
+        if (column->denied_sequence)
+            return fail(err, ERROR_CONFIG,
+                        "permission denied for sequence %s; GRANT USAGE ON SEQUENCE %s to this role",
+                        column->denied_sequence, column->denied_sequence);
+        if (column->not_null && !column->default_sql && !table->has_before_trigger)
             return fail(err, ERROR_CONFIG,
                         "create cannot add rows to %s, whose column %s needs a value; give it a default",
                         table->sql, column->name);
@@ -106,6 +111,7 @@ bool lookup_attach(struct db *db, struct mapped_column *mapped, const struct tab
         (settings->create && !check_creatable(lookup, err)))
         return false;
     lookup->part = unique_part(lookup->table, lookup->by, &lookup->read);
+    lookup->has_aliases = !unique_part(lookup->table, lookup->take, &lookup->read);
     lookup->is_of_own_table = strcmp(lookup->table->sql, own->sql) == 0;
     lookup->creates = settings->create;
     strings_intern(&lookup->read, lookup->by->name);

@@ -12,6 +12,7 @@ struct lookup {
     char *rows, *match_columns, *match_values; /* the lists have a comma before each item */
     struct strings read;                       /* the names of all its columns that it depends on */
     struct table_column fed;                   /* the target column, with the type of `by` */
+    bool has_aliases;                          /* several natural keys may give one id */
 };
 
 #define LOOKUP_BY "\"feedd.by\""

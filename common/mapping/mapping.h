@@ -70,6 +70,9 @@ DEFINE_CLEANUP(struct mapping *, mapping_free)
 const struct mapped_column *mapping_find(const struct mapping *mapping, const char *column);
 bool mapping_has_all(const struct mapping *mapping, const struct strings *columns);
 
+/* Whether a stored row gets this column's value. Even mode "insert" takes a mark away. */
+bool mapped_is_updated(const struct mapping *mapping, const struct mapped_column *mapped);
+
 /* Whether SQL's = holds exactly when two converted values have the same bytes. */
 bool mapped_equals_by_bytes(const struct mapped_column *mapped);
 

@@ -4,13 +4,27 @@
 
 #include <strings.h>
 
+/* One natural key stands for all that give the same id, or a stored row would be counted once for each. */
+static char *parents_of(const struct mapped_column *mapped)
+{
+    const struct lookup *lookup = mapped->lookup;
+    if (!lookup->has_aliases)
+        return string_copy(lookup->rows);
+    if (!mapped->settings->value)
+        return string_format("(SELECT DISTINCT ON (" LOOKUP_TAKE ") * FROM %s p)", lookup->rows);
+    PIECE constant = mapped_literal(mapped, mapped->settings->value);
+    return string_format("(SELECT * FROM %s p WHERE " LOOKUP_BY " = %s)", lookup->rows, constant);
+}
+
 static char *joins(const struct mapping *mapping, size_t count)
 {
     SQL sql = { 0 };
-    for (size_t i = 0; i < count; i++)
-        if (mapping->columns[i].lookup)
-            buffer_printf(&sql, " LEFT JOIN %s p%zu ON p%zu." LOOKUP_TAKE " = t.%s",
-                          mapping->columns[i].lookup->rows, i, i, mapping->columns[i].column->sql);
+    for (size_t i = 0; i < count; i++) {
+        PIECE parents = mapping->columns[i].lookup ? parents_of(&mapping->columns[i]) : NULL;
+        if (parents)
+            buffer_printf(&sql, " LEFT JOIN %s p%zu ON p%zu." LOOKUP_TAKE " = t.%s", parents, i, i,
+                          mapping->columns[i].column->sql);
+    }
     return string_copy(buffer_string(&sql));
 }
 
@@ -136,7 +150,7 @@ static struct mapped_column *marking_column(const struct mapping *mapping)
 static bool marks_with_time(const struct mapping *mapping)
 {
     const char *value = mapping->resource->missing.value;
-    return !marking_column(mapping)->codec->is_text &&
+    return column_is_time(marking_column(mapping)->column) &&
            (strcasecmp(value, "now") == 0 || strcasecmp(value, "now()") == 0);
 }
 
@@ -151,7 +165,10 @@ char *row_is_marked(const struct mapping *mapping)
 {
     PIECE mark = row_mark(mapping);
     const char *column = marking_column(mapping)->column->sql;
-    return marks_with_time(mapping)
-               ? string_format("(t.%s IS NOT NULL)", column)
-               : string_format("(t.%s IS NOT DISTINCT FROM %s)", column, mark ? mark : "NULL");
+    if (!marks_with_time(mapping))
+        return string_format("(t.%s IS NOT DISTINCT FROM %s)", column, mark ? mark : "NULL");
+    const char *restore = mapping->resource->missing.restore;
+    PIECE unmarked = restore ? mapped_literal(marking_column(mapping), restore) : NULL;
+    return string_format("(t.%s IS NOT NULL AND t.%s IS DISTINCT FROM %s)", column, column,
+                         unmarked ? unmarked : "NULL");
 }

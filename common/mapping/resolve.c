@@ -212,15 +212,13 @@ static bool add_restore(struct resolver *resolver, struct error *err)
         return fail_at(err, "missing");
     free(missing->column);
     missing->column = string_copy(column->name);
-    bool is_time = strncmp(column->bare_type, "timestamp", strlen("timestamp")) == 0 ||
-                   strcmp(column->bare_type, "date") == 0;
     if (strings_has(&resolver->result->key, column->name))
         return fail(err, ERROR_CONFIG, "missing cannot mark rows in %s, which is part of the key",
                     column->name);
     for (size_t i = 0; i < resolver->result->columns.count; i++)
         if (strcmp(resolver->result->columns.items[i].column, column->name) == 0)
             return true;
-    if (!missing->restore && (column->not_null || !is_time))
+    if (!missing->restore && (column->not_null || !column_is_time(column)))
         return fail(err, ERROR_CONFIG,
                     "missing needs restore: the value of %s for a row that is new or has returned",
                     column->name);

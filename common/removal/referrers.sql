@@ -8,5 +8,6 @@ LATERAL (SELECT format(' AND NOT EXISTS (SELECT FROM %s r WHERE %s%s)', conrelid
          FROM unnest(conkey, confkey) AS pair (own_number, parent_number)
          JOIN pg_attribute own ON own.attrelid = conrelid AND own.attnum = own_number
          JOIN pg_attribute parent ON parent.attrelid = confrelid AND parent.attnum = parent_number) step
-WHERE confrelid = $1::regclass AND conparentid = 0 AND has_table_privilege(conrelid, 'SELECT')
+WHERE (confrelid = $1::regclass OR confrelid IN (SELECT pg_partition_ancestors($1::regclass))) AND conparentid = 0
+  AND has_table_privilege(conrelid, 'SELECT') AND has_schema_privilege(connamespace, 'USAGE')
   AND (confdeltype IN ('a', 'r') OR confdeltype = 'c' AND conrelid = confrelid)

@@ -16,6 +16,9 @@ static bool check(struct db *db, const struct mapping *mapping, struct error *er
     if (missing->column && !mark)
         return fail(err, ERROR_CONFIG, "the value \"%s\" does not fit column %s", missing->value,
                     missing->column);
+    if (missing->column && !mapping_find(mapping, missing->column)->column->updatable)
+        return fail(err, ERROR_CONFIG, "permission denied for table %s; GRANT UPDATE ON %s to this role",
+                    mapping->table->sql, mapping->table->sql);
     PIECE removable = row_alone_is_removable(mapping);
     /* With a parameter, libpq takes no second statement. */
     PIECE sql = string_format("SELECT has_table_privilege($1, 'DELETE') AS may_delete, EXISTS (SELECT FROM "
@@ -81,8 +84,10 @@ static bool list_missing(struct db *db, const struct mapping *mapping, struct re
         return false;
     removals->blocks = db_int(result, 0, "blocks");
     removals->missing = db_int(result, 0, "missing");
-    /* The share is of the rows that were there before the run. */
-    removals->owned = MAX(db_int(result, 0, "owned") - removals->inserted, removals->missing);
+    /* The share is of the rows that were there before the run, which only a scan can count exactly. */
+    if (!removals->owned)
+        removals->owned = db_int(result, 0, "owned") - removals->inserted;
+    removals->owned = MAX(removals->owned, removals->missing);
     return true;
 }
 
@@ -119,12 +124,29 @@ static char *stored_rows(const struct mapping *mapping, int64_t run, int64_t fro
     return string_format("%s, %s WHERE %s", keys, table, same);
 }
 
+static bool limits_cascades(const struct missing_settings *missing)
+{
+    return missing_removes(missing) && !missing->column &&
+           (missing->most.unit != AMOUNT_PERCENT || missing->most.size < 100);
+}
+
+bool removals_check_cascades(struct db *db, const struct mapping *mapping, struct error *err)
+{
+    if (!limits_cascades(&mapping->resource->missing))
+        return true;
+    DB_RESULT reached = db_query(db, err, cascades_sql, DB_TEXT(mapping->table->sql), DB_TEXT(""));
+    for (int i = 0; i < PQntuples(reached); i++)
+        if (!db_bool(reached, i, "readable"))
+            return fail(err, ERROR_CONFIG,
+                        "missing: deletions cascade to a table that cannot be read, so they would be held; "
+                        "GRANT SELECT ON %s to this role",
+                        db_string(reached, i, "name"));
+    return reached != NULL;
+}
+
 static bool weigh_cascades(struct db *db, const struct mapping *mapping, struct removals *removals,
                            struct error *err)
 {
-    struct amount most = mapping->resource->missing.most;
-    if (most.unit == AMOUNT_PERCENT && most.size >= 100)
-        return true;
     PIECE table = rows_named(mapping, 0);
     PIECE deleted = stored_rows(mapping, removals->run, 0, LAST_PLACE, table);
     DB_RESULT reached = db_query(db, err, cascades_sql, DB_TEXT(mapping->table->sql), DB_TEXT(deleted));
@@ -155,7 +177,7 @@ bool removals_survey(struct db *db, const struct mapping *mapping, struct remova
         removals->hold = string_format(
             "a rejected row's key cannot be read, so it may be among the %lld that are not in the feed",
             missing);
-    return removals->hold || settings->column || weigh_cascades(db, mapping, removals, err);
+    return removals->hold || !limits_cascades(settings) || weigh_cascades(db, mapping, removals, err);
 }
 
 bool removals_sample(struct db *db, const struct mapping *mapping, int64_t run, int64_t from, int64_t to,

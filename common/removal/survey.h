@@ -7,15 +7,19 @@ struct removals {
     /* Given. */
     int64_t run, read, inserted;
     bool has_keyless_rejects;
-    bool is_listed; /* the producer's scan gave the missing keys and the next three; else it gave the feed's
-                       keys */
-    int64_t owned, missing, blocks;
+    int64_t owned;  /* 0 without a scan */
+    bool is_listed; /* the scan gave the missing keys and the next two; else the producer gave the feed's keys
+                     */
+    int64_t missing, blocks;
     /* Found. */
     char *hold; /* why they need approval, or NULL; the caller frees it */
 };
 
 /* Finds the faults in `missing` and `scope` that show without a feed. */
 MUST_CHECK bool removals_check(struct db *db, const struct mapping *mapping, struct error *err);
+
+/* Fails where a run would hold every deletion, for want of a privilege. */
+MUST_CHECK bool removals_check_cascades(struct db *db, const struct mapping *mapping, struct error *err);
 
 /* In the caller's transaction. */
 MUST_CHECK bool removals_survey(struct db *db, const struct mapping *mapping, struct removals *removals,

@@ -232,3 +232,9 @@ const struct table_index *table_require_key(const struct table *table, const str
             table->sql, list, table->sql, list);
     return index;
 }
+
+bool column_is_time(const struct table_column *column)
+{
+    return strncmp(column->bare_type, "timestamp", strlen("timestamp")) == 0 ||
+           strcmp(column->bare_type, "date") == 0;
+}

@@ -80,3 +80,6 @@ const struct table_index *table_find_key(const struct table *table, const struct
 /* The same, with an ERROR_CONFIG in place of a bare NULL. */
 const struct table_index *table_require_key(const struct table *table, const struct strings *columns,
                                             struct error *err);
+
+/* Whether it holds a date or a timestamp. */
+bool column_is_time(const struct table_column *column);

@@ -89,8 +89,28 @@ static bool name_columns(struct mapping *mapping, struct error *err)
     return true;
 }
 
+/* A name without a schema goes beside its table, since a role named feedd has feedd first in its path. */
+static char *name_to_create(struct db *db, const struct mapping *mapping, struct error *err)
+{
+    DB_RESULT name =
+        db_query(db, err,
+                 "SELECT schema, quote_ident(part[cardinality(part)]) AS name, "
+                 "has_schema_privilege(schema::oid, 'CREATE') AS allowed "
+                 "FROM parse_ident($1) AS part, pg_class, LATERAL (SELECT CASE cardinality(part) WHEN 1 "
+                 "THEN relnamespace::regnamespace ELSE quote_ident(part[1])::regnamespace END AS schema) s "
+                 "WHERE oid = $2::regclass",
+                 DB_TEXT(mapping->resource->history.table), DB_TEXT(mapping->table->sql));
+    if (name && db_bool(name, 0, "allowed"))
+        return string_format("%s.%s", db_string(name, 0, "schema"), db_string(name, 0, "name"));
+    if (name)
+        error_set(err, ERROR_CONFIG,
+                  "there is no table %s; create it, or GRANT CREATE ON SCHEMA %s to this role",
+                  mapping->resource->history.table, db_string(name, 0, "schema"));
+    return NULL;
+}
+
 /* The lock lets only one of several instances create it. */
-static bool create(struct db *db, const struct mapping *mapping, struct error *err)
+static bool create(struct db *db, const struct mapping *mapping, const char *name, struct error *err)
 {
     const struct history_settings *history = &mapping->resource->history;
     SQL key = { 0 }, columns = { 0 };
@@ -104,21 +124,12 @@ static bool create(struct db *db, const struct mapping *mapping, struct error *e
         buffer_printf(&columns, ", %s %s, %s %s", old, watched(mapping, i)->exact_type, new,
                       watched(mapping, i)->exact_type);
     }
-    /* A name without a schema goes beside its table, since a role named feedd has feedd first in its path. */
-    DB_RESULT name = db_query(
-        db, err,
-        "SELECT CASE cardinality(part) WHEN 1 THEN (SELECT relnamespace::regnamespace::text FROM pg_class "
-        "WHERE oid = $2::regclass) ELSE quote_ident(part[1]) END || '.' || "
-        "quote_ident(part[cardinality(part)]) "
-        "AS sql FROM parse_ident($1) AS part",
-        DB_TEXT(history->table), DB_TEXT(mapping->table->sql));
-    return name &&
-           db_done(db_script(
-               db, err,
-               "SELECT pg_advisory_xact_lock(hashtextextended('feedd history', 0)); "
-               "CREATE TABLE IF NOT EXISTS %s (%srun bigint NOT NULL, changed_at timestamptz NOT NULL, "
-               "change text NOT NULL%s)",
-               db_string(name, 0, "sql"), buffer_string(&key), buffer_string(&columns)));
+    return db_done(
+        db_script(db, err,
+                  "SELECT pg_advisory_xact_lock(hashtextextended('feedd history', 0)); "
+                  "CREATE TABLE IF NOT EXISTS %s (%srun bigint NOT NULL, changed_at timestamptz NOT NULL, "
+                  "change text NOT NULL%s)",
+                  name, buffer_string(&key), buffer_string(&columns)));
 }
 
 static struct table *find_history(struct db *db, const struct mapping *mapping, struct error *err)
@@ -134,10 +145,12 @@ static bool prepare(struct db *db, struct mapping *mapping, bool may_create, str
     if (!name_columns(mapping, err))
         return false;
     CLEANUP(table_freep) struct table *table = find_history(db, mapping, err);
-    if (!table && err->kind == ERROR_CONFIG && !may_create)
+    PIECE name = !table && err->kind == ERROR_CONFIG ? name_to_create(db, mapping, err) : NULL;
+    if (name && !may_create)
         return true;
-    if (!table &&
-        (err->kind != ERROR_CONFIG || !create(db, mapping, err) || !(table = find_history(db, mapping, err))))
+    if (name && create(db, mapping, name, err))
+        table = find_history(db, mapping, err);
+    if (!table)
         return false;
     free(mapping->resource->history.table);
     mapping->resource->history.table = string_copy(table->sql);

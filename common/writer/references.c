@@ -11,6 +11,7 @@ struct name {
     struct text value;       /* with its length before it */
     size_t id_at, id_length; /* likewise, in `ids`; the length is 0 until it is found */
     char *refusal;           /* why it could not be looked up or created */
+    bool is_coming;          /* a row of the batch has it for its own */
 };
 
 struct reference {
@@ -51,29 +52,49 @@ static struct text take_prefixed(struct text *values)
     return (struct text){ start, (size_t)(values->data - start) };
 }
 
-static void gather(struct reference *reference, const struct batch *batch, size_t column)
+static struct text value_in(const struct batch *batch, size_t row, size_t column)
+{
+    struct text values = batch_values(batch, &batch->rows[row]);
+    for (size_t i = 0; i < column; i++)
+        copy_take_value(&values);
+    return take_prefixed(&values);
+}
+
+static size_t *find_slot(const struct reference *reference, size_t *slots, size_t size, struct text value)
+{
+    size_t at = XXH3_64bits(value.data, value.length) % size;
+    while (slots[at] && (reference->names[slots[at] - 1].value.length != value.length ||
+                         memcmp(reference->names[slots[at] - 1].value.data, value.data, value.length) != 0))
+        at = (at + 1) % size;
+    return &slots[at];
+}
+
+static void gather(struct reference *reference, const struct mapping *mapping, const struct batch *batch)
 {
     size_t size = 2 * batch->count + 1;
     CLEANUP(freep) size_t *slots = allocate(size, sizeof *slots); /* a name's place plus one */
     reference->of_row = allocate(batch->count, sizeof *reference->of_row);
     reference->names = allocate(batch->count, sizeof *reference->names);
     for (size_t i = 0; i < batch->count; i++) {
-        struct text values = batch_values(batch, &batch->rows[i]), value = { 0 };
-        for (size_t j = 0; j <= column; j++)
-            value = take_prefixed(&values);
+        struct text value = value_in(batch, i, (size_t)(reference->mapped - mapping->columns));
         reference->of_row[i] = NOT_FOUND;
         if (!is_open(&batch->rows[i]) || load_u32(value.data) == UINT32_MAX)
             continue;
-        size_t at = XXH3_64bits(value.data, value.length) % size;
-        while (slots[at] &&
-               (reference->names[slots[at] - 1].value.length != value.length ||
-                memcmp(reference->names[slots[at] - 1].value.data, value.data, value.length) != 0))
-            at = (at + 1) % size;
-        if (!slots[at]) {
+        size_t *slot = find_slot(reference, slots, size, value);
+        if (!*slot) {
             reference->names[reference->name_count].value = value;
-            slots[at] = ++reference->name_count;
+            *slot = ++reference->name_count;
         }
-        reference->of_row[i] = slots[at] - 1;
+        reference->of_row[i] = *slot - 1;
+    }
+    const struct lookup *lookup = reference->mapped->lookup;
+    const struct mapped_column *own =
+        lookup->is_of_own_table && lookup->creates ? mapping_find(mapping, lookup->by->name) : NULL;
+    for (size_t i = 0; own && i < batch->count; i++) {
+        size_t slot =
+            *find_slot(reference, slots, size, value_in(batch, i, (size_t)(own - mapping->columns)));
+        if (slot && is_open(&batch->rows[i]))
+            reference->names[slot - 1].is_coming = true;
     }
 }
 
@@ -143,7 +164,7 @@ static bool will_create(const struct resolving *resolving, const struct lookup *
 {
     return lookup->creates && resolving->mode != RESOLVE_QUIETLY && resolving->mode != RESOLVE_PREVIEW &&
            (!lookup->is_of_own_table ||
-            (resolving->mode == RESOLVE_OR_REFUSE && resolving->outcome->is_last_try));
+            (resolving->mode != RESOLVE_OR_WAIT && resolving->outcome->is_last_try));
 }
 
 /* The insert waits for another consumer's insert of the same name, and the order keeps them from a deadlock.
@@ -154,7 +175,8 @@ static bool create(const struct resolving *resolving, const struct references *r
     const struct lookup *lookup = reference->mapped->lookup;
     CLEANUP(freep) bool *wanted = allocate(reference->name_count + 1, sizeof *wanted);
     for (size_t row = 0; row < resolving->batch->count; row++) {
-        bool is_wanted = unknown_name(reference, row);
+        const struct name *name = unknown_name(reference, row);
+        bool is_wanted = name && !(name->is_coming && resolving->mode == RESOLVE_ROOTS);
         for (size_t i = 0; i < references->count && is_wanted; i++)
             is_wanted = !unknown_name(&references->all[i], row) ||
                         will_create(resolving, references->all[i].mapped->lookup);
@@ -242,7 +264,8 @@ static void settle(struct resolving *resolving, const struct references *referen
             row->length = stored.length - start;
             row->has_ids = ++resolving->ready;
         } else if (resolving->mode == RESOLVE_QUIETLY ||
-                   (resolving->mode == RESOLVE_OR_WAIT && reference->mapped->lookup->is_of_own_table)) {
+                   (resolving->mode != RESOLVE_OR_REFUSE && resolving->mode != RESOLVE_PREVIEW &&
+                    reference->mapped->lookup->is_of_own_table)) {
             resolving->waiting++;
         } else {
             refuse(resolving, reference, row, unknown_name(reference, i));
@@ -261,7 +284,7 @@ bool references_resolve(struct resolving *resolving, struct error *err)
             continue;
         struct reference *reference = APPEND(references.all, references.count);
         *reference = (struct reference){ &mapping->columns[i], .stored = &mapping->stored->columns[i] };
-        gather(reference, resolving->batch, i);
+        gather(reference, mapping, resolving->batch);
         if (!find(reference, resolving->db, err))
             return false;
     }

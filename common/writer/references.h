@@ -11,6 +11,7 @@ struct resolving {
     /* What becomes of a row whose parent would be in its own table, and is not. */
     enum {
         RESOLVE_OR_WAIT,
+        RESOLVE_ROOTS, /* likewise, but creates those that no row of the batch will bring */
         RESOLVE_OR_REFUSE,
         RESOLVE_PREVIEW, /* it gets NULL, as does a row whose parent would be created */
         RESOLVE_QUIETLY, /* it waits, and so does any other; nothing is created or refused */

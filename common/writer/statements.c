@@ -43,8 +43,9 @@ char *statement_same_key(const struct mapping *mapping)
 static char *differs(const struct mapping *mapping)
 {
     SQL sql = { 0 };
-    for (size_t i = mapping->key_count; i < mapping->column_count && mapping->resource->mode != MODE_INSERT;
-         i++) {
+    for (size_t i = 0; i < mapping->column_count; i++) {
+        if (!mapped_is_updated(mapping, &mapping->columns[i]))
+            continue;
         PIECE stored = stored_value(mapping, i);
         PIECE value = updated_value(mapping, i);
         buffer_list(&sql, " OR ",
@@ -93,18 +94,18 @@ static char *statement_compare(const struct mapping *mapping, bool preview)
 
 char *statement_match(const struct mapping *mapping, int64_t run)
 {
-    bool preview = !run;
-    if (preview || mapping->resource->mode == MODE_INSERT || mapping->key_count == mapping->column_count)
-        return statement_compare(mapping, preview);
+    SQL assignments = { 0 };
+    for (size_t i = 0; i < mapping->column_count; i++) {
+        PIECE value = updated_value(mapping, i);
+        if (mapped_is_updated(mapping, &mapping->columns[i]))
+            buffer_list(&assignments, ", ", "%s = %s", mapping->columns[i].column->sql, value);
+    }
+    if (!run || !assignments.length)
+        return statement_compare(mapping, !run);
     PIECE rows = staged(mapping, mapping->column_count);
     PIECE left = looked_up(mapping, mapping->table->row_security || mapping->table->has_before_trigger);
     PIECE key = statement_same_key(mapping);
     PIECE changed = differs(mapping);
-    SQL assignments = { 0 };
-    for (size_t i = mapping->key_count; i < mapping->column_count; i++) {
-        PIECE value = updated_value(mapping, i);
-        buffer_list(&assignments, ", ", "%s = %s", mapping->columns[i].column->sql, value);
-    }
     SQL update = { 0 };
     if (mapping->resource->history.table) {
         PIECE old = history_old_values(mapping);

@@ -207,7 +207,8 @@ bool writer_write(struct writer *writer, struct db *db, struct batch *batch, str
         for (size_t i = 0; i < batch->count; i++)
             batch->rows[i].was_tried = batch->rows[i].has_ids;
         if (!resolving.ready)
-            resolving.mode = RESOLVE_OR_REFUSE;
+            resolving.mode =
+                resolving.mode == RESOLVE_OR_WAIT && outcome->is_last_try ? RESOLVE_ROOTS : RESOLVE_OR_REFUSE;
     }
 }
 

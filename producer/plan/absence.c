@@ -77,7 +77,6 @@ static bool note_if_missing(struct search *search, struct text row, struct error
     struct absence *absence = &search->plan->absence;
     struct fingerprint fingerprint;
     memcpy(fingerprint.key, row.data, sizeof fingerprint.key);
-    absence->owned++;
     if (index_has(&search->plan->index, &fingerprint) || index_has(&search->left_out, &fingerprint))
         return true;
     absence->missing_count++;

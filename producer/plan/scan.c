@@ -24,12 +24,13 @@ static void select_value(struct buffer *columns, const struct mapped_column *map
                                          : "::numeric");
 }
 
-static void select_flags(struct scan *scan, size_t count, struct buffer *columns)
+static void select_flags(struct scan *scan, struct buffer *columns)
 {
     const struct mapping *mapping = scan->plan->mapping;
     SQL differs = { 0 };
-    for (const struct mapped_column *mapped = mapping->columns + mapping->key_count;
-         mapped < mapping->columns + count; mapped++) {
+    EACH_MAPPED (mapped, mapping) {
+        if (!mapped_is_updated(mapping, mapped))
+            continue;
         PIECE test = mapped->restores ? row_is_marked(mapping)
                      : mapped->lookup ? row_is_nameable(mapping, mapped)
                                       : NULL;
@@ -38,8 +39,8 @@ static void select_flags(struct scan *scan, size_t count, struct buffer *columns
     }
     /* Where equal keys may differ in their bytes, only SQL can tell which are missing. */
     scan->lists_removable = scan->plan->removes && mapping->key_is_bytes;
-    scan->has_flags = differs.length || scan->lists_removable;
-    PIECE removable = scan->lists_removable ? row_is_removable(mapping) : string_copy("false");
+    scan->has_flags = differs.length || scan->plan->removes;
+    PIECE removable = scan->plan->removes ? row_is_removable(mapping) : string_copy("false");
     if (scan->has_flags)
         buffer_printf(columns, "CASE WHEN %s THEN %d ELSE 0 END + CASE WHEN %s THEN %d ELSE 0 END",
                       differs.length ? buffer_string(&differs) : "false", FLAG_DIFFERS, removable,
@@ -56,7 +57,7 @@ static char *scan_sql(struct scan *scan)
     const struct mapping *mapping = scan->plan->mapping;
     SQL columns = { 0 };
     size_t count = mapping->resource->mode == MODE_INSERT ? mapping->key_count : mapping->column_count;
-    select_flags(scan, count, &columns);
+    select_flags(scan, &columns);
     for (const struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + count; mapped++) {
         PIECE value =
             mapped->restores ? mapped_literal(mapped, mapped->settings->value) : row_value(mapping, mapped);
@@ -102,9 +103,13 @@ static bool take_row(void *context, struct text values, struct error *err)
     for (size_t i = 0; i < scan->plan->mapping->key_count; i++)
         copy_take_value(&rest);
     struct fingerprint fingerprint = fingerprint_of(values, values.length - rest.length, scan->plan->seed);
+    if (scan->plan->mapping->resource->mode == MODE_INSERT)
+        fingerprint.values = 0;
     fingerprint.values ^= flags & FLAG_DIFFERS;
+    scan->owned += (flags & FLAG_REMOVABLE) != 0;
     buffer_add(&scan->pending, &fingerprint, sizeof fingerprint);
-    return (!(flags & FLAG_REMOVABLE) || note_removable(scan, &fingerprint, ids, values, err)) &&
+    return (!(flags & FLAG_REMOVABLE) || !scan->lists_removable ||
+            note_removable(scan, &fingerprint, ids, values, err)) &&
            (scan->pending.length < BLOCK_BYTES || flush(scan, err));
 }
 
@@ -175,9 +180,10 @@ static void compare(void *context, struct entry *entry, const struct fingerprint
     const struct mapping *mapping = context;
     if (entry->state != ENTRY_NEW)
         return;
-    entry->state = mapping->resource->mode == MODE_INSERT        ? ENTRY_SKIPPED
-                   : entry->fingerprint.values == stored->values ? ENTRY_UNCHANGED
-                                                                 : ENTRY_UNKNOWN;
+    if (mapping->resource->mode == MODE_INSERT)
+        entry->state = stored->values == FLAG_DIFFERS ? ENTRY_UNKNOWN : ENTRY_SKIPPED;
+    else
+        entry->state = entry->fingerprint.values == stored->values ? ENTRY_UNCHANGED : ENTRY_UNKNOWN;
 }
 
 static void change_states(struct index *index, enum entry_state from, enum entry_state to)
@@ -205,6 +211,7 @@ bool scan_apply(struct scan *scan, struct error *err)
         change_states(&plan->index, ENTRY_NEW, ENTRY_UNKNOWN);
     else if (plan->mapping->resource->mode == MODE_UPDATE)
         change_states(&plan->index, ENTRY_NEW, ENTRY_SKIPPED);
+    plan->absence.owned = scan->owned;
     return !scan->lists_removable || absence_find(plan, &scan->removable, err);
 }
 

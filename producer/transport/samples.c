@@ -18,7 +18,9 @@ void samples_to_json(const struct samples *samples, struct json *json)
     json_open_array(json, "samples");
     for (const struct sample *sample = samples->items; sample < samples->items + samples->count; sample++) {
         json_open_object(json, NULL);
-        json_integer(json, "line", (int64_t)sample->line);
+        json_integer(json, "line", (int64_t)series_line(sample->line));
+        if (series_file(sample->line) > 1)
+            json_integer(json, "file", (int64_t)series_file(sample->line));
         json_string(json, "change", sample->is_new ? "insert" : "update");
         values_to_json(sample, "key", true, false, json);
         if (!sample->is_new)

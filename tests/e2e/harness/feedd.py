@@ -7,7 +7,7 @@ from .libconfig import settings_text
 from .process import Process
 from .waiting import wait_until
 
-EXIT_FAILED, EXIT_USAGE, EXIT_REJECTS = 1, 2, 3
+EXIT_FAILED, EXIT_USAGE, EXIT_REJECTS, EXIT_HELD = 1, 2, 3, 4
 OUTCOMES = ("inserted", "updated", "unchanged", "superseded", "skipped", "rejected")
 
 
