@@ -57,7 +57,7 @@ def test_only_a_whole_feed_removes(feedd, db, product):
         assert feedd.load("sku,price\nA,1\nB,1\n", option)["removed"] == 0
     feedd.load("sku,price\nA,2\nB,-1\nD,-1\n", status=EXIT_FAILED)
     rejecting = feedd.load("sku,price\nA,1\nB,1\nC,much\n", status=EXIT_REJECTS)
-    corrected = feedd.load(feedd.ctl("rejects", rejecting["run"]).stdout.replace("C,much", "C,3"))
+    corrected = feedd.load(feedd.ctl("rejects", rejecting["run"]).stdout.replace("much", "3"))
     assert (counts(corrected), skus(db)) == ({"updated": 1}, "ABC")
 
 
