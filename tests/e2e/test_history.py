@@ -25,11 +25,13 @@ def test_only_real_changes_of_the_named_columns(feedd, db, both_transports):
     assert log(db, "sku, run, change, old_price, new_price") == [
         ("A", first, "insert", None, 1), ("B", first, "insert", None, None), ("D", first, "insert", None, 4),
         ("B", second, "update", None, 2), ("D", second, "update", 4, None)]
-    assert db.value("SELECT bool_and(changed_at BETWEEN started_at AND finished_at) FROM log JOIN feedd.run ON id = run")
+    assert db.value("""SELECT bool_and(changed_at BETWEEN started_at AND finished_at)
+                       FROM log JOIN feedd.run ON id = run""")
 
 
 def test_marks_and_restores(feedd, db):
-    feedd.configure(history=PRICES, missing={"column": "active", "value": "false", "restore": "true"}, max_missing="100%")
+    feedd.configure(history=PRICES, missing={"column": "active", "value": "false", "restore": "true"},
+                    max_missing="100%")
     for rows in "A,1\nB,2\n", "A,1\n", "A,1\n", "A,1\nB,2\n", "A,1\n", "A,1\nB,3\n":
         feedd.load("sku,price\n" + rows)
     assert log(db)[2:] == [("B", "mark", 2, 2), ("B", "restore", 2, 2), ("B", "mark", 2, 2), ("B", "restore", 2, 3)]
@@ -67,10 +69,12 @@ def test_a_consumer_killed_in_mid_chunk_records_once(feedd, db):
 def test_the_table_is_created_beside_its_own_with_all_that_the_feed_writes(feedd, db):
     db.execute("""CREATE SCHEMA "My Shop"; CREATE DOMAIN amount AS numeric(5, 2) NOT NULL;
                   CREATE TABLE brand (id int PRIMARY KEY, name text UNIQUE); INSERT INTO brand VALUES (7, 'acme');
-                  CREATE TABLE "My Shop".offer (brand int PRIMARY KEY, "Net Price" amount, data json) PARTITION BY LIST (brand);
+                  CREATE TABLE "My Shop".offer (brand int PRIMARY KEY, "Net Price" amount, data json)
+                      PARTITION BY LIST (brand);
                   CREATE TABLE rest PARTITION OF "My Shop".offer DEFAULT""")
     feedd.configure(table='"My Shop".offer', history={"table": "log"}, columns={
-        "brand": {"lookup": {"table": "brand", "by": "name"}}, "net": {"column": "Net Price", "from": "net"}, "data": "data"})
+        "brand": {"lookup": {"table": "brand", "by": "name"}},
+        "net": {"column": "Net Price", "from": "net"}, "data": "data"})
     feedd.load("brand,net,data\nacme,1,[1]\n", "--dry-run")
     assert db.value("""SELECT to_regclass('"My Shop".log')""") is None
     for data in "[1]", "[1]", "[2]":
@@ -91,7 +95,8 @@ def test_check_names_what_the_table_lacks(feedd, db):
     db.execute(f"REVOKE CREATE ON SCHEMA public FROM PUBLIC; GRANT SELECT, INSERT, UPDATE ON product TO {role}")
     feedd.configure({"database": url}, key=["sku"], history=PRICES)
     for message, remedy in [
-        ("GRANT CREATE ON SCHEMA public", "CREATE TABLE log (sku text, run bigint, changed_at timestamptz, change text)"),
+        ("GRANT CREATE ON SCHEMA public",
+         "CREATE TABLE log (sku text, run bigint, changed_at timestamptz, change text)"),
         ("_price", "ALTER TABLE log ADD old_price int, ADD new_price int"),
         ("permission denied", f"GRANT INSERT ON log TO {role}"),
     ]:

@@ -96,8 +96,10 @@ def test_consumers_create_the_same_parents_at_once(feedd, db):
 def test_a_child_may_come_before_its_parent(feedd, db, chunk_size):
     tree = [(f"n{number}", f"n{number // 2}" if number else None) for number in range(30)]
     random.Random(chunk_size).shuffle(tree)
-    feedd.configure(table="category", key=["code"], columns={"code": "code", "parent": by_code()}, chunk_size=chunk_size)
-    run = feedd.load(csv_text(["code", "parent"], ["orphan", "nobody"], ["child", "orphan"], *tree), status=EXIT_REJECTS)
+    feedd.configure(table="category", key=["code"], columns={"code": "code", "parent": by_code()},
+                    chunk_size=chunk_size)
+    run = feedd.load(csv_text(["code", "parent"], ["orphan", "nobody"], ["child", "orphan"], *tree),
+                     status=EXIT_REJECTS)
     assert counts(run) == {"inserted": 30, "rejected": 2}
     assert set(db.rows("""SELECT c.code, p.code FROM category c LEFT JOIN category p ON p.id = c.parent
                           WHERE c.id > 2""")) == set(tree)

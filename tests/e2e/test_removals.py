@@ -1,4 +1,4 @@
-"""Rows that leave the feed. The producer's scan lists them, or else a consumer compares keys in SQL: `route` has both."""
+"""Rows that leave the feed. The producer's scan lists them, or a consumer compares keys: `route` has both."""
 import pytest
 
 from harness.feedd import EXIT_FAILED, EXIT_HELD, EXIT_REJECTS, EXIT_USAGE, counts, priced
@@ -171,8 +171,10 @@ def test_keys_survive_their_journey_as_text(feedd, db, route):
     db.execute(r"""CREATE TABLE product (sku code, at timestamptz, weight float8, pad char(3), price numeric(5, 2),
                                          UNIQUE NULLS NOT DISTINCT (sku, at, weight, pad, price));
                    INSERT INTO product SELECT sku, at, 0.1::float8 + 0.2, 'x', 1.5
-                   FROM unnest(ARRAY['NULL', NULL, '{"a\,']) sku, unnest('{2024-03-04 05:06:07.8Z,NULL}'::timestamptz[]) at""")
-    db.execute(f"ALTER DATABASE {db.name} SET DateStyle = 'SQL, DMY'; ALTER DATABASE {db.name} SET extra_float_digits = 0;"
+                   FROM unnest(ARRAY['NULL', NULL, '{"a\,']) sku,
+                        unnest('{2024-03-04 05:06:07.8Z,NULL}'::timestamptz[]) at""")
+    db.execute(f"ALTER DATABASE {db.name} SET DateStyle = 'SQL, DMY';"
+               f"ALTER DATABASE {db.name} SET extra_float_digits = 0;"
                f"ALTER DATABASE {db.name} SET TimeZone = 'Asia/Kolkata'")
     feedd.configure(**DELETE)
     rest = ",0.30000000000000004,x,1.5\n"
@@ -197,7 +199,8 @@ def test_items_of_a_rejected_or_skipped_parent_are_present(feedd, db, route):
     feedd.configure_resources({
         "product": {"columns": {"shop": {"value": "7"}, "sku": "sku", "price": "price"}, **shared},
         "tag": {"each": {"split": "tags", "by": "|", "as": "tag"}, **shared, "columns": {
-            "name": "tag", "product": {"from": "sku", "lookup": {"table": "product", "by": "sku", "match": {"shop": "7"}}}}},
+            "name": "tag",
+            "product": {"from": "sku", "lookup": {"table": "product", "by": "sku", "match": {"shop": "7"}}}}},
     })
     feedd.write("sku,price,tags\nA,1,a|b\nB,1,c\nC,1,d\nD,1,e\n")
     feedd.run_to_end("--all")
