@@ -110,18 +110,29 @@ static bool may_start(const struct batch *batch, size_t place)
     return true;
 }
 
+/* Runs that have their numbers go by them. Others may be waiting for those, and in turn hold up a later one.
+ */
+static int64_t turn_of(const struct import *import)
+{
+    return import->is_booked ? import->run.number : INT64_MAX;
+}
+
 /* NOT_FOUND once none is left. Call with the mutex held. */
 static size_t await_next(struct batch *batch)
 {
     for (;; pthread_cond_wait(&batch->changed, &batch->mutex)) {
         bool any_waits = false;
+        size_t next = NOT_FOUND;
         for (size_t i = 0; i < batch->count; i++) {
-            if (batch->stages[i] == WAITING && may_start(batch, i))
-                return i;
-            any_waits |= batch->stages[i] == WAITING;
+            if (batch->stages[i] != WAITING)
+                continue;
+            any_waits = true;
+            if (may_start(batch, i) &&
+                (next == NOT_FOUND || turn_of(&batch->imports[i]) < turn_of(&batch->imports[next])))
+                next = i;
         }
-        if (!any_waits)
-            return NOT_FOUND;
+        if (next != NOT_FOUND || !any_waits)
+            return next;
     }
 }
 

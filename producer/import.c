@@ -128,7 +128,8 @@ static bool refresh(struct import *import, void *expire, struct error *err)
            summary_load(import->db, import->run.number, &import->summary, err);
 }
 
-/* Under --direct, the jobs that consumers would take: last passes and removals, of any run in the batch. */
+/* Under --direct, the jobs that consumers would take: last passes and removals, but not another instance's.
+ */
 static bool do_parked_jobs(struct import *import, void *unused, struct error *err)
 {
     (void)unused;
@@ -136,7 +137,7 @@ static bool do_parked_jobs(struct import *import, void *unused, struct error *er
     struct applier *applier = applier_new(
         &(struct applier_settings){ import->db, import->config->max_attempts, .retry = patience(import) });
     for (bool found = true; found;)
-        if (!applier_take_parked(applier, import->batch, &found, err))
+        if (!applier_take_parked(applier, import->run.number, &found, err))
             return false;
     return true;
 }
@@ -158,8 +159,7 @@ static bool follow(struct import *import, enum milestone milestone, struct error
     for (bool was_written = false;; was_written = summary->is_written) {
         bool expire = clock_ms() - expired_ms >= EXPIRE_EVERY_MS;
         expired_ms = expire ? clock_ms() : expired_ms;
-        if ((import->options->direct && milestone != ITS_TURN &&
-             !persist(do_parked_jobs, import, NULL, err)) ||
+        if ((import->options->direct && !persist(do_parked_jobs, import, NULL, err)) ||
             !persist(refresh, import, expire ? import : NULL, err))
             return false;
         if (has_reached(summary, milestone))

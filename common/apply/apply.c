@@ -197,10 +197,10 @@ enum job_end applier_run(struct applier *applier, const struct job *job, struct 
     return progress.end;
 }
 
-bool applier_take_parked(struct applier *applier, uint64_t batch, bool *found, struct error *err)
+bool applier_take_parked(struct applier *applier, int64_t own_run, bool *found, struct error *err)
 {
     struct parked parked = { 0 };
-    bool well = chunk_take_parked(applier->settings.db, &(struct strings){ 0 }, batch, &parked, err);
+    bool well = chunk_take_parked(applier->settings.db, &(struct strings){ 0 }, own_run, &parked, err);
     struct job job = job_from_parked(&parked);
     *found = well && parked.found;
     well = well && (!*found || applier_run(applier, &job, err) != JOB_ABANDONED);

@@ -38,5 +38,5 @@ MUST_CHECK enum job_end applier_run(struct applier *applier, const struct job *j
 /* Borrows the parked chunk's body. */
 struct job job_from_parked(const struct parked *parked);
 
-/* For a process that applies a batch's runs itself: does one of their parked jobs, if one's turn has come. */
-MUST_CHECK bool applier_take_parked(struct applier *applier, uint64_t batch, bool *found, struct error *err);
+/* For a process that applies its runs itself: does one of their parked jobs, if one's turn has come. */
+MUST_CHECK bool applier_take_parked(struct applier *applier, int64_t own_run, bool *found, struct error *err);

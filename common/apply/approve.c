@@ -19,7 +19,7 @@ bool approve_removals(const struct config *config, struct db *db, int64_t run, s
     struct applier *applier =
         applier_new(&(struct applier_settings){ db, config->max_attempts, .retry = retry });
     for (bool found = lease != NULL; found;)
-        if (!applier_take_parked(applier, batch, &found, err))
+        if (!applier_take_parked(applier, run, &found, err))
             return false;
     return lease != NULL;
 }

@@ -69,12 +69,12 @@ static bool keep_body(void *body, struct text values, struct error *err)
     return true;
 }
 
-bool chunk_take_parked(struct db *db, const struct strings *queues, uint64_t batch, struct parked *parked,
+bool chunk_take_parked(struct db *db, const struct strings *queues, int64_t own_run, struct parked *parked,
                        struct error *err)
 {
     CLEANUP(freep) char *list = db_text_array(queues);
     DB_RESULT result =
-        db_query(db, err, "SELECT * FROM feedd.take_parked($1, $2)", DB_TEXT(list), DB_INT(batch));
+        db_query(db, err, "SELECT * FROM feedd.take_parked($1, $2)", DB_TEXT(list), DB_INT(own_run));
     parked->found = PQntuples(result) > 0;
     if (!parked->found)
         return result != NULL;
@@ -82,7 +82,7 @@ bool chunk_take_parked(struct db *db, const struct strings *queues, uint64_t bat
         .run = { db_int(result, 0, "run"), (uint64_t)db_int(result, 0, "token") },
         .number = (uint32_t)db_int(result, 0, "number"),
     };
-    parked->queue = batch ? NOT_FOUND : strings_find(queues, db_string(result, 0, "queue"));
+    parked->queue = own_run ? NOT_FOUND : strings_find(queues, db_string(result, 0, "queue"));
     parked->body.length = 0;
     CLEANUP(freep)
     char *sql = string_format(

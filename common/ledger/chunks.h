@@ -35,8 +35,9 @@ struct parked {
     struct buffer body;
 };
 
-/* A parked chunk whose turn has come, from one of the queues or of one batch's --direct runs. */
-MUST_CHECK bool chunk_take_parked(struct db *db, const struct strings *queues, uint64_t batch,
+/* A parked chunk whose turn has come, from one of the queues or else of the --direct runs that
+ * share a batch with `own_run` and are of no other instance. */
+MUST_CHECK bool chunk_take_parked(struct db *db, const struct strings *queues, int64_t own_run,
                                   struct parked *parked, struct error *err);
 
 struct queue_runs {

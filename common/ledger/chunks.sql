@@ -13,9 +13,7 @@ BEGIN
     ELSIF r.finished_at IS NOT NULL
           OR EXISTS (SELECT FROM feedd.chunk WHERE run = run_id AND number = chunk_number AND state IN ('applied', 'dead')) THEN
         RETURN 'drop';
-    ELSIF r.parents <> '{}' AND feedd.orphaned(r) IS NOT NULL THEN
-        RETURN 'wait';
-    ELSIF NOT free OR feedd.blocker(r) IS NOT NULL THEN
+    ELSIF NOT free OR feedd.blocker(r) IS NOT NULL OR r.parents <> '{}' AND feedd.orphaned(r) IS NOT NULL THEN
         RETURN 'wait';
     END IF;
     PERFORM feedd.commit_durably(), pg_advisory_xact_lock_shared(feedd.lock_key('busy'));
@@ -50,11 +48,13 @@ LANGUAGE sql AS $$
 $$;
 
 -- A parked chunk whose gate is open. Others leave it alone for a moment, until its taker holds the lock.
-CREATE OR REPLACE FUNCTION feedd.take_parked(queues text[], only_batch bigint)
+CREATE OR REPLACE FUNCTION feedd.take_parked(queues text[], own_run bigint)
 RETURNS TABLE (run bigint, token bigint, number integer, queue text) LANGUAGE sql AS $$
     WITH open AS MATERIALIZED (
         SELECT id, token, queue FROM feedd.run r
-        WHERE finished_at IS NULL AND (queue = ANY (queues) OR batch = only_batch AND queue IS NULL)
+        WHERE finished_at IS NULL
+          AND (queue = ANY (queues) OR queue IS NULL AND EXISTS (
+                   SELECT FROM feedd.run own WHERE id = own_run AND batch = r.batch AND r.instance IN (instance, '')))
           AND feedd.blocker(r) IS NULL AND feedd.orphaned(r) IS NULL
         ORDER BY id
     ), next AS MATERIALIZED (

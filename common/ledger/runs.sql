@@ -14,13 +14,17 @@ CREATE OR REPLACE FUNCTION feedd.overlap(one_instance text, other text) RETURNS 
     SELECT one_instance = other OR '' IN (one_instance, other)
 $$;
 
--- The runs that a new one waits for: of each parent the latest, if that is open or of the same batch.
+-- The runs that a new one waits for: of each parent the latest, if that is open or of the same batch; and
+-- what those wait for, since one with nothing to send ends without waiting.
 CREATE OR REPLACE FUNCTION feedd.find_parents(new_batch bigint, new_resource text, new_instance text, names text[],
                                               tables text[]) RETURNS bigint[] LANGUAGE sql AS $$
-    SELECT ARRAY(SELECT max(id) FROM feedd.run
-                 WHERE (finished_at IS NULL OR batch = new_batch) AND resource <> new_resource
-                   AND feedd.overlap(instance, new_instance) AND (resource = ANY (names) OR target = ANY (tables))
-                 GROUP BY resource, instance)
+    WITH parent AS (
+        SELECT DISTINCT ON (resource, instance) id, parents FROM feedd.run
+        WHERE (finished_at IS NULL OR batch = new_batch) AND resource <> new_resource
+          AND feedd.overlap(instance, new_instance) AND (resource = ANY (names) OR target = ANY (tables))
+        ORDER BY resource, instance, id DESC
+    )
+    SELECT ARRAY(SELECT id FROM parent UNION SELECT unnest(parents) FROM parent)
 $$;
 
 -- The gate: the earliest run that this one must wait for, or NULL.
@@ -29,7 +33,8 @@ CREATE OR REPLACE FUNCTION feedd.blocker(r feedd.run) RETURNS bigint LANGUAGE sq
     WHERE finished_at IS NULL AND r.finished_at IS NULL
       AND (id < r.id AND resource = r.resource AND instance = r.instance
            OR id = ANY (r.parents) AND NOT (written AND deletes_last AND batch = r.batch)
-           OR r.written AND r.deletes_last AND batch = r.batch AND instance = r.instance AND r.id = ANY (parents))
+           OR r.written AND r.deletes_last AND batch = r.batch AND instance = r.instance AND r.id = ANY (parents)
+              AND r.resource = ANY (after))
 $$;
 
 -- Why a run cannot go on, if a parent has ended before all of its rows were written; or NULL.
@@ -103,7 +108,9 @@ $$;
 -- Draws the consequence of a planned run's counts; the caller holds its row.
 CREATE OR REPLACE FUNCTION feedd.settle(r feedd.run) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    IF r.rejected > r.max_rejects THEN
+    IF r.status = 'queued' AND feedd.orphaned(r) IS NOT NULL THEN
+        PERFORM feedd.end_run(r.id, 'failed', feedd.orphaned(r));
+    ELSIF r.rejected > r.max_rejects THEN
         PERFORM feedd.end_run(r.id, 'failed', format(
             '%s of %s rows are rejected, more than max_rejects allows (%s); see feeddctl rejects %s',
             r.rejected, r.read, r.max_rejects, r.id));

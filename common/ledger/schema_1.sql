@@ -15,7 +15,7 @@ CREATE TABLE feedd.run (
     batch        bigint NOT NULL,
     resource     text NOT NULL,
     instance     text NOT NULL,                 -- '' for none
-    after        text[] NOT NULL,
+    after        text[] NOT NULL,               -- the resources that it depends on directly
     parents      bigint[] NOT NULL,             -- the runs of other resources that it waits for
     deletes      boolean NOT NULL,
     deletes_last boolean NOT NULL,              -- once the children in its batch have ended

@@ -105,8 +105,7 @@ static bool place(struct order *order, struct node *node, struct error *err)
     if (node->mark == NODE_ON_PATH)
         return fail(err, ERROR_CONFIG,
                     "%s, which is a cycle of after, lookups and foreign keys; take an after away, or leave a "
-                    "reference "
-                    "out of one resource's columns",
+                    "reference out of one resource's columns",
                     node->resource->name);
     if (node->mark == NODE_PLACED)
         return true;

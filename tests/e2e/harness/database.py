@@ -71,13 +71,16 @@ class Database:
             connection.cursor().execute(f"BEGIN; LOCK {table} IN SHARE MODE")
             yield
 
-    @contextmanager
     def insert_blocked(self, condition):
-        """Holds only the writer of a new product that meets the condition."""
+        return self.rows_blocked("product", "INSERT", condition)
+
+    @contextmanager
+    def rows_blocked(self, table, event, condition):
+        """Holds only the writer of a row that meets the condition."""
         self.execute(f"""CREATE OR REPLACE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql
-                             AS 'BEGIN LOCK turnstile IN ROW EXCLUSIVE MODE; RETURN NEW; END';
+                             AS 'BEGIN LOCK turnstile IN ROW EXCLUSIVE MODE; RETURN coalesce(NEW, OLD); END';
                          CREATE TABLE IF NOT EXISTS turnstile ();
-                         CREATE OR REPLACE TRIGGER hold BEFORE INSERT ON product
+                         CREATE OR REPLACE TRIGGER hold BEFORE {event} ON {table}
                              FOR EACH ROW WHEN ({condition}) EXECUTE FUNCTION hold()""")
         with self.writes_blocked("turnstile"):
             yield
