@@ -103,9 +103,8 @@ bool chunks_survey(struct db *db, const struct strings *queues, struct queue_run
     DB_RESULT result =
         db_query(db, err,
                  "SELECT *, CASE WHEN starved THEN feedd.anyone_busy() END AS busy FROM ("
-                 "  SELECT queue, bool_or(feedd.needs_consumers(r)) AS active,"
-                 "         EXISTS (SELECT FROM feedd.starved(queue, '1 s')) AS starved"
-                 "  FROM feedd.run r WHERE finished_at IS NULL AND queue = ANY ($1) GROUP BY queue) queues",
+                 "  SELECT queue, active, EXISTS (SELECT FROM feedd.starved(queue, '1 s')) AS starved"
+                 "  FROM feedd.open_queues() WHERE queue = ANY ($1)) queues",
                  DB_TEXT(list));
     memset(runs, 0, queues->count * sizeof *runs);
     *anyone_busy = false;

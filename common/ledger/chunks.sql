@@ -127,11 +127,14 @@ LANGUAGE sql STABLE AS $$
       AND chunks > (SELECT count(*) FROM feedd.chunk WHERE run = r.id AND number > 0 AND state <> 'tried')
 $$;
 
--- Whether a consumer that finds the run's queue empty should stay: more chunks are coming or are parked, or
--- another run waits for the verdict on chunks that may be lost.
-CREATE OR REPLACE FUNCTION feedd.needs_consumers(r feedd.run) RETURNS boolean LANGUAGE sql STABLE AS $$
-    SELECT r.status <> 'reading' AND feedd.blocker(r) IS NULL
-           AND (r.chunks IS NULL
-                OR EXISTS (SELECT FROM feedd.chunk WHERE run = r.id AND state = 'parked')
-                OR EXISTS (SELECT FROM feedd.run later WHERE finished_at IS NULL AND feedd.blocker(later) = r.id))
+-- The queues with open runs. At an active one, a consumer that finds it empty should stay: more chunks are coming or
+-- are parked, or another run waits for the verdict on chunks that may be lost.
+CREATE OR REPLACE FUNCTION feedd.open_queues() RETURNS TABLE (queue text, active boolean) LANGUAGE sql STABLE AS $$
+    WITH open AS MATERIALIZED (
+        SELECT id, queue, status, chunks, feedd.blocker(r) FROM feedd.run r WHERE finished_at IS NULL
+    )
+    SELECT queue, bool_or(status <> 'reading' AND blocker IS NULL
+                          AND (chunks IS NULL OR id IN (SELECT blocker FROM open WHERE blocker IS NOT NULL)
+                               OR EXISTS (SELECT FROM feedd.chunk WHERE run = open.id AND state = 'parked')))
+    FROM open GROUP BY queue
 $$;

@@ -27,15 +27,21 @@ CREATE OR REPLACE FUNCTION feedd.find_parents(new_batch bigint, new_resource tex
     SELECT ARRAY(SELECT id FROM parent UNION SELECT unnest(parents) FROM parent)
 $$;
 
--- The gate: the earliest run that this one must wait for, or NULL.
-CREATE OR REPLACE FUNCTION feedd.blocker(r feedd.run) RETURNS bigint LANGUAGE sql STABLE AS $$
-    SELECT min(id) FROM feedd.run o
-    WHERE finished_at IS NULL AND r.finished_at IS NULL
-      AND (id < r.id AND resource = r.resource AND instance = r.instance
-           OR id = ANY (r.parents) AND NOT (written AND deletes_last AND batch = r.batch)
-           OR r.written AND r.deletes_last AND batch = r.batch AND instance = r.instance AND r.id = ANY (parents)
-              AND r.resource = ANY (after))
-$$;
+-- The gate: the earliest run that this one must wait for, or NULL. It is asked of every open run at once, so each
+-- half has an index, and PL/pgSQL keeps their plans.
+CREATE OR REPLACE FUNCTION feedd.blocker(r feedd.run) RETURNS bigint LANGUAGE plpgsql STABLE
+SET enable_seqscan = off AS $$
+BEGIN
+    RETURN (SELECT min(id) FROM (
+        SELECT id FROM feedd.run
+        WHERE finished_at IS NULL AND instance = r.instance
+          AND (id < r.id AND resource = r.resource
+               OR r.written AND r.deletes_last AND batch = r.batch AND r.id = ANY (parents) AND r.resource = ANY (after))
+        UNION ALL
+        SELECT id FROM feedd.run
+        WHERE finished_at IS NULL AND id = ANY (r.parents) AND NOT (written AND deletes_last AND batch = r.batch)
+        OFFSET 0) blockers WHERE r.finished_at IS NULL);
+END $$;
 
 -- Why a run cannot go on, if a parent has ended before all of its rows were written; or NULL.
 CREATE OR REPLACE FUNCTION feedd.orphaned(r feedd.run) RETURNS text LANGUAGE sql STABLE AS $$

@@ -62,6 +62,7 @@ CREATE TABLE feedd.run (
     finished_at  timestamptz
 );
 CREATE INDEX run_open ON feedd.run (id) WHERE finished_at IS NULL;
+CREATE INDEX run_open_by_instance ON feedd.run (instance) WHERE finished_at IS NULL;
 CREATE INDEX run_by_resource ON feedd.run (resource, instance, id);
 CREATE INDEX run_by_batch ON feedd.run (batch);
 

@@ -33,7 +33,8 @@ def write(feedd, shop, skus, images=None):
 
 def stored(db, shop):
     """Its offers, and those of them that have an image."""
-    [found] = db.rows("""SELECT string_agg(sku, '' ORDER BY sku), string_agg(sku, '' ORDER BY sku) FILTER (WHERE url = 'x')
+    [found] = db.rows("""SELECT string_agg(sku, '' ORDER BY sku),
+                                string_agg(sku, '' ORDER BY sku) FILTER (WHERE url = 'x')
                          FROM offer LEFT JOIN image ON offer = id WHERE shop = %s""", shop)
     return found
 
