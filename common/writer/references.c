@@ -3,6 +3,7 @@
 #include "common/mapping/lookup.h"
 #include "common/mapping/refine.h"
 #include "common/writer/arrays.h"
+#include "common/writer/statements.h"
 
 #include <xxhash.h>
 
@@ -248,6 +249,61 @@ static void add_stored_values(const struct resolving *resolving, const struct re
     }
 }
 
+static bool lacks_id(const struct references *references, size_t row, bool in_key)
+{
+    for (size_t i = 0; i < references->count; i++)
+        if (unknown_name(&references->all[i], row) && (!in_key || references->all[i].mapped->key))
+            return true;
+    return false;
+}
+
+/* Notes which of the rows that lack an id are `absent`. Fails with ERROR_ROW if a key cannot be cast. */
+static bool find_absent(const struct resolving *resolving, const struct references *references,
+                        struct error *err)
+{
+    const struct mapping *stored = resolving->mapping->stored;
+    CLEANUP(arrays_free) struct arrays keys = arrays_for(stored->columns, stored->key_count);
+    CLEANUP(buffer_free) struct buffer tuple = { 0 };
+    for (size_t i = 0; i < resolving->batch->count; i++, tuple.length = 0) {
+        resolving->batch->rows[i].absent = true;
+        if (!lacks_id(references, i, false) || lacks_id(references, i, true))
+            continue;
+        add_stored_values(resolving, references, i, &tuple);
+        arrays_add(&keys, (uint32_t)i,
+                   (struct text){ tuple.data + sizeof(uint16_t), tuple.length - sizeof(uint16_t) });
+    }
+    if (!keys.rows)
+        return true;
+    PIECE sql = statement_present(stored);
+    if (!db_savepoint_begin(resolving->db, err))
+        return false;
+    DB_RESULT present = arrays_query(&keys, resolving->db, sql, err);
+    for (int i = 0; i < PQntuples(present); i++)
+        resolving->batch->rows[db_int(present, i, "n")].absent = false;
+    return db_savepoint_end(resolving->db, present != NULL, err);
+}
+
+/* A row that the mode skips is not rejected for its references and creates none, as when a scan finds it. */
+static bool skip_by_mode(const struct resolving *resolving, const struct references *references,
+                         struct error *err)
+{
+    const struct resource *resource = resolving->mapping->resource;
+    if (resource->mode == MODE_UPSERT || resolving->mode == RESOLVE_QUIETLY || !references->count)
+        return true;
+    if (!find_absent(resolving, references, err))
+        return err->kind == ERROR_ROW;
+    for (size_t i = 0; i < resolving->batch->count; i++) {
+        struct row *row = &resolving->batch->rows[i];
+        if (!lacks_id(references, i, false) || row->absent != (resource->mode == MODE_UPDATE))
+            continue;
+        row->refused = true;
+        resolving->outcome->counts.skipped++;
+        for (size_t j = 0; j < references->count; j++)
+            references->all[j].of_row[i] = NOT_FOUND;
+    }
+    return true;
+}
+
 static void settle(struct resolving *resolving, const struct references *references)
 {
     struct batch *batch = resolving->batch;
@@ -288,6 +344,8 @@ bool references_resolve(struct resolving *resolving, struct error *err)
         if (!find(reference, resolving->db, err))
             return false;
     }
+    if (!skip_by_mode(resolving, &references, err))
+        return false;
     for (size_t i = 0; i < references.count; i++)
         if (will_create(resolving, references.all[i].mapped->lookup) &&
             !create(resolving, &references, &references.all[i], err))

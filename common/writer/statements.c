@@ -224,6 +224,13 @@ char *statement_holders(const struct mapping *mapping)
         buffer_string(&holders), rows, mapping->table->only, key);
 }
 
+char *statement_present(const struct mapping *mapping)
+{
+    PIECE rows = arrays_table(mapping->columns, mapping->key_count);
+    PIECE key = statement_same_key(mapping);
+    return string_format("SELECT s.n FROM %s JOIN %s t ON %s", rows, mapping->table->only, key);
+}
+
 char *statement_screen(const struct mapping *mapping)
 {
     const struct table *table = mapping->table;

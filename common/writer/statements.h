@@ -18,6 +18,9 @@ char *statement_insert(const struct mapping *mapping, int64_t run);
 char *statement_sample(const struct mapping *mapping);
 char *statement_holders(const struct mapping *mapping);
 
+/* Takes only the columns of the key, and yields `n` for each row that is in the table. */
+char *statement_present(const struct mapping *mapping);
+
 /* Yields `n` and the constraint (`broken`) for each row that breaks one. NULL if none can be asked. */
 char *statement_screen(const struct mapping *mapping);
 

@@ -145,3 +145,18 @@ def test_file_order_decides_a_unique_value_across_reversed_chunks(feedd, db, bro
     feedd.drain()
     assert counts(feedd.status(run)) == {"inserted": 1, "rejected": 1}
     assert db.table() == [("first", "lamp")]
+
+
+@pytest.mark.parametrize("create", [False, True])
+@pytest.mark.parametrize("mode, sku", [("insert", "old"), ("update", "new")])
+def test_a_skipped_rows_reference_does_not_count_behind_an_open_run(feedd, db, mode, sku, create):
+    """No scan can tell the producer then that the row is to be skipped."""
+    db.execute("""CREATE TABLE brand (id serial PRIMARY KEY, code text UNIQUE);
+                  CREATE TABLE product (sku text PRIMARY KEY, brand integer);
+                  INSERT INTO product VALUES ('old', 1)""")
+    feedd.configure(mode=mode, columns={
+        "sku": "sku", "brand": {"lookup": {"table": "brand", "by": "code", "create": create}}})
+    feedd.publish("sku,brand\nold,\nfirst,\n")
+    run = feedd.publish(f"sku,brand\n{sku},acme\n")
+    feedd.drain()
+    assert (counts(feedd.status(run)), feedd.status(run)["sent"], db.table("brand")) == ({"skipped": 1}, 1, [])
