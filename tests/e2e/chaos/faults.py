@@ -80,7 +80,7 @@ class Faults:
         launch.killed = launch.process.running
         launch.process.kill()
         status, published = self.workload.progress_of(launch)
-        return launch.killed and status not in (None, "completed") and not published
+        return launch.killed and status not in (None, "completed", "held") and not published
 
     def kill_producer(self):
         """While it reads, plans or publishes: milliseconds that wait_until would sleep through."""

@@ -15,15 +15,15 @@ MOST_CONSUMERS = 8
 # Without synchronous_commit, kill -9 loses each recent commit that feedd has not made durable itself.
 POSTGRES = ["fsync = off", "synchronous_commit = off", "deadlock_timeout = 100ms", "max_connections = 200"]
 AUDIT = """
-    CREATE TABLE audit (LIKE product, place bigserial);
+    CREATE TABLE audit (LIKE product, deleted boolean, place bigserial);
     CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql
-        AS 'BEGIN INSERT INTO audit SELECT NEW.*; RETURN NULL; END';
-    CREATE TRIGGER audit AFTER INSERT OR UPDATE ON product FOR EACH ROW EXECUTE FUNCTION audit();
+        AS 'BEGIN INSERT INTO audit SELECT (coalesce(NEW, OLD)).*, TG_OP = ''DELETE''; RETURN NULL; END';
+    CREATE TRIGGER audit AFTER INSERT OR UPDATE OR DELETE ON product FOR EACH ROW EXECUTE FUNCTION audit();
 
     -- Keeps chunks in flight for long enough to be hit, without using the processor.
     CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
         AS 'BEGIN PERFORM pg_sleep(0.003); RETURN NULL; END';
-    CREATE TRIGGER dawdle BEFORE INSERT OR UPDATE ON product EXECUTE FUNCTION dawdle()"""
+    CREATE TRIGGER dawdle BEFORE INSERT OR UPDATE OR DELETE ON product EXECUTE FUNCTION dawdle()"""
 
 
 class Site:
@@ -76,8 +76,7 @@ class Site:
             "database": self.database_relay.url + (f"?user={role}" if role else ""),
             "broker": [relay.url for relay in broker_relays or self.broker_relays],
             "heartbeat": "5s",
-            "resources": {"product": {"source": f"{name}.csv", "table": "product", "key": ["shop", "sku"],
-                                      **settings}},
+            "resources": {"product": {"source": f"{name}.csv", "table": "product", **model.SETTINGS, **settings}},
         }))
         command = [Path(os.environ["FEEDD_TEST_PROGRAMS"], program), f"--config={config}", *arguments]
         self.processes.append(Process(command, self.folder, os.environ))

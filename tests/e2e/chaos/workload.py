@@ -14,7 +14,7 @@ class Launch:
     """One start of the producer."""
     name: str
     rows: list
-    mode: str
+    rules: dict
     process: Process
     killed: bool = False
 
@@ -40,19 +40,19 @@ class Workload:
             if role not in self.consumers:
                 self.start_consumer(role)
 
-    def _launch(self, rows, mode, **options):
+    def _launch(self, rows, rules, **options):
         name = f"feed_{len(self.launches)}"
         (self.site.folder / f"{name}.csv").write_text(model.feed_text(rows), encoding="utf-8")
         manner = self.rng.choices([[], ["--wait"], ["--direct", "--jobs=2"]], [4, 4, 1])[0]
         options.setdefault("chunk_size", self.rng.choice([1, 2, 4, 10, 25]))
-        process = self.site.start("feedd-producer", name, "--resource=product", *manner, mode=mode, **options)
-        self.launches[name] = Launch(name, rows, mode, process)
+        process = self.site.start("feedd-producer", name, "--resource=product", *manner, **rules, **options)
+        self.launches[name] = Launch(name, rows, rules, process)
         self.unfinished.append(self.launches[name])
         return self.launches[name]
 
     def launch_new_feed(self, **options):
         self.rows = model.random_feed(self.feed_rng, self.rows, SKUS)
-        return self._launch(self.rows, model.random_mode(self.feed_rng), **options)
+        return self._launch(self.rows, model.random_rules(self.feed_rng, SKUS), **options)
 
     def progress_of(self, launch):
         """Its run's status and whether that is published in full; no status before it has a run."""
@@ -66,10 +66,10 @@ class Workload:
         for launch in [launch for launch in self.unfinished if not launch.process.running]:
             status, _ = self.progress_of(launch)
             assert status or launch.killed, f"{launch.process.command} began no run:\n{launch.process.stderr}"
-            if status in (None, "failed", "completed"):
+            if status in (None, "failed", "completed", "held"):
                 self.unfinished.remove(launch)
             if status in (None, "failed"):
-                self._launch(launch.rows, launch.mode)
+                self._launch(launch.rows, launch.rules)
 
     def work_until(self, condition, what):
         def work():

@@ -1,18 +1,33 @@
 """Random feeds, and what applying their rows one by one would do: the measure for any number of consumers.
 
-A table is a dict from (shop, sku) to (name, price, slug).
+A table is a dict from (shop, sku) to (name, price, slug, brand, active). Rules are the settings that vary by run.
 """
-from .feedd import csv_text
+from collections import Counter
 
-HEADER = ["shop", "sku", "name", "price", "slug"]
-SCHEMA = """CREATE TABLE product (id serial PRIMARY KEY, shop integer, sku text, name varchar(6),
-                                  price integer CHECK (price >= 0), slug text UNIQUE, UNIQUE (shop, sku))"""
+from .feedd import EXIT_HELD, EXIT_REJECTS, OUTCOMES, csv_text
+
+HEADER = ["shop", "sku", "name", "price", "slug", "brand"]
+COLUMNS = ", ".join([*HEADER, "active"])
+SCHEMA = """CREATE TABLE brand (id integer PRIMARY KEY, code text UNIQUE);
+            INSERT INTO brand VALUES (11, 'acme'), (12, 'bolt');
+            CREATE TABLE product (id serial PRIMARY KEY, shop integer, sku text, name varchar(6),
+                                  price integer CHECK (price >= 0), slug text UNIQUE, brand integer REFERENCES brand,
+                                  active boolean NOT NULL DEFAULT true, UNIQUE (shop, sku))"""
+SETTINGS = {
+    "key": ["shop", "sku"],
+    "columns": {**{name: name for name in HEADER}, "brand": {"lookup": {"table": "brand", "by": "code"}}},
+    "history": {"table": "history", "columns": ["name", "price", "brand"]},
+}
+MARK = {"column": "active", "value": "false", "restore": "true"}
+BRANDS = {"": None, "acme": 11, "bolt": 12}
 NAMES = ["", "plain", 'a,"b"', "x\ny", "äöüßéè", "\\N"]
-TOO_LONG, NOT_A_NUMBER, NEGATIVE = "seven77", "ask", "-1"
+TOO_LONG, NOT_A_NUMBER, NEGATIVE, UNKNOWN_BRAND = "seven77", "ask", "-1", "acne"
 
 
-def random_mode(rng):
-    return rng.choices(["upsert", "insert", "update"], [4, 1, 1])[0]
+def random_rules(rng, skus):
+    return {"mode": rng.choices(["upsert", "insert", "update"], [4, 1, 1])[0],
+            "missing": rng.choice(["keep", "delete", MARK]),
+            "max_missing": rng.choice([skus // 3, 2 * skus, 2 * skus])}
 
 
 def random_row(rng, skus):
@@ -22,6 +37,7 @@ def random_row(rng, skus):
         TOO_LONG if rng.random() < 0.04 else rng.choice(NAMES),
         rng.choices(["", "0", "1", NOT_A_NUMBER, NEGATIVE], [5, 10, 10, 1, 1])[0],
         "" if rng.random() < 0.4 else f"s{rng.randrange(skus)}",
+        UNKNOWN_BRAND if rng.random() < 0.04 else rng.choice(list(BRANDS)),
     ]
 
 
@@ -30,7 +46,8 @@ def random_feed(rng, previous, skus):
     rows = [row for row in previous if rng.random() < 0.5]
     rows += [random_row(rng, skus) for _ in range(rng.randint(skus // 4, 3 * skus // 2))]
     rng.shuffle(rows)
-    return rows
+    # A single row without a key holds the removals.
+    return rows if rng.random() < 0.3 else [row for row in rows if row[1]]
 
 
 def feed_text(rows):
@@ -38,15 +55,20 @@ def feed_text(rows):
 
 
 def stored_table(db):
-    return {row[:2]: row[2:] for row in db.table(columns=", ".join(HEADER))}
+    return {row[:2]: row[2:] for row in db.table(columns=COLUMNS)}
+
+
+def stored_history(db, run):
+    return Counter(db.rows("""SELECT shop, sku, change, old_name, old_price, old_brand, new_name, new_price, new_brand
+                              FROM history WHERE run = %s""", run))
 
 
 def typed(row):
     """Return a row's key and values, or None if their types refuse them."""
-    shop, sku, name, price, slug = row
+    shop, sku, name, price, slug, brand = row
     if not sku or name == TOO_LONG or price == NOT_A_NUMBER:
         return None
-    return (int(shop), sku), (name or None, int(price) if price else None, slug or None)
+    return (int(shop), sku), (name or None, int(price) if price else None, slug or None, BRANDS.get(brand, brand))
 
 
 def by_line(rows):
@@ -64,33 +86,80 @@ def deciding_rows(rows):
     return {line: row for line, row in numbered.items() if not row[1] or last[tuple(row[:2])] == line}
 
 
-def apply_row(table, row, mode):
+def apply_row(table, row, rules):
     """Return the row's outcome, or None while another row holds its slug."""
     if not typed(row):
         return "rejected"
     key, values = typed(row)
-    _, price, slug = values
-    if mode == ("insert" if key in table else "update"):
+    _, price, slug, brand = values
+    if rules["mode"] == ("insert" if key in table else "update"):
         return "skipped"
-    if price == int(NEGATIVE):
+    if price == int(NEGATIVE) or brand == UNKNOWN_BRAND:
         return "rejected"
-    if slug and any(held == slug for holder, (_, _, held) in table.items() if holder != key):
+    if slug and any(held == slug for holder, (_, _, held, *_) in table.items() if holder != key):
         return None
-    before, table[key] = table.get(key), values
-    return "inserted" if before is None else "unchanged" if before == values else "updated"
+    before = table.get(key)
+    table[key] = (*values, before is None or before[-1] or rules["missing"] == MARK)
+    return "inserted" if before is None else "unchanged" if before == table[key] else "updated"
 
 
-def apply_feed(table, rows, mode):
+def apply_feed(table, rows, rules):
     """Return the outcome of each row by its line. The first row that can go next always does."""
     outcomes, waiting = dict.fromkeys(by_line(rows), "superseded"), {}
     for line, row in deciding_rows(rows).items():
         waiting[line] = row
         while went := next(((at, outcome) for at, candidate in waiting.items()
-                            if (outcome := apply_row(table, candidate, mode))), None):
+                            if (outcome := apply_row(table, candidate, rules))), None):
             outcomes.update([went])
             del waiting[went[0]]
     return outcomes | dict.fromkeys(waiting, "rejected")
 
 
-def rejected_lines(outcomes):
-    return [line for line, outcome in outcomes.items() if outcome == "rejected"]
+def find_missing(table, rows, rules):
+    present = {(int(shop), sku) for shop, sku, *_ in rows}
+    return [key for key, (*_, active) in table.items()
+            if key not in present and (rules["missing"] == "delete" or rules["missing"] == MARK and active)]
+
+
+def without(values, rules):
+    """What a removal leaves of a row."""
+    return (*values[:-1], False) if rules["missing"] == MARK else None
+
+
+def store(table, writes):
+    """None stands for a deletion."""
+    table.update(writes)
+    for key in [key for key, values in writes.items() if values is None]:
+        del table[key]
+
+
+def history_of(table, writes):
+    """The rows that these writes to the table add to its history, which does not watch the slug."""
+    def watched(values):
+        return (values[0], values[1], values[3]) if values else (None, None, None)
+
+    history = Counter()
+    for key, new in writes.items():
+        old = table.get(key)
+        change = ("insert" if not old else "delete" if not new else "update" if old[-1] == new[-1]
+                  else "restore" if new[-1] else "mark")
+        if change != "update" or watched(old) != watched(new):
+            history[*key, change, *watched(old), *watched(new)] += 1
+    return history
+
+
+class Run:
+    """What a whole run would do to a table, which is left as it is."""
+
+    def __init__(self, table, rows, rules):
+        after = dict(table)
+        outcomes = apply_feed(after, rows, rules)
+        missing = find_missing(table, rows, rules)
+        self.is_held = bool(missing) and (len(missing) > rules["max_missing"] or not all(row[1] for row in rows))
+        self.rejected_lines = [line for line, outcome in outcomes.items() if outcome == "rejected"]
+        self.upserts = {key: values for key, values in after.items() if table.get(key) != values}
+        self.removals = {} if self.is_held else {key: without(table[key], rules) for key in missing}
+        self.writes = self.upserts | self.removals
+        self.counts = {outcome: list(outcomes.values()).count(outcome) for outcome in OUTCOMES}
+        self.counts |= {"read": len(rows), "removed": len(self.removals)}
+        self.exit_status = EXIT_HELD if self.is_held else EXIT_REJECTS if self.rejected_lines else 0
