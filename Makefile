@@ -4,9 +4,12 @@ CFLAGS ?= -O2 -g -flto=auto
 # Used for the tests and the fuzzers; each gets a build folder of its own.
 SANITIZE ?=
 
+PREFIX ?= /usr/local
+PLUGINDIR = $(PREFIX)/lib/feedd
+
 PACKAGES := libpq librabbitmq libssl libcrypto libconfig yajl libxml-2.0 libxxhash libpcre2-8 icu-i18n libcurl libarchive zlib
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-INCLUDES = -I. -I$(BUILD) -D_GNU_SOURCE -DFEEDD_VERSION='"$(VERSION)"' \
+INCLUDES = -I. -Iinclude -I$(BUILD) -D_GNU_SOURCE -DFEEDD_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 COMPILE = $(CC) -std=c11 -pthread $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 LINK = $(CC) -pthread $(CFLAGS) $(SANITIZE) $(LDFLAGS) -Wl,--as-needed
@@ -14,14 +17,15 @@ LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lunistring -lm
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find $(1) -name '*.c')))
 PROGRAMS := $(addprefix $(BUILD)/bin/,feedd-producer feedd-consumer feeddctl)
+PLUGINS := $(patsubst plugins/%.c,$(BUILD)/lib/feedd/%.so,$(wildcard plugins/*.c))
 EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(shell find common -name '*.sql'))
 COMMON := $(BUILD)/libcommon.a
 
-.PHONY: all clean
+.PHONY: all clean install
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(PROGRAMS)
+all: $(PROGRAMS) $(PLUGINS)
 
 $(BUILD)/bin/feedd-producer: $(call objects,producer) $(COMMON)
 $(BUILD)/bin/feedd-consumer: $(call objects,consumer) $(COMMON)
@@ -29,6 +33,10 @@ $(BUILD)/bin/feeddctl: $(call objects,ctl) $(COMMON)
 $(PROGRAMS):
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/lib/feedd/%.so: plugins/%.c include/feedd/writer.h
+	@mkdir -p $(@D)
+	$(filter-out $(SANITIZE),$(COMPILE)) -shared -fPIC $(LDFLAGS) -Wl,--as-needed -o $@ $< -lyajl
 
 $(COMMON): $(call objects,common)
 	@rm -f $@
@@ -42,6 +50,13 @@ $(BUILD)/%.o: %.c | $(EMBEDDED)
 $(BUILD)/%.inc: %
 	@mkdir -p $(@D)
 	{ od -An -v -tx1 $< | sed "s/ \(..\)/'\\\\x\1',/g"; echo 0; } > $@
+
+install: all
+	install -D --target-directory=$(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
+	install -D --mode=644 --target-directory=$(DESTDIR)$(PLUGINDIR) $(PLUGINS)
+	install -D --mode=644 --target-directory=$(DESTDIR)$(PREFIX)/include/feedd include/feedd/writer.h
+	sed 's|@INCLUDEDIR@|$(PREFIX)/include|; s|@PLUGINDIR@|$(PLUGINDIR)|; s|@VERSION@|$(VERSION)|' include/feedd.pc.in | \
+		install -D --mode=644 /dev/stdin $(DESTDIR)$(PREFIX)/share/pkgconfig/feedd.pc
 
 clean:
 	rm -rf $(BUILD)

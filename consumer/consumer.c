@@ -3,11 +3,12 @@
 #include "common/apply/apply.h"
 #include "common/base/log.h"
 #include "common/ledger/schema.h"
+#include "consumer/gather.h"
 #include "consumer/watch.h"
 
 #include <sys/param.h>
 
-enum { EAGER_MS = 100, LAZY_MS = 1000, DEAD_LETTER_PATIENCE_MS = 5000 };
+enum { CHUNK_PREFETCH = 2, EAGER_MS = 100, LAZY_MS = 1000, DEAD_LETTER_PATIENCE_MS = 5000 };
 
 struct consumer {
     const struct config *config;
@@ -16,6 +17,8 @@ struct consumer {
     struct subscription *subscription;
     struct applier *applier;
     struct watch watch;
+    struct plugins plugins;
+    struct gather gather;
     struct delivery delivery;
     size_t queue; /* of the job in hand */
     bool migrated, subscribed, done;
@@ -85,6 +88,11 @@ static bool dead_letter_stray(struct consumer *consumer, struct text body, struc
     return true;
 }
 
+static bool has_reached_limit(const struct consumer *consumer)
+{
+    return consumer->options->row_limit && consumer->rows >= consumer->options->row_limit;
+}
+
 static bool work(struct consumer *consumer, const struct job *job, struct error *err)
 {
     db_set_waiter(consumer->db, (struct waiter){ working_tick, consumer });
@@ -92,7 +100,7 @@ static bool work(struct consumer *consumer, const struct job *job, struct error 
     db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
     if (end == JOB_APPLIED)
         consumer->rows += job->header.row_count;
-    consumer->done = consumer->options->row_limit && consumer->rows >= consumer->options->row_limit;
+    consumer->done = has_reached_limit(consumer);
     /* It may have opened a gate. */
     consumer->parked_due_ms = MIN(consumer->parked_due_ms, clock_ms() + EAGER_MS / 4);
     return end == JOB_UNKNOWN ? dead_letter_stray(consumer, job->body, err) : end != JOB_ABANDONED;
@@ -115,6 +123,28 @@ static bool take_parked(struct consumer *consumer, bool *worked, struct error *e
     return well;
 }
 
+/* From the delivery in hand on. `*received` stays true if a chunk has come meanwhile, and is now the one in
+ * hand. */
+static bool take_messages(struct consumer *consumer, bool *received, struct error *err)
+{
+    struct gather *gather = &consumer->gather;
+    while (*received && gather_takes(gather, &consumer->delivery)) {
+        gather_add(gather, &consumer->delivery);
+        *received = false;
+        uint64_t limit = consumer->options->row_limit;
+        if (!gather_is_due(gather) && !(limit && consumer->rows + gather->count >= limit) &&
+            !subscription_next(consumer->subscription, MAX(gather->due_ms - clock_ms(), 0),
+                               &consumer->delivery, received, err))
+            return false;
+    }
+    db_set_waiter(consumer->db, (struct waiter){ working_tick, consumer });
+    bool flushed = gather_flush(gather, consumer->db, consumer->subscription, patience(consumer),
+                                *received ? consumer->delivery.tag : UINT64_MAX, &consumer->rows, err);
+    db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
+    consumer->done = has_reached_limit(consumer);
+    return flushed;
+}
+
 static bool take_delivery(struct consumer *consumer, bool *worked, struct error *err)
 {
     struct delivery *delivery = &consumer->delivery;
@@ -126,6 +156,9 @@ static bool take_delivery(struct consumer *consumer, bool *worked, struct error 
         log_info("consuming %s%s", consumer->options->queues.items[0],
                  consumer->options->queues.count > 1 ? " and the other queues" : "");
     consumer->subscribed = true;
+    if (received && gather_takes(&consumer->gather, delivery) &&
+        !(*worked = take_messages(consumer, &received, err)))
+        return false;
     if (!received)
         return true;
     struct job job = { .body = buffer_text(&delivery->body), .tried_before = delivery->redelivered };
@@ -182,23 +215,52 @@ static bool loop(struct consumer *consumer, struct error *err)
     return consumer->done || err->kind == ERROR_STOPPED;
 }
 
+/* Before any connection, so that a wrong plugin shows at once. */
+static bool prepare_resources(struct consumer *consumer, struct error *err)
+{
+    const struct consumer_options *options = consumer->options;
+    unsigned prefetch = options->prefetch ? (unsigned)options->prefetch : GATHER_PREFETCH;
+    consumer->plugins.config = consumer->config;
+    consumer->gather =
+        (struct gather){ consumer->config, allocate(options->queues.count, sizeof(struct stream)),
+                         options->queues.count, .most = MAX(prefetch / 2, 1) };
+    for (size_t i = 0; i < options->selection.count; i++) {
+        const struct resource *resource = options->selection.items[i];
+        size_t queue = strings_find(&options->queues, resource->queue);
+        if (!plugins_try(&consumer->plugins, resource, err))
+            return fail_at(err, "resource %s", resource->name);
+        if (!resource->accepts_json)
+            continue;
+        if (consumer->gather.streams[queue].resource)
+            return fail(err, ERROR_CONFIG,
+                        "two resources with accept_json share the queue %s; give each its own",
+                        resource->queue);
+        consumer->gather.streams[queue] = (struct stream){ resource, .plugins = &consumer->plugins };
+        subscription_set_prefetch(consumer->subscription, queue, prefetch);
+    }
+    return true;
+}
+
 bool consume(const struct config *config, const struct consumer_options *options, struct error *err)
 {
     struct consumer consumer = { .config = config, .options = options };
     CLEANUP(subscription_freep)
     struct subscription *subscription = consumer.subscription =
         subscription_new(&config->broker, (const char *const *)options->queues.items, options->queues.count,
-                         (unsigned)options->prefetch, (struct waiter){ .tick = stop_tick });
+                         options->prefetch ? (unsigned)options->prefetch : CHUNK_PREFETCH,
+                         (struct waiter){ .tick = stop_tick });
     CLEANUP(db_freep)
     struct db *db = consumer.db =
         db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ idle_tick, &consumer });
     CLEANUP(applier_freep)
-    struct applier *applier = consumer.applier = applier_new(
-        &(struct applier_settings){ db, config->max_attempts, patience(&consumer), dead_letter, &consumer });
+    struct applier *applier = consumer.applier = applier_new(&(struct applier_settings){
+        db, config->max_attempts, &consumer.plugins, patience(&consumer), dead_letter, &consumer });
     consumer.watch =
         (struct watch){ db, subscription, &options->queues, .heartbeat_ms = config->broker.heartbeat_ms };
     watch_init(&consumer.watch);
-    bool ended_well = loop(&consumer, err);
+    bool ended_well = prepare_resources(&consumer, err) && loop(&consumer, err);
+    gather_free(&consumer.gather);
+    plugins_free(&consumer.plugins);
     watch_free(&consumer.watch);
     buffer_free(&consumer.delivery.body);
     return ended_well;

@@ -4,9 +4,10 @@
 #include "common/config/config.h"
 
 struct consumer_options {
-    struct strings queues;
-    uint64_t prefetch;
-    uint64_t row_limit; /* 0: none */
+    struct selection selection;
+    struct strings queues; /* of the selection, each once */
+    uint64_t prefetch;     /* 0: what suits each queue */
+    uint64_t row_limit;    /* 0: none */
     bool until_empty;
 };
 

@@ -3,7 +3,7 @@
 #include "consumer/consumer.h"
 
 static const char usage[] =
-    "Usage: feedd-consumer [--resource=NAME... | --group=NAME | --all] [OPTION...]\n"
+    "Usage: feedd-consumer [--resource=NAME... | --group=NAME] [OPTION...]\n"
     "Applies the chunks that feedd-producer publishes, by default for every resource.\n"
     "SIGTERM ends it after the chunk in hand.\n";
 
@@ -12,12 +12,13 @@ static bool run(int argc, char **argv, struct error *err)
     CLEANUP(strings_free) struct strings names = { 0 }, queues = { 0 };
     const char *group = NULL;
     bool all = false;
-    struct consumer_options options = { .prefetch = 2 };
+    struct consumer_options options = { .prefetch = UINT64_MAX };
     const struct cli_option known[] = {
         { "resource", "NAME", "consume this resource's queue; may be repeated", .list = &names },
         { "group", "NAME", "consume the queues of this group", .string = &group },
-        { "all", NULL, "consume every queue, which is the default", .flag = &all },
-        { "prefetch", "N", "chunks to hold from each queue (default 2)", .number = &options.prefetch },
+        { "all", NULL, "consume every resource's queue, as without an option", .flag = &all },
+        { "prefetch", "N", "messages to hold from each queue (default 2, or 2000 with accept_json)",
+          .number = &options.prefetch },
         { "until-empty", NULL, "exit when there is nothing left to do", .flag = &options.until_empty },
         { "limit", "ROWS", "exit after the chunk that reaches this many rows", .number = &options.row_limit },
     };
@@ -26,7 +27,9 @@ static bool run(int argc, char **argv, struct error *err)
         return false;
     if ((names.count > 0) + (group != NULL) + all > 1)
         return fail(err, ERROR_CONFIG, "give only one of --resource, --group and --all");
-    if (options.prefetch < 1 || options.prefetch > UINT16_MAX)
+    if (options.prefetch == UINT64_MAX)
+        options.prefetch = 0;
+    else if (options.prefetch < 1 || options.prefetch > UINT16_MAX)
         return fail(err, ERROR_CONFIG, "--prefetch must be from 1 to %d", UINT16_MAX);
     CLEANUP(config_freep) struct config *config = config_load(cli.config_path, false, err);
     CLEANUP(selection_free) struct selection selection = { 0 };
@@ -35,6 +38,7 @@ static bool run(int argc, char **argv, struct error *err)
         return false;
     for (size_t i = 0; i < selection.count; i++)
         strings_intern(&queues, selection.items[i]->queue);
+    options.selection = selection;
     options.queues = queues;
     if (!options.until_empty && !options.row_limit)
         log_be_verbose();

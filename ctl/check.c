@@ -3,6 +3,8 @@
 #include "common/ledger/schema.h"
 #include "common/mapping/order.h"
 #include "common/mapping/resolve.h"
+#include "common/plugin/columns.h"
+#include "common/plugin/plugins.h"
 #include "common/removal/survey.h"
 #include "common/writer/history.h"
 #include "ctl/command.h"
@@ -72,20 +74,23 @@ static void log_fault(const struct resource *resource, size_t *faults, bool is_e
         log_warning("%s", line);
 }
 
-static void check_tables(struct db *db, const struct resource *first, size_t count, struct findings *findings)
+static void check_tables(struct db *db, const struct config *config, const struct resource *first,
+                         size_t count, struct findings *findings)
 {
     struct error err;
     CLEANUP(table_freep) struct table *table = NULL;
     size_t faults = 0;
     for (const struct resource *resource = first; resource < first + count; resource++) {
-        if (!table || strcmp(resource->table, resource[-1].table) != 0) {
+        if (!table || !resource->table || !resource[-1].table ||
+            strcmp(resource->table, resource[-1].table) != 0) {
             table_freep(&table);
-            table = table_describe(db, resource->table, &err);
+            table = table_of_resource(db, resource, &err);
         }
         CLEANUP(mapping_freep)
         struct mapping *mapping = table ? resolve_check(db, resource, table, &err) : NULL;
-        if (mapping && removals_check(db, mapping, &err) && removals_check_cascades(db, mapping, &err) &&
-            history_prepare(db, mapping, false, &err))
+        CLEANUP(plugins_free) struct plugins plugins = { .config = config };
+        if (mapping && plugins_try(&plugins, resource, &err) && removals_check(db, mapping, &err) &&
+            removals_check_cascades(db, mapping, &err) && history_prepare(db, mapping, false, &err))
             continue;
         log_fault(resource, &faults, true, err.message);
         findings->any_of_config |= err.kind == ERROR_CONFIG;
@@ -96,8 +101,10 @@ static void check_tables(struct db *db, const struct resource *first, size_t cou
     if (faults || !table)
         return;
     CLEANUP(freep)
-    char *detail = count > 1 ? string_format("table, key and privileges of %zu instances", count)
-                             : string_format("table %s, its key and privileges", table->sql);
+    char *detail =
+        count > 1 ? string_format("table, key and privileges of %zu instances", count)
+                  : string_format(first->writer ? "%s and its options" : "table %s, its key and privileges",
+                                  table->sql);
     note(findings, first->name, true, detail, NULL);
 }
 
@@ -134,7 +141,7 @@ bool check_setup(const struct request *request, struct error *err)
     const struct resources *resources = &request->config->resources;
     for (size_t i = 0, count; connected && i < resources->count; i += count) {
         count = resources_count_instances(resources, i);
-        check_tables(request->db, &resources->items[i], count, &findings);
+        check_tables(request->db, request->config, &resources->items[i], count, &findings);
         check_sources(&resources->items[i], count);
     }
     if (connected)

@@ -125,6 +125,7 @@ static void print_resource_json(const struct resource *resource, size_t count)
     json_open_object(json, NULL);
     json_string(json, "resource", resource->name);
     json_string(json, "table", resource->table);
+    json_string(json, "writer", resource->writer ?: "postgres");
     json_string(json, "queue", resource->queue);
     json_string(json, "source", source);
     if (resource->instance) {
@@ -148,9 +149,9 @@ static void print_resource(const struct resource *resource, size_t count)
     CLEANUP(freep)
     char *source = resource->instance ? string_format("%zu instance%s", count, count == 1 ? "" : "s")
                                       : feed_source_name(&resource->feed);
-    const char *table = resource->table;
+    const char *table = resource->table ?: resource->writer;
     for (size_t i = 1; i < count; i++)
-        if (strcmp(resource[i].table, resource->table) != 0)
+        if (strcmp(resource[i].table ?: resource[i].writer, table) != 0)
             table = "(several)";
     printf("%-24s %-24s %-31s %s\n", resource->name, table, resource->queue, source ? source : "");
 }

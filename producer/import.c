@@ -134,8 +134,8 @@ static bool do_parked_jobs(struct import *import, void *unused, struct error *er
 {
     (void)unused;
     CLEANUP(applier_freep)
-    struct applier *applier = applier_new(
-        &(struct applier_settings){ import->db, import->config->max_attempts, .retry = patience(import) });
+    struct applier *applier = applier_new(&(struct applier_settings){
+        import->db, import->config->max_attempts, &import->plugins, .retry = patience(import) });
     for (bool found = true; found;)
         if (!applier_take_parked(applier, import->run.number, &found, err))
             return false;
@@ -193,8 +193,9 @@ static bool deliver(struct import *import, struct plan *plan, struct error *err)
     if (import->summary.finished_at)
         return true;
     uint32_t chunks = 0;
-    struct transport *transport = direct ? transport_direct(import->config, plan, import->options->jobs)
-                                         : transport_broker(import->config, plan);
+    struct transport *transport =
+        direct ? transport_direct(import->config, plan, import->options->jobs, &import->plugins)
+               : transport_broker(import->config, plan);
     bool carried = transport_carry(transport, plan, &chunks, err);
     transport_free(transport);
     return carried && (direct || persist(book_published, import, &chunks, err));
@@ -221,6 +222,8 @@ static bool run(struct import *import, struct error *err)
     const struct table *table = import->node->table;
     if (!table)
         return fail(err, ERROR_CONFIG, "%s", import->node->refusal);
+    if (options->direct && !options->dry_run && !plugins_try(&import->plugins, import->resource, err))
+        return false;
     struct feed_settings feed = feed_of(import);
     struct plan_request request = { import->resource,
                                     &feed,
@@ -268,6 +271,7 @@ void import_start(struct import *import, struct db *db)
 {
     import->db = db;
     import->started_ms = clock_ms();
+    import->plugins.config = import->config;
 
     db_set_waiter(import->db, patience(import).waiter);
     import->failed =
@@ -337,4 +341,5 @@ void import_free(struct import *import)
 {
     summary_free(&import->summary);
     samples_free(&import->samples);
+    plugins_free(&import->plugins);
 }

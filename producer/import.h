@@ -28,6 +28,7 @@ struct import {
     /* Its own. */
     struct db *db; /* lent for a call */
     struct run_id run;
+    struct plugins plugins;
     int64_t started_ms, delivered_ms;
     atomic_bool is_booked, lost, unreachable;
     bool published, has_read;

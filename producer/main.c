@@ -127,6 +127,18 @@ static struct resource *one_off_resource(struct arguments *arguments)
     return resource;
 }
 
+/* Resources that only take messages are no concern of --all or --group. */
+static void drop_feedless(struct selection *selection)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct resource *resource = selection->items[i];
+        if (!resource->accepts_json || resource->feed.source || resource->feed.command.count)
+            selection->items[kept++] = resource;
+    }
+    selection->count = kept;
+}
+
 static bool run(int argc, char **argv, enum exit_status *status, struct error *err)
 {
     CLEANUP(arguments_free) struct arguments arguments = { 0 };
@@ -144,6 +156,8 @@ static bool run(int argc, char **argv, enum exit_status *status, struct error *e
         return false;
     if (!selection_keep_instances(&selection, &arguments.instances, err))
         return false;
+    if (!arguments.resources.count && !arguments.import.file)
+        drop_feedless(&selection);
     if (arguments.import.file && selection.count > 1)
         return fail(err, ERROR_CONFIG, "--file stands for one resource's source, but %zu are chosen%s",
                     selection.count, selection.items[0]->instance ? "; name one with --instance" : "");

@@ -29,7 +29,7 @@ CHOSEN_UNITS := $(if $(TESTS),,$(UNIT_TESTS))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 FUZZERS := $(basename $(wildcard tests/fuzz/*.c))
 BENCH_TOOLS = $(patsubst tests/bench/%.c,$(BUILD)/bin/bench-%,$(wildcard tests/bench/*.c))
-C_FILES := $(sort $(shell find common producer consumer ctl tests -name '*.[ch]'))
+C_FILES := $(sort $(shell find common producer consumer ctl include plugins tests -name '*.[ch]'))
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 .PHONY: demo up down test test-newest chaos fuzz bench format
@@ -115,8 +115,6 @@ $(UNIT_TESTS:%=$(BUILD)/%): %: %.o $(UNIT_SUPPORT) $(COMMON)
 
 $(FUZZERS:%=$(BUILD)/%): %: %.o $(COMMON)
 	$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(COMMON) $(LIBRARIES)
-$(BUILD)/tests/fuzz/each: $(call objects,producer/each)
-
 $(BUILD)/bin/bench-%: $(BUILD)/tests/bench/%.o $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBRARIES)

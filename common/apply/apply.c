@@ -57,7 +57,7 @@ static bool land(const struct target *target, struct db *db, const struct job *j
     return number == LAST_PASS ? land_last_pass(target, db, landed, err)
            : number == SURVEY  ? land_survey(target, db, err)
            : number > SURVEY   ? land_removals(target, db, number, err)
-                               : land_chunk(target, db, job->body, landed, err);
+                               : land_chunk(target, db, number, job->body, landed, err);
 }
 
 static bool write_and_commit(struct applier *applier, struct target *target, struct progress *progress,
@@ -67,9 +67,9 @@ static bool write_and_commit(struct applier *applier, struct target *target, str
     const struct chunk_header *header = &progress->job->header;
     bool cached = target->run.number == header->run.number && target->run.token == header->run.token;
     bool stale = false, fenced = false;
-    if (!cached && !target_load(target, db, header, err))
+    if (!cached && !target_load(target, db, applier->settings.plugins, header, err))
         return false;
-    if (!writer_begin(target->writer, db, &stale, err)) {
+    if (!target->writer->begin(target->writer, db, &stale, err)) {
         if (stale)
             target_free(target);
         return false;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/ledger/chunks.h"
+#include "common/plugin/plugins.h"
 
 struct job {
     struct chunk_header header;
@@ -13,6 +14,7 @@ struct job {
 struct applier_settings {
     struct db *db;
     int64_t max_attempts;
+    struct plugins *plugins;
     struct retry retry; /* how to wait out an outage */
     /* Must not return true before the broker has confirmed it. NULL where there is no broker. */
     bool (*dead_letter)(void *context, struct text body, const char *id, const char *reason,

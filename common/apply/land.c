@@ -2,19 +2,23 @@
 
 #include "common/ledger/chunks.h"
 #include "common/ledger/deferred.h"
+#include "common/plugin/columns.h"
 
-bool target_load(struct target *target, struct db *db, const struct chunk_header *chunk, struct error *err)
+bool target_load(struct target *target, struct db *db, struct plugins *plugins,
+                 const struct chunk_header *chunk, struct error *err)
 {
     target_free(target);
-    CLEANUP(freep) char *settings = chunk_settings(db, chunk, err);
-    CLEANUP(resource_freep) struct resource *resource = settings ? resource_parse(settings, err) : NULL;
-    if (!resource)
+    CLEANUP(resource_freep) struct resource *resource = chunk_settings(db, chunk, err);
+    struct plugin *plugin =
+        resource && resource->writer ? plugins_open_for_run(plugins, resource, err) : NULL;
+    if (!resource || (resource->writer && !plugin))
         return false;
-    target->table = table_describe(db, resource->table, err);
+    target->table = table_of_resource(db, resource, err);
     target->mapping = target->table ? mapping_new(db, TAKE(resource), target->table, err) : NULL;
     if (!target->mapping)
         return false;
-    target->writer = writer_new(target->mapping, chunk->run.number);
+    target->writer = plugin ? plugin_writer_new(target->mapping, chunk->run.number, plugin)
+                            : postgres_writer_new(target->mapping, chunk->run.number);
     target->run = chunk->run;
     return true;
 }
@@ -58,8 +62,8 @@ struct landing landing_start(const struct target *target, struct db *db, enum co
 
 bool landing_flush(struct landing *landing, struct error *err)
 {
-    bool written =
-        writer_write(landing->target->writer, landing->db, &landing->batch, &landing->outcome, err);
+    struct writer *writer = landing->target->writer;
+    bool written = writer->write(writer, landing->db, &landing->batch, &landing->outcome, err);
     batch_free(&landing->batch);
     return written && rejects_store(&landing->rejects, landing->db, err) &&
            deferred_store(&landing->deferred, landing->db, err);
@@ -68,15 +72,17 @@ bool landing_flush(struct landing *landing, struct error *err)
 bool landing_add(struct landing *landing, struct text record, enum row_hint hint, struct error *err)
 {
     return batch_add(&landing->batch, landing->target->mapping, record, hint, &landing->outcome, err) &&
-           (!batch_is_full(&landing->batch) || landing_flush(landing, err));
+           (landing->target->writer->takes_whole_chunks || !batch_is_full(&landing->batch) ||
+            landing_flush(landing, err));
 }
 
-bool land_chunk(const struct target *target, struct db *db, struct text chunk, struct landed *landed,
-                struct error *err)
+bool land_chunk(const struct target *target, struct db *db, uint32_t number, struct text chunk,
+                struct landed *landed, struct error *err)
 {
     CLEANUP(landing_free)
     struct landing landing = landing_start(target, db, CONFLICTS_ARE_DEFERRED);
     struct text rows, record;
+    landing.batch.number = number;
     if (!chunk_open_rows(chunk, &rows, err))
         return false;
     for (enum row_hint hint; chunk_next_row(&rows, &hint, &record);)

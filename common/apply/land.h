@@ -12,8 +12,8 @@ struct target {
 };
 
 /* From the settings that the run stored and the table as it is now. */
-MUST_CHECK bool target_load(struct target *target, struct db *db, const struct chunk_header *chunk,
-                            struct error *err);
+MUST_CHECK bool target_load(struct target *target, struct db *db, struct plugins *plugins,
+                            const struct chunk_header *chunk, struct error *err);
 void target_free(struct target *target);
 
 struct landed {
@@ -21,7 +21,7 @@ struct landed {
     int64_t deferred;
 };
 
-MUST_CHECK bool land_chunk(const struct target *target, struct db *db, struct text chunk,
+MUST_CHECK bool land_chunk(const struct target *target, struct db *db, uint32_t number, struct text chunk,
                            struct landed *landed, struct error *err);
 
 /* Lands the deferred rows, one consumer alone and in file order, and rejects those that stay in conflict. */

@@ -56,6 +56,9 @@ struct delivery {
 struct subscription *subscription_new(const struct broker_settings *settings, const char *const *queues,
                                       size_t count, unsigned prefetch, struct waiter waiter);
 
+/* Gives one queue another prefetch than the rest. Call it before anything else. */
+void subscription_set_prefetch(struct subscription *subscription, size_t queue, unsigned prefetch);
+
 /*
  * Waits up to `timeout_ms` for a message, and reuses `delivery->body` for it: the old body is gone even if
  * nothing is received. After a failure, the next call connects and subscribes again.
@@ -65,6 +68,11 @@ MUST_CHECK bool subscription_next(struct subscription *subscription, int64_t tim
 
 /* Does nothing if the delivery's connection is gone: the message then comes again. */
 void subscription_ack(struct subscription *subscription, const struct delivery *delivery);
+
+/* The same for many. No other that has been taken may be unacknowledged, but `held_tag` (UINT64_MAX for
+ * none). */
+void subscription_ack_all(struct subscription *subscription, uint64_t connection_number, const uint64_t *tags,
+                          size_t count, uint64_t held_tag);
 
 /* Keeps the connection alive during other work. Cheap to call often; a failure shows in the next `next`. */
 void subscription_keep_alive(struct subscription *subscription);

@@ -68,6 +68,11 @@ bool inbox_has_complete(const struct inbox *inbox)
     return inbox->count && !inbox->entries[0].missing;
 }
 
+uint64_t inbox_first_tag(const struct inbox *inbox)
+{
+    return inbox->count ? inbox->entries[0].delivery.tag : UINT64_MAX;
+}
+
 size_t inbox_count(const struct inbox *inbox, size_t queue)
 {
     size_t count = 0;

@@ -27,6 +27,7 @@ void inbox_begin(struct inbox *inbox, const struct delivery *envelope, size_t si
 MUST_CHECK bool inbox_add(struct inbox *inbox, struct text fragment, struct error *err);
 
 bool inbox_has_complete(const struct inbox *inbox);
+uint64_t inbox_first_tag(const struct inbox *inbox); /* UINT64_MAX if it is empty */
 size_t inbox_count(const struct inbox *inbox, size_t queue);
 
 /* Hands out the oldest complete delivery of the next queue that has one. There must be one. */

@@ -17,7 +17,7 @@ struct subscription {
     struct connection connection;
     char **queues;
     size_t queue_count;
-    uint16_t prefetch;
+    uint16_t *prefetches;
 
     uint64_t connection_number;
     struct delivery announced; /* its header and body are yet to come */
@@ -91,6 +91,10 @@ static bool consume_all(struct subscription *subscription, struct error *err)
 {
     struct connection *connection = &subscription->connection;
     for (size_t i = 0; i < subscription->queue_count; i++) {
+        amqp_basic_qos_t per_consumer = { .prefetch_count = subscription->prefetches[i] };
+        if ((!i || subscription->prefetches[i] != subscription->prefetches[i - 1]) &&
+            !connection_call(connection, AMQP_BASIC_QOS_METHOD, &per_consumer, err))
+            return false;
         CLEANUP(freep) char *tag = string_format("%zu", i);
         amqp_basic_consume_t request = { .queue = amqp_cstring_bytes(subscription->queues[i]),
                                          .consumer_tag = amqp_cstring_bytes(tag),
@@ -111,9 +115,7 @@ static bool subscribe(struct subscription *subscription, struct error *err)
             return false;
     subscription->connection_number++;
     subscription->last_caught_up_ms = clock_ms();
-    amqp_basic_qos_t per_consumer = { .prefetch_count = subscription->prefetch };
-    return connection_call(connection, AMQP_BASIC_QOS_METHOD, &per_consumer, err) &&
-           consume_all(subscription, err);
+    return consume_all(subscription, err);
 }
 
 static bool has_not_failed(const struct subscription *subscription, struct error *err)
@@ -206,10 +208,17 @@ struct subscription *subscription_new(const struct broker_settings *settings, co
     subscription->connection = (struct connection){
         .settings = settings, .waiter = waiter, .on_frame = take_early_frame, .owner = subscription
     };
-    subscription->prefetch = (uint16_t)MIN(MAX(prefetch, 1), UINT16_MAX); /* 0 would mean no limit */
-    for (size_t i = 0; i < count; i++)
+    subscription->prefetches = allocate(count, sizeof *subscription->prefetches);
+    for (size_t i = 0; i < count; i++) {
         *APPEND(subscription->queues, subscription->queue_count) = string_copy(queues[i]);
+        subscription_set_prefetch(subscription, i, prefetch);
+    }
     return subscription;
+}
+
+void subscription_set_prefetch(struct subscription *subscription, size_t queue, unsigned prefetch)
+{
+    subscription->prefetches[queue] = (uint16_t)MIN(MAX(prefetch, 1), UINT16_MAX); /* 0 would mean no limit */
 }
 
 bool subscription_next(struct subscription *subscription, int64_t timeout_ms, struct delivery *delivery,
@@ -225,15 +234,35 @@ bool subscription_next(struct subscription *subscription, int64_t timeout_ms, st
     return end_call(subscription, succeeded);
 }
 
-void subscription_ack(struct subscription *subscription, const struct delivery *delivery)
+/* One frame settles all tags up to `through`; each of the others takes its own. */
+static void acknowledge(struct subscription *subscription, uint64_t connection_number, const uint64_t *tags,
+                        size_t count, uint64_t through)
 {
     struct connection *connection = &subscription->connection;
-    if (!connection_is_open(connection) || delivery->connection_number != subscription->connection_number)
+    struct error *err = &subscription->failure;
+    if (!connection_is_open(connection) || connection_number != subscription->connection_number)
         return;
-    amqp_basic_ack_t ack = { .delivery_tag = delivery->tag };
-    if (!connection_put_method(connection, AMQP_BASIC_ACK_METHOD, &ack, &subscription->failure) ||
-        !connection_flush(connection, &subscription->failure))
+    bool sent = !through || connection_put_method(connection, AMQP_BASIC_ACK_METHOD,
+                                                  &(amqp_basic_ack_t){ through, true }, err);
+    for (size_t i = 0; i < count && sent; i++)
+        sent = tags[i] <= through || connection_put_method(connection, AMQP_BASIC_ACK_METHOD,
+                                                           &(amqp_basic_ack_t){ tags[i], false }, err);
+    if (!sent || !connection_flush(connection, err))
         disconnect_after_failure(subscription);
+}
+
+void subscription_ack(struct subscription *subscription, const struct delivery *delivery)
+{
+    acknowledge(subscription, delivery->connection_number, &delivery->tag, 1, 0);
+}
+
+void subscription_ack_all(struct subscription *subscription, uint64_t connection_number, const uint64_t *tags,
+                          size_t count, uint64_t held_tag)
+{
+    uint64_t first_open = MIN(inbox_first_tag(&subscription->inbox), held_tag), through = 0;
+    for (size_t i = 0; i < count; i++)
+        through = tags[i] < first_open ? MAX(through, tags[i]) : through;
+    acknowledge(subscription, connection_number, tags, count, through);
 }
 
 void subscription_keep_alive(struct subscription *subscription)
@@ -269,5 +298,6 @@ void subscription_free(struct subscription *subscription)
     for (size_t i = 0; i < subscription->queue_count; i++)
         free(subscription->queues[i]);
     free(subscription->queues);
+    free(subscription->prefetches);
     free(subscription);
 }

@@ -96,3 +96,8 @@ char *chunk_id_prefix(struct run_id run)
     return string_format("feedd-%016llx-run-%lld-chunk-", (unsigned long long)run.token,
                          (long long)run.number);
 }
+
+bool chunk_is_meant(struct text message)
+{
+    return message.length >= sizeof magic && memcmp(message.data, magic, sizeof magic) == 0;
+}

@@ -30,6 +30,9 @@ void chunk_begin(struct buffer *chunk);
 void chunk_add(struct buffer *chunk, enum row_hint hint, struct text encoded_record);
 void chunk_finish(struct buffer *chunk, const struct chunk_header *header);
 
+/* Whether a message is meant to be one, whole or not. */
+bool chunk_is_meant(struct text message);
+
 /* The header has a checksum of its own, so a chunk with damaged rows can still be traced to its run. */
 MUST_CHECK bool chunk_read_header(struct text chunk, struct chunk_header *header, struct error *err);
 

@@ -28,6 +28,7 @@ struct lookup_settings {
 struct column_settings {
     char *column, *from, *value, *fallback;
     char *extract, *split;
+    char *type;         /* for a plugin; a table has its own */
     struct strings map; /* from, to, from, to... */
     bool optional; /* of a constant: it was not configured as one, and so does not say which rows the feed
                       owns */
@@ -88,6 +89,9 @@ struct resource {
     struct amount max_rejects;
     struct missing_settings missing;
     struct history_settings history;
+    char *writer;           /* a plugin's name; NULL for PostgreSQL */
+    struct strings options; /* name, value, name, value... */
+    bool accepts_json;
     struct strings groups, after;
     char *unusable; /* why its source cannot be read here: a variable that only producers need is unset */
 };
@@ -101,7 +105,7 @@ struct resources {
 size_t resources_count_instances(const struct resources *resources, size_t first);
 
 struct config {
-    char *database;
+    char *database, *plugin_folder;
     struct strings broker_urls;
     struct broker_settings broker;
     int64_t give_up_ms, retention_ms, max_attempts;

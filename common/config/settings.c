@@ -20,6 +20,7 @@ const struct setting config_settings[] = {
     { "give_up_after", &kind_duration, AT(give_up_ms), .fallback = "\"5m\"", .min = 1, .max = 30L * DAY },
     { "max_attempts", &kind_count, AT(max_attempts), .fallback = "5", .min = 1, .max = 1000 },
     { "retention", &kind_duration, AT(retention_ms), .fallback = "\"30d\"", .min = 1, .max = 36500L * DAY },
+    { "plugin_dir", &kind_string, AT(plugin_folder), .flags = SETTING_PATH },
     { "resources", &kind_resources, .offset = AT(resources) },
     { 0 },
 };
@@ -94,6 +95,9 @@ const struct setting resource_settings[] = {
     { "max_missing", &kind_amount, AT(missing.most), SETTING_STORED, .fallback = "\"10%\"" },
     { "scope", &kind_string, AT(missing.scope), .flags = SETTING_STORED },
     { "history", &kind_group, AT(history), SETTING_STORED, .members = history_settings },
+    { "writer", &kind_string, AT(writer), .flags = SETTING_STORED },
+    { "options", &kind_pairs, .offset = AT(options) },
+    { "accept_json", &kind_bool, .offset = AT(accepts_json) },
     { "queue", &kind_string, .offset = AT(queue) },
     { "chunk_size", &kind_count, AT(chunk_size), .fallback = "10000", .min = 1, .max = 100000000 },
     { "max_rejects", &kind_amount, .offset = AT(max_rejects) },
@@ -114,6 +118,8 @@ const struct setting column_settings[] = {
     { "extract", &kind_string, AT(extract), .flags = SETTING_STORED },
     { "map", &kind_pairs, AT(map), .flags = SETTING_STORED },
     { "optional", &kind_bool, AT(optional), .flags = SETTING_STORED },
+    { "type", &kind_string, AT(type), SETTING_STORED,
+      CHOICES("text", "boolean", "integer", "numeric", "date", "timestamp", "json") },
     { "lookup", &kind_group, AT(lookup), SETTING_STORED, .members = lookup_settings },
     SPELLING_SETTINGS,
     { 0 },
@@ -270,12 +276,45 @@ static void release_resource(struct resource *resource)
     free(resource->unusable);
 }
 
+static bool check_table_settings(const struct resource *resource, struct error *err)
+{
+    bool has_types = false;
+    for (size_t i = 0; i < resource->columns.count; i++)
+        has_types |= resource->columns.items[i].type != NULL;
+    if (has_types || resource->options.count)
+        return fail(err, ERROR_CONFIG, "%s is for writer plugins; set writer, or remove it",
+                    has_types ? "a column's type" : "options");
+    return resource->table ||
+           fail(err, ERROR_CONFIG, "resource %s has no table; add table = \"NAME\";", resource->name);
+}
+
+static bool check_plugin_settings(const struct resource *resource, struct error *err)
+{
+    const char *name = resource->writer;
+    if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")])
+        return fail(err, ERROR_CONFIG,
+                    "writer is a plugin's name, not a path; plugin_dir says where plugins are");
+    const char *extra = resource->table                       ? "table"
+                        : resource->mode                      ? "mode"
+                        : resource->history.table             ? "history"
+                        : missing_removes(&resource->missing) ? "missing"
+                                                              : NULL;
+    for (size_t i = 0; i < resource->columns.count && !extra; i++)
+        extra = resource->columns.items[i].lookup.table ? "lookup" : NULL;
+    return !extra || fail(err, ERROR_CONFIG, "%s is for PostgreSQL, and the writer is %s; remove one of them",
+                          extra, name);
+}
+
 static bool complete_resource(struct resource *resource, const struct resource *first, struct error *err)
 {
     if (!resource->queue)
         resource->queue = string_format("import.%s", resource->name);
-    if (!resource->table)
-        return fail(err, ERROR_CONFIG, "resource %s has no table; add table = \"NAME\";", resource->name);
+    if (resource->writer && strcmp(resource->writer, "postgres") == 0)
+        free(TAKE(resource->writer));
+    if (!(resource->writer ? check_plugin_settings(resource, err) : check_table_settings(resource, err)))
+        return false;
+    if (resource->accepts_json && (resource->instance || resource->fill_down.count))
+        return fail(err, ERROR_CONFIG, "accept_json goes with neither instances nor fill_down");
     if (resource->each.count && !resource->columns.count)
         return fail(err, ERROR_CONFIG, "resource %s has each, so it needs columns to name its fields",
                     resource->name);

@@ -226,3 +226,8 @@ bool db_exchange(struct db *db, struct error *err)
         return false;
     }
 }
+
+struct waiter db_waiter(const struct db *db)
+{
+    return db->waiter;
+}

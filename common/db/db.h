@@ -33,6 +33,7 @@ DEFINE_CLEANUP(PGresult *, PQclear)
 #define DB_RESULT CLEANUP(PQclearp) PGresult *
 
 void db_set_waiter(struct db *db, struct waiter waiter);
+struct waiter db_waiter(const struct db *db);
 
 /* A parameter in text form, or in binary form if it has a type. */
 struct db_param {

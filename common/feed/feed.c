@@ -142,8 +142,31 @@ static bool read_sources(const struct feed_settings *settings, const struct stri
     return true;
 }
 
+static bool supply_text(void *rest, struct buffer *out, bool *ended, struct error *err)
+{
+    (void)err;
+    *ended = !((struct text *)rest)->length;
+    buffer_add_text(out, *(struct text *)rest);
+    ((struct text *)rest)->length = 0;
+    return true;
+}
+
+static bool read_text(const struct feed_settings *settings, const struct feed_sink *sink, struct error *err)
+{
+    struct text *rest = allocate(1, sizeof *rest);
+    *rest = settings->content;
+    CLEANUP(unpacking_free)
+    struct unpacking content = {
+        .source = source_new((struct supply){ rest, supply_text, .fd = -1, .close = free }, sink->waiter),
+        .name = string_copy("")
+    };
+    return read_content(&content, settings, sink, err);
+}
+
 bool feed_read(const struct feed_settings *settings, const struct feed_sink *sink, struct error *err)
 {
+    if (settings->content.data)
+        return read_text(settings, sink, err);
     const struct feed_copy *copy = NULL;
     CLEANUP(strings_free) struct strings listed = { 0 };
     if (!feed_settings_check(settings, err) ||

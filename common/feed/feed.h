@@ -25,6 +25,7 @@ struct feed_settings {
     bool member_is_hint;      /* no setting: see feed_with_file */
     struct feed_share *share; /* no setting: see share.h */
     enum feed_totals totals;
+    struct text content; /* no setting: the feed itself, in place of a source */
     char *format;
     char *encoding;
     char *delimiter;
@@ -52,6 +53,7 @@ struct feed_header {
     bool point_is_usual;     /* the format itself speaks for a decimal point, as commas between fields do */
     int64_t corrects_run;    /* the feed is this run's rejects, corrected; or 0 */
     const char *format, *records; /* as the settings would name what was found; `records` may be NULL */
+    bool is_message;              /* a field that it lacks is left alone, unless it is needed for the key */
     bool has_no_records;          /* an empty list, which is a good feed though it has no names */
     size_t nested_from; /* unless 0, the fields from this place on have structure whatever the format */
 };

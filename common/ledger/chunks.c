@@ -54,12 +54,18 @@ bool chunk_commit(struct db *db, const struct chunk_header *chunk, const struct 
     return result || *fenced;
 }
 
-char *chunk_settings(struct db *db, const struct chunk_header *chunk, struct error *err)
+struct resource *chunk_settings(struct db *db, const struct chunk_header *chunk, struct error *err)
 {
-    DB_RESULT result =
-        db_query(db, err, "SELECT coalesce(min(settings), '') AS settings FROM feedd.run WHERE id = $1",
-                 DB_INT(chunk->run.number));
-    return result ? db_string_copy(result, 0, "settings") : NULL;
+    DB_RESULT result = db_query(db, err,
+                                "SELECT coalesce(min(settings), '') AS settings, min(resource) AS name, "
+                                "nullif(min(instance), '') AS instance FROM feedd.run WHERE id = $1",
+                                DB_INT(chunk->run.number));
+    struct resource *resource = result ? resource_parse(db_string(result, 0, "settings"), err) : NULL;
+    if (resource) {
+        resource->name = db_string_copy(result, 0, "name");
+        resource->instance = db_string_copy(result, 0, "instance");
+    }
+    return resource;
 }
 
 static bool keep_body(void *body, struct text values, struct error *err)

@@ -4,6 +4,7 @@
 #include "common/base/counts.h"
 #include "common/base/list.h"
 #include "common/chunk/chunk.h"
+#include "common/config/config.h"
 #include "common/db/db.h"
 
 /* The numbers of the jobs that have no body. */
@@ -25,8 +26,8 @@ MUST_CHECK bool chunk_bury(struct db *db, const struct chunk_header *chunk, stru
 MUST_CHECK bool chunk_commit(struct db *db, const struct chunk_header *chunk, const struct counts *counts,
                              int64_t deferred, bool *fenced, struct error *err);
 
-/* The settings that the run's producer stored. The caller frees them. */
-char *chunk_settings(struct db *db, const struct chunk_header *chunk, struct error *err);
+/* The settings that the run's producer stored, with its name and instance. */
+struct resource *chunk_settings(struct db *db, const struct chunk_header *chunk, struct error *err);
 
 struct parked {
     bool found;

@@ -9,6 +9,11 @@ CREATE OR REPLACE FUNCTION feedd.commit_durably() RETURNS void LANGUAGE sql AS $
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'
 $$;
 
+-- A plugin's run has "writer NAME" as its target.
+CREATE OR REPLACE FUNCTION feedd.table_of(target text) RETURNS oid LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN target NOT LIKE 'writer %' THEN to_regclass(target)::oid END
+$$;
+
 -- Whether two runs may concern the same rows.
 CREATE OR REPLACE FUNCTION feedd.overlap(one_instance text, other text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
     SELECT one_instance = other OR '' IN (one_instance, other)
@@ -55,7 +60,7 @@ $$;
 -- column for each column that its lookups read.
 CREATE OR REPLACE FUNCTION feedd.is_unsettled(r feedd.run, looked_up text[]) RETURNS boolean LANGUAGE sql STABLE AS $$
     WITH RECURSIVE watched (oid, name) AS (
-        SELECT to_regclass(r.target)::oid, NULL::text COLLATE "C"
+        SELECT feedd.table_of(r.target), NULL::text COLLATE "C"
         UNION
         SELECT to_regclass(looked_up[i]), looked_up[i + 1] FROM generate_series(1, cardinality(looked_up), 2) AS i
         UNION
@@ -67,9 +72,9 @@ CREATE OR REPLACE FUNCTION feedd.is_unsettled(r feedd.run, looked_up text[]) RET
         SELECT FROM feedd.run o
         WHERE finished_at IS NULL AND id < r.id AND feedd.overlap(instance, r.instance)
           AND (resource = r.resource OR target = r.target
-               OR id = ANY (r.parents) AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = to_regclass(target)
+               OR id = ANY (r.parents) AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = feedd.table_of(target)
                                                                             AND NOT tgisinternal AND tgtype & 2 = 0)
-               OR EXISTS (SELECT FROM watched WHERE oid = to_regclass(target)
+               OR EXISTS (SELECT FROM watched WHERE oid = feedd.table_of(target)
                             AND (rewrites IS NULL OR name = ANY (rewrites) OR deletes AND batch <> r.batch))))
 $$;
 
@@ -161,7 +166,7 @@ END $$;
 -- The latest run that an earlier one must not overwrite. The caller is about to reopen that one.
 CREATE OR REPLACE FUNCTION feedd.successor(r feedd.run) RETURNS bigint LANGUAGE sql STABLE AS $$
     SELECT max(id) FROM feedd.run
-    WHERE id > r.id AND (finished_at IS NULL OR settings IS NOT NULL) AND feedd.overlap(instance, r.instance)
+    WHERE id > r.id AND (finished_at IS NULL OR settings IS NOT NULL) AND batch <> 0 AND feedd.overlap(instance, r.instance)
       AND (resource = r.resource OR r.resource = ANY (after) AND target = r.target
            AND (NOT r.written OR batch <> r.batch))
 $$;

@@ -12,7 +12,7 @@ CREATE TABLE feedd.batch (
 CREATE TABLE feedd.run (
     id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     token        bigint NOT NULL UNIQUE,
-    batch        bigint NOT NULL,
+    batch        bigint NOT NULL,               -- 0 for the books of plain JSON messages
     resource     text NOT NULL,
     instance     text NOT NULL,                 -- '' for none
     after        text[] NOT NULL,               -- the resources that it depends on directly

@@ -74,6 +74,14 @@ void mapping_lean(struct mapping *mapping, bool point_is_usual)
     }
 }
 
+void mapping_read_alone(struct mapping *mapping)
+{
+    EACH_MAPPED (mapped, mapping) {
+        mapped->leaning_spelling = spelling_with(mapped, (struct conventions){ .decimal = "." });
+        mapped->leans_for_points_only = true;
+    }
+}
+
 static bool still_holds(const char *leaning, const char *settled)
 {
     return !leaning || (settled && strcmp(leaning, settled) == 0);

@@ -49,7 +49,9 @@ enum value_result mapped_encode(struct mapped_column *mapped, const struct codec
     mapped->open_points |= memchr(text.data, '.', text.length) != NULL;
     mapped->open_commas |= memchr(text.data, ',', text.length) != NULL;
     out->length = start;
-    return mapped->leaning_spelling ? encode_as(mapped->leaning_spelling, mapped, codec, text, out) : result;
+    bool leans =
+        mapped->leaning_spelling && !(mapped->leans_for_points_only && memchr(text.data, ',', text.length));
+    return leans ? encode_as(mapped->leaning_spelling, mapped, codec, text, out) : result;
 }
 
 /* Appends one length-prefixed value, even for a failure. */

@@ -37,6 +37,7 @@ struct mapped_column {
         const char *decimal, *date_format;
     } leaning;
     struct spelling *leaning_spelling;
+    bool leans_for_points_only;
     bool open_points, open_commas; /* the marks in its ambiguous values */
 };
 
@@ -117,6 +118,10 @@ struct converted mapping_convert(struct mapping *mapping, const struct record *r
  * conversion. `point_is_usual` says that the feed's format itself speaks for a decimal point.
  */
 void mapping_lean(struct mapping *mapping, bool point_is_usual);
+
+/* For rows that have no feed to show their conventions: a point is a decimal point, and the rest stays open.
+ */
+void mapping_read_alone(struct mapping *mapping);
 
 /* Adopts, as settings, what all the values have shown. False if a column had leant another way. */
 bool mapping_settle(struct mapping *mapping, bool point_is_usual);

@@ -1,5 +1,7 @@
 #include "common/mapping/order.h"
 
+#include "common/plugin/columns.h"
+
 struct described {
     const char *name;
     struct table *table;
@@ -7,13 +9,14 @@ struct described {
 };
 
 /* Many instances share a few tables. The result lives until the next call. */
-static const struct described *describe(struct order *order, struct db *db, const char *name,
+static const struct described *describe(struct order *order, struct db *db, const struct resource *resource,
                                         struct error *err)
 {
+    const char *name = resource->table;
     for (size_t i = 0; i < order->table_count; i++)
-        if (strcmp(order->tables[i].name, name) == 0)
+        if (name && order->tables[i].name && strcmp(order->tables[i].name, name) == 0)
             return &order->tables[i];
-    struct table *table = table_describe(db, name, err);
+    struct table *table = table_of_resource(db, resource, err);
     if (!table && err->kind != ERROR_CONFIG)
         return NULL;
     struct described *described = APPEND(order->tables, order->table_count);
@@ -35,7 +38,7 @@ static bool may_write(const struct node *node, const struct strings *columns)
 
 static bool find_parent_tables(struct order *order, struct db *db, struct node *node, struct error *err)
 {
-    const struct described *described = describe(order, db, node->resource->table, err);
+    const struct described *described = describe(order, db, node->resource, err);
     if (!described)
         return false;
     node->table = described->table;
@@ -47,8 +50,8 @@ static bool find_parent_tables(struct order *order, struct db *db, struct node *
             strings_intern(&node->parent_tables, constraint->parent);
     }
     for (size_t i = 0; node->table && i < node->resource->columns.count; i++) {
-        const char *name = node->resource->columns.items[i].lookup.table;
-        if (name && !(described = describe(order, db, name, err)))
+        char *name = node->resource->columns.items[i].lookup.table;
+        if (name && !(described = describe(order, db, &(struct resource){ .table = name }, err)))
             return false;
         if (name && described->table)
             strings_intern(&node->parent_tables, described->table->sql);

@@ -1,5 +1,7 @@
 #include "common/mapping/resolve.h"
 
+#include "common/plugin/columns.h"
+
 #include <ctype.h>
 
 #define AMBIGUOUS (NOT_FOUND - 1)
@@ -10,6 +12,7 @@ struct resolver {
     const struct strings *names;
     struct strings folded; /* the names again */
     struct resource *result;
+    bool is_message;
 };
 
 static void resolver_free(struct resolver *resolver)
@@ -100,7 +103,7 @@ static bool add_configured(struct resolver *resolver, const struct column_settin
     if (!column)
         return false;
     size_t place = settings->from ? find_field(resolver, settings->from) : NOT_FOUND;
-    bool needed = !settings->optional || settings->lookup.match.count ||
+    bool needed = !(settings->optional || resolver->is_message) || settings->lookup.match.count ||
                   strings_has(&resolver->result->key, column->name);
     struct column_settings own = *settings;
     own.optional &= !own.value;
@@ -110,6 +113,7 @@ static bool add_configured(struct resolver *resolver, const struct column_settin
         add(resolver,
             (struct column_settings){ .value = settings->fallback,
                                       .optional = true,
+                                      .type = settings->type,
                                       .lookup = settings->lookup,
                                       .spelling = settings->spelling },
             column->name, NOT_FOUND);
@@ -252,7 +256,7 @@ static bool place_field(const struct resolver *resolver, const char *setting, co
 {
     *place = find_field(resolver, name);
     CLEANUP(freep) char *names = strings_join(resolver->names);
-    return *place < AMBIGUOUS ||
+    return *place < AMBIGUOUS || (*place == NOT_FOUND && resolver->is_message) ||
            fail(err, ERROR_FAILED, "the feed has %s field \"%s\" for %s; correct the name. The feed has: %s",
                 *place == AMBIGUOUS ? "more than one" : "no", name, setting, names);
 }
@@ -310,8 +314,12 @@ bool resolve(struct db *db, const struct resource *resource, const struct table 
              const struct feed_header *header, struct resolution *resolution, struct error *err)
 {
     const struct strings *names = &(struct strings){ (char **)header->names, header->count };
+    if (resource->writer && !resource->columns.count && header->format &&
+        !(table = resolution->table = table_of_names(resource, header, err)))
+        return false;
     CLEANUP(resolver_free)
-    struct resolver resolver = { resource, table, names, .result = resource_copy(resource) };
+    struct resolver resolver = { resource, table, names, .result = resource_copy(resource),
+                                 .is_message = header->is_message };
     for (size_t i = 0; i < names->count; i++)
         *APPEND(resolver.folded.items, resolver.folded.count) = name_fold(names->items[i]);
     if (!spell_out(&resolver, err))
@@ -334,6 +342,7 @@ bool resolve(struct db *db, const struct resource *resource, const struct table 
 void resolution_free(struct resolution *resolution)
 {
     mapping_freep(&resolution->mapping);
+    table_freep(&resolution->table);
     free(resolution->places);
     free(resolution->where_places);
     free(resolution->fill_places);
@@ -364,7 +373,7 @@ struct mapping *resolve_check(struct db *db, const struct resource *resource, co
     CLEANUP(resolution_free) struct resolution resolution = { 0 };
     if (!resolve(db, resource, table, &header, &resolution, err))
         return NULL;
-    bool updates = resource->columns.count || resource->mode == MODE_INSERT;
+    bool updates = resource->writer || resource->columns.count || resource->mode == MODE_INSERT;
     for (size_t i = 0; i < table->column_count; i++)
         updates |= table->columns[i].updatable;
     if (updates)

@@ -17,7 +17,8 @@ MUST_CHECK bool resolve_field(const struct strings *names, const char *setting, 
 
 struct resolution {
     struct mapping *mapping;
-    size_t *places; /* for each of the mapping's fields, its place among the feed's names */
+    struct table *table; /* for a plugin without `columns` */
+    size_t *places;      /* for each of the mapping's fields, its place among the feed's names */
     size_t *where_places, *fill_places; /* the same, for `where` and `fill_down` */
     size_t where_count, fill_count;
     struct strings unmatched; /* named fields that no column takes, where the resource has no `columns` */

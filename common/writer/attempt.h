@@ -1,9 +1,10 @@
-/* The inside of the writer: one try at some rows, which lands all of them or none. */
+/* The inside of PostgreSQL's writer: one try at some rows, which lands all of them or none. */
 #pragma once
 
 #include "common/writer/writer.h"
 
-struct writer {
+struct postgres {
+    struct writer base;
     const struct mapping *fed, *mapping; /* the second is the first's stored one */
     bool preview;
     bool screens; /* set once a row has broken a constraint: more are likely to */
@@ -12,7 +13,7 @@ struct writer {
 
 /* Some rows of a batch. */
 struct slice {
-    const struct writer *writer;
+    const struct postgres *writer;
     struct db *db;
     struct batch *batch;
     struct row **rows;

@@ -21,6 +21,7 @@ struct row {
 struct batch {
     struct row *rows;
     size_t count, refused_count;
+    int64_t number; /* of its chunk */
     struct buffer values;
 };
 

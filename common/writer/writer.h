@@ -1,26 +1,35 @@
-/* Writes batches to a PostgreSQL table, inside the caller's transaction. A bad row costs only itself. */
+/* Writes batches, inside the caller's transaction. A bad row costs only itself. */
 #pragma once
 
+#include "common/plugin/plugins.h"
 #include "common/writer/batch.h"
 
-struct writer;
+struct writer {
+    /*
+     * Call first in each transaction. Fails with `*stale` set if the target is no longer the one that the
+     * mapping was built for.
+     */
+    bool (*begin)(struct writer *writer, struct db *db, bool *stale, struct error *err);
+    /* Rows are tried in their order. The keys in one batch must differ. They are durable by the commit. */
+    bool (*write)(struct writer *writer, struct db *db, struct batch *batch, struct outcome *outcome,
+                  struct error *err);
+    void (*release)(struct writer *writer);
+    bool takes_whole_chunks; /* so a batch is never full */
+};
 
-/* For run 0 it counts what would happen, and writes nothing. Borrows the mapping. */
-struct writer *writer_new(const struct mapping *fed, int64_t run);
-void writer_free(struct writer *writer);
+static inline void writer_free(struct writer *writer)
+{
+    writer->release(writer);
+}
 DEFINE_CLEANUP(struct writer *, writer_free)
 
-/*
- * Call first in each transaction. Holds the table's definition still, and fails with `*stale` set if it is no
- * longer the one that the mapping was built for.
- */
-MUST_CHECK bool writer_begin(struct writer *writer, struct db *db, bool *stale, struct error *err);
-
-/* Rows are tried in their order. The keys in one batch must differ. */
-MUST_CHECK bool writer_write(struct writer *writer, struct db *db, struct batch *batch,
-                             struct outcome *outcome, struct error *err);
+/* Each borrows its arguments. For run 0, the first counts what would happen and writes nothing. */
+struct writer *postgres_writer_new(const struct mapping *fed, int64_t run);
+struct writer *plugin_writer_new(const struct mapping *mapping, int64_t run, struct plugin *plugin);
 
 /*
+ * The next two are for PostgreSQL's writer alone.
+ *
  * For each row, by its place `n`: numbers that stand for its `stored` version and for the `holder` of a
  * unique value that it wants, where there are such. A failure that is not transient leaves the transaction
  * usable.

@@ -1,10 +1,10 @@
 #include "producer/plan/intake.h"
 
 #include "common/base/log.h"
+#include "common/each/each.h"
 #include "common/ledger/rejects.h"
+#include "common/mapping/sieve.h"
 #include "common/writer/history.h"
-#include "producer/each/each.h"
-#include "producer/plan/sieve.h"
 
 enum { BATCH_BYTES = 256 << 10, PROGRESS_EVERY_MS = 100 };
 

@@ -81,7 +81,7 @@ void plan_judge(struct plan *plan, struct entry *entry, struct text encoded, str
 {
     struct record record;
     struct converted row = plan_convert(plan, encoded, &record, values, NULL);
-    entry->has_key = row.key_valid;
+    entry->has_key = row.key_valid && plan->mapping->key_count;
     entry->is_broken = record.problem.data != NULL;
     entry->fingerprint = fingerprint_of(buffer_text(values), row.key_length, plan->seed);
     entry->state = row.valid                                     ? ENTRY_UNKNOWN

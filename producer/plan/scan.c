@@ -158,6 +158,8 @@ static int64_t rows_in_reach(const struct plan *plan)
 void scan_consider(struct scan *scan, uint64_t feed_rows)
 {
     struct error ignored;
+    if (scan->plan->request.resource->writer)
+        return;
     /* To find what is missing, the rows must be read anyway. */
     if (!scan->is_estimated)
         scan->table_rows = scan->plan->removes ? 0 : rows_in_reach(scan->plan);

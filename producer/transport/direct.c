@@ -63,8 +63,11 @@ static void release(struct transport *transport)
     free(self);
 }
 
-struct transport *transport_direct(const struct config *config, const struct plan *plan, size_t jobs)
+struct transport *transport_direct(const struct config *config, const struct plan *plan, size_t jobs,
+                                   struct plugins *plugins)
 {
+    /* A plugin then gets the rows in the feed's order. */
+    jobs = plan->request.resource->writer ? 1 : jobs;
     struct directly *self = allocate(1, sizeof *self);
     const struct plan_request *request = &plan->request;
     struct retry retry = { .limit_ms = request->retry.limit_ms, .waiter = { worker_tick, self } };
@@ -78,7 +81,7 @@ struct transport *transport_direct(const struct config *config, const struct pla
         struct db *db = i ? db_new(config->database, config->broker.heartbeat_ms, retry.waiter) : request->db;
         db_set_waiter(db, retry.waiter);
         self->workers[i] = (struct worker){ db, applier_new(&(struct applier_settings){
-                                                    db, config->max_attempts, .retry = retry }) };
+                                                    db, config->max_attempts, plugins, .retry = retry }) };
     }
     return &self->transport;
 }

@@ -61,7 +61,7 @@ static void add_sample(struct samples *samples, const struct mapping *mapping, c
 static bool look_at_batch(struct preview *preview, struct look *look, struct error *err)
 {
     struct db *db = preview->plan->request.db;
-    if (!writer_write(preview->writer, db, &look->batch, &look->outcome, err))
+    if (!preview->writer->write(preview->writer, db, &look->batch, &look->outcome, err))
         return false;
     size_t wanted = MOST_SAMPLES - preview->samples->count;
     DB_RESULT result = wanted ? writer_sample(preview->writer, db, &look->batch, wanted, err) : NULL;
@@ -79,7 +79,7 @@ static bool look_at_chunk(struct preview *preview, struct text chunk, struct err
     bool stale = false;
     if (!chunk_open_rows(chunk, &rows, err) ||
         !db_done(db_script(db, err, DB_BEGIN "; SET TRANSACTION READ ONLY")) ||
-        !writer_begin(preview->writer, db, &stale, err))
+        !preview->writer->begin(preview->writer, db, &stale, err))
         return stale ? fail(err, ERROR_FAILED, "%s; run it again", err->message) : false;
     for (enum row_hint hint; chunk_next_row(&rows, &hint, &record);)
         if (!batch_add(&look.batch, preview->plan->mapping, record, hint, &look.outcome, err) ||
@@ -95,8 +95,12 @@ static bool look_at_chunk(struct preview *preview, struct text chunk, struct err
 static bool look(struct transport *transport, const struct chunk_header *header, struct buffer *chunk,
                  struct error *err)
 {
-    (void)header;
     struct preview *preview = (struct preview *)transport;
+    /* A plugin cannot be asked without writing. */
+    if (!preview->writer) {
+        preview->summary->counts.inserted += header->row_count;
+        return true;
+    }
     for (struct retry retry = preview->plan->request.retry;;) {
         bool looked = look_at_chunk(preview, buffer_text(chunk), err);
         db_rollback(preview->plan->request.db);
@@ -152,15 +156,17 @@ static bool finish(struct transport *transport, struct error *err)
 static void release(struct transport *transport)
 {
     struct preview *preview = (struct preview *)transport;
-    writer_free(preview->writer);
+    writer_freep(&preview->writer);
     buffer_free(&preview->values);
 }
 
 bool preview_plan(struct plan *plan, struct summary *summary, struct samples *samples, struct error *err)
 {
-    struct preview preview = {
-        { look, finish, release }, plan, writer_new(plan->mapping, 0), summary, .samples = samples
-    };
+    struct preview preview = { { look, finish, release },
+                               plan,
+                               plan->request.resource->writer ? NULL : postgres_writer_new(plan->mapping, 0),
+                               summary,
+                               .samples = samples };
     CLEANUP(transport_freep) struct transport *transport = &preview.transport;
     summary->counts = plan->counts;
     return transport_carry(transport, plan, &(uint32_t){ 0 }, err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/ledger/summary.h"
+#include "common/plugin/plugins.h"
 #include "producer/plan/plan.h"
 
 struct transport {
@@ -20,7 +21,8 @@ static inline void transport_free(struct transport *transport)
 DEFINE_CLEANUP(struct transport *, transport_free)
 
 struct transport *transport_broker(const struct config *config, const struct plan *plan);
-struct transport *transport_direct(const struct config *config, const struct plan *plan, size_t jobs);
+struct transport *transport_direct(const struct config *config, const struct plan *plan, size_t jobs,
+                                   struct plugins *plugins);
 
 /* Cuts the plan's rows into chunks, sends them all, and counts them. */
 MUST_CHECK bool transport_carry(struct transport *transport, struct plan *plan, uint32_t *chunks,

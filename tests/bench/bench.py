@@ -5,10 +5,11 @@ from pathlib import Path
 
 import catalogue
 import formats
+import messages
 import reference
 from rig import TRIAL, Options, database_url
 
-PARTS = {"reference": reference.run, "catalogue": catalogue.run, "formats": formats.run}
+PARTS = {"reference": reference.run, "catalogue": catalogue.run, "formats": formats.run, "messages": messages.run}
 
 
 def main() -> None:

@@ -135,3 +135,11 @@ def test_only_the_producer_needs_the_secrets(feedd):
     feedd.configure(source="${FEED_URL}", headers=["${FEED_HEADER}"])
     feedd.drain()
     assert "FEED_" in feedd.producer("--all", status=EXIT_USAGE).stderr
+
+
+def test_a_command_reads_a_format_of_ones_own(feedd, db):
+    feedd.write("A-1         000007\nB 2         000012\n", "stock.dat")
+    feedd.configure(source=None, delimiter="|", header=["sku", "price"],
+                    command=["awk", '{ print substr($0, 1, 12) "|" substr($0, 13, 6) }', "stock.dat"])
+    run(feedd)
+    assert db.table() == [("A-1", 7), ("B 2", 12)]

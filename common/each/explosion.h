@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/config/config.h"
+#include "common/each/stage.h"
 #include "common/feed/fill_down.h"
-#include "producer/each/stage.h"
 
 struct explosion {
     const struct feed_sink *sink;

@@ -1,4 +1,4 @@
-#include "producer/each/stage.h"
+#include "common/each/stage.h"
 
 #include "common/mapping/resolve.h"
 

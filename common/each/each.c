@@ -1,8 +1,8 @@
 /* The sink that stands between the reader and the import. */
-#include "producer/each/each.h"
+#include "common/each/each.h"
 
+#include "common/each/explosion.h"
 #include "common/source/file.h"
-#include "producer/each/explosion.h"
 
 struct each {
     const struct resource *resource;

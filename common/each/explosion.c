@@ -1,4 +1,4 @@
-#include "producer/each/explosion.h"
+#include "common/each/explosion.h"
 
 #include "common/mapping/resolve.h"
 

@@ -1,8 +1,8 @@
 /* The step `list`. A nested list reaches it as JSON, just as a cell does that holds a JSON array. */
+#include "common/each/stage.h"
 #include "common/feed/tree/fields.h"
 #include "common/feed/tree/json_parser.h"
 #include "common/feed/tree/render.h"
-#include "producer/each/stage.h"
 
 #define TEXT_KEY "#text"
 

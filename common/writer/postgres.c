@@ -10,32 +10,9 @@
 #define FOREIGN_KEY_VIOLATION "23503"
 #define CHECK_VIOLATION "23514"
 
-struct writer *writer_new(const struct mapping *fed, int64_t run)
+static void release(struct writer *base)
 {
-    const struct mapping *mapping = fed->stored;
-    bool preview = !run;
-    CLEANUP(freep) char *session = mapping_session_sql(fed);
-    CLEANUP(freep) char *name = db_literal(mapping->table->sql);
-    struct writer *writer = allocate(1, sizeof *writer);
-    *writer = (struct writer){
-        .fed = fed,
-        .mapping = mapping,
-        .preview = preview,
-        .screens = preview,
-        /* A deferred constraint would fail the commit, with no row to blame. */
-        .begin_sql = string_format("%s SET CONSTRAINTS ALL IMMEDIATE; SELECT FROM %s LIMIT 0; "
-                                   "SELECT " TABLE_SHAPE_SQL("%s::regclass") " AS shape",
-                                   session, mapping->table->only, name),
-        .match_sql = statement_match(mapping, run),
-        .copy_sql = statement_copy(mapping),
-        .insert_sql = statement_insert(mapping, run),
-        .screen_sql = statement_screen(mapping),
-    };
-    return writer;
-}
-
-void writer_free(struct writer *writer)
-{
+    struct postgres *writer = (struct postgres *)base;
     free(writer->begin_sql);
     free(writer->match_sql);
     free(writer->copy_sql);
@@ -44,8 +21,10 @@ void writer_free(struct writer *writer)
     free(writer);
 }
 
-bool writer_begin(struct writer *writer, struct db *db, bool *stale, struct error *err)
+/* Holds the table's definition still. */
+static bool begin(struct writer *base, struct db *db, bool *stale, struct error *err)
 {
+    struct postgres *writer = (struct postgres *)base;
     DB_RESULT result = db_script(db, err, "%s", writer->begin_sql);
     *stale = result && strcmp(db_string(result, 0, "shape"), writer->mapping->table->shape) != 0;
     if (*stale)
@@ -166,7 +145,7 @@ static void append_rows(struct slice *slice, bool suspect)
             slice->rows[slice->count++] = row;
 }
 
-static bool write_ready_rows(struct writer *writer, struct db *db, struct batch *batch,
+static bool write_ready_rows(struct postgres *writer, struct db *db, struct batch *batch,
                              struct outcome *outcome, struct error *err)
 {
     CLEANUP(freep) struct row **rows = allocate(batch->count, sizeof(struct row *));
@@ -194,9 +173,10 @@ static bool write_ready_rows(struct writer *writer, struct db *db, struct batch 
 }
 
 /* Where a table refers to itself, each round may bring the parents of the next one's rows. */
-bool writer_write(struct writer *writer, struct db *db, struct batch *batch, struct outcome *outcome,
-                  struct error *err)
+static bool write_batch(struct writer *base, struct db *db, struct batch *batch, struct outcome *outcome,
+                        struct error *err)
 {
+    struct postgres *writer = (struct postgres *)base;
     struct resolving resolving = { writer->fed, db, batch, outcome,
                                    .mode = writer->preview ? RESOLVE_PREVIEW : RESOLVE_OR_WAIT };
     for (;;) {
@@ -212,8 +192,9 @@ bool writer_write(struct writer *writer, struct db *db, struct batch *batch, str
     }
 }
 
-PGresult *writer_holders(struct writer *writer, struct db *db, struct batch *batch, struct error *err)
+PGresult *writer_holders(struct writer *base, struct db *db, struct batch *batch, struct error *err)
 {
+    struct postgres *writer = (struct postgres *)base;
     if (!references_resolve(&(struct resolving){ writer->fed, db, batch, .mode = RESOLVE_QUIETLY }, err))
         return NULL;
     CLEANUP(freep) struct row **rows = allocate(batch->count, sizeof(struct row *));
@@ -223,13 +204,39 @@ PGresult *writer_holders(struct writer *writer, struct db *db, struct batch *bat
     return slice_try_query(all, sql, err);
 }
 
-PGresult *writer_sample(struct writer *writer, struct db *db, struct batch *batch, size_t limit,
+PGresult *writer_sample(struct writer *base, struct db *db, struct batch *batch, size_t limit,
                         struct error *err)
 {
+    struct postgres *writer = (struct postgres *)base;
     CLEANUP(freep) struct row **rows = allocate(batch->count, sizeof(struct row *));
     struct slice kept = { writer, db, batch, rows, 0 };
     append_rows(&kept, false);
     CLEANUP(freep) char *all = statement_sample(writer->mapping);
     CLEANUP(freep) char *sql = string_format("%s LIMIT %zu", all, limit);
     return slice_query(kept, sql, err);
+}
+
+struct writer *postgres_writer_new(const struct mapping *fed, int64_t run)
+{
+    const struct mapping *mapping = fed->stored;
+    bool preview = !run;
+    CLEANUP(freep) char *session = mapping_session_sql(fed);
+    CLEANUP(freep) char *name = db_literal(mapping->table->sql);
+    struct postgres *writer = allocate(1, sizeof *writer);
+    *writer = (struct postgres){
+        { begin, write_batch, release, false },
+        .fed = fed,
+        .mapping = mapping,
+        .preview = preview,
+        .screens = preview,
+        /* A deferred constraint would fail the commit, with no row to blame. */
+        .begin_sql = string_format("%s SET CONSTRAINTS ALL IMMEDIATE; SELECT FROM %s LIMIT 0; "
+                                   "SELECT " TABLE_SHAPE_SQL("%s::regclass") " AS shape",
+                                   session, mapping->table->only, name),
+        .match_sql = statement_match(mapping, run),
+        .copy_sql = statement_copy(mapping),
+        .insert_sql = statement_insert(mapping, run),
+        .screen_sql = statement_screen(mapping),
+    };
+    return &writer->base;
 }

@@ -1,5 +1,5 @@
 /* The step `family`: a member for each text that the * of its patterns stands for among the fields' names. */
-#include "producer/each/stage.h"
+#include "common/each/stage.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,4 @@
-#include "producer/plan/sieve.h"
+#include "common/mapping/sieve.h"
 
 #include "common/feed/series.h"
 #include "common/mapping/refine.h"
@@ -43,7 +43,8 @@ bool sieve_open(struct sieve *sieve, const struct resource *resource, const stru
             return false;
     }
     for (size_t i = 0; i < resolution->where_count; i++)
-        if (!want(header, resolution->where_places[i], FEED_SINGLE, err))
+        if (resolution->where_places[i] != NOT_FOUND &&
+            !want(header, resolution->where_places[i], FEED_SINGLE, err))
             return false;
     fill_down_open(&sieve->fill, resolution->fill_places, resolution->fill_count, header);
     return true;
@@ -62,7 +63,8 @@ static bool meets_conditions(const struct sieve *sieve, const struct text *field
 {
     for (size_t i = 0; i < sieve->resolution->where_count; i++) {
         const struct condition *condition = &sieve->resource->where.items[i];
-        struct text text = text_trim(fields[sieve->resolution->where_places[i]]);
+        size_t place = sieve->resolution->where_places[i];
+        struct text text = text_trim(place == NOT_FOUND ? text_of("") : fields[place]);
         if ((condition->values.count && !is_among(text, &condition->values)) ||
             is_among(text, &condition->not_values) ||
             (condition->present && (condition->present == PRESENT_TRUE) != (text.length > 0)))

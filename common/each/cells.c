@@ -1,5 +1,5 @@
 /* The steps that cut a cell's text: `split` and `ancestors`. */
-#include "producer/each/stage.h"
+#include "common/each/stage.h"
 
 enum { MOST_ANCESTORS = 64 };
 

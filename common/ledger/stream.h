@@ -1,0 +1,16 @@
+/*
+ * The books of plain JSON messages. Each hour, a resource gets a run for each set of fields that they come
+ * with. Such a run is always completed, so it makes no other wait, and its counts grow.
+ */
+#pragma once
+
+#include "common/base/counts.h"
+#include "common/mapping/mapping.h"
+
+/* Finds or adds the run. Without a mapping, it is one for whole messages that fit none. */
+MUST_CHECK bool stream_run(struct db *db, const struct resource *resource, const struct mapping *mapping,
+                           int64_t retention_ms, int64_t *run, struct error *err);
+
+/* Opens a transaction. `*numbers` is the first of many that no other transaction has. */
+MUST_CHECK bool stream_begin(struct db *db, int64_t *numbers, struct error *err);
+MUST_CHECK bool stream_count(struct db *db, int64_t run, const struct counts *counts, struct error *err);

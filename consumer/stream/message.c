@@ -1,0 +1,193 @@
+#include "consumer/stream/message.h"
+
+#include <xxhash.h>
+#include <yajl/yajl_parse.h>
+
+enum { MOST_DEPTH = 64, LONGEST_PATH = 4096, REMEMBERED_PATHS = 4096 };
+
+struct message_splitter {
+    struct strings wanted;
+    uint64_t *seen_in; /* for each wanted name, the last object that had it */
+    uint64_t object_number;
+    /* Folding a name is slow, and the same few come again and again. */
+    struct {
+        uint64_t hash;
+        size_t place;
+    } remembered[REMEMBERED_PATHS];
+
+    /* Of the message in hand. */
+    yajl_handle parser;
+    struct objects *objects;
+    size_t start, depth, object_depth;
+    uint32_t count;
+    const char *fault;
+    struct buffer path;
+    size_t path_lengths[MOST_DEPTH + 1];
+};
+
+void objects_free(struct objects *objects)
+{
+    free(objects->items);
+    buffer_free(&objects->texts);
+    *objects = (struct objects){ 0 };
+}
+
+struct message_splitter *message_splitter_new(const struct strings *wanted)
+{
+    struct message_splitter *splitter = allocate(1, sizeof *splitter);
+    for (size_t i = 0; i < wanted->count; i++)
+        strings_intern(&splitter->wanted, wanted->items[i]);
+    splitter->seen_in = allocate(wanted->count, sizeof *splitter->seen_in);
+    return splitter;
+}
+
+void message_splitter_free(struct message_splitter *splitter)
+{
+    strings_free(&splitter->wanted);
+    buffer_free(&splitter->path);
+    free(splitter->seen_in);
+    free(splitter);
+}
+
+static struct object *current(const struct message_splitter *splitter)
+{
+    return &splitter->objects->items[splitter->objects->count - 1];
+}
+
+static int refuse(struct message_splitter *splitter, const char *fault)
+{
+    splitter->fault = fault;
+    return false;
+}
+
+static int on_scalar(void *context)
+{
+    struct message_splitter *splitter = context;
+    return splitter->object_depth || refuse(splitter, "it is neither an object nor an array of objects");
+}
+
+static int on_boolean(void *context, int value)
+{
+    (void)value;
+    return on_scalar(context);
+}
+
+static int on_number(void *context, const char *text, size_t length)
+{
+    (void)text, (void)length;
+    return on_scalar(context);
+}
+
+static int on_string(void *context, const unsigned char *text, size_t length)
+{
+    return on_number(context, (const char *)text, length);
+}
+
+static int descend(struct message_splitter *splitter)
+{
+    if (++splitter->depth > MOST_DEPTH)
+        return refuse(splitter, "it is nested too deeply");
+    splitter->path_lengths[splitter->depth] = splitter->path.length;
+    return true;
+}
+
+static int on_object(void *context)
+{
+    struct message_splitter *splitter = context;
+    if (!splitter->object_depth) {
+        splitter->object_depth = splitter->depth + 1;
+        splitter->object_number++;
+        *APPEND(splitter->objects->items, splitter->objects->count) =
+            (struct object){ splitter->start + yajl_get_bytes_consumed(splitter->parser) - 1,
+                             .place = ++splitter->count };
+    }
+    return descend(splitter);
+}
+
+static int on_array(void *context)
+{
+    struct message_splitter *splitter = context;
+    return (!splitter->depth || on_scalar(context)) && descend(splitter);
+}
+
+static int on_end(void *context)
+{
+    struct message_splitter *splitter = context;
+    splitter->path.length = splitter->path_lengths[splitter->depth];
+    if (splitter->depth-- == splitter->object_depth) {
+        current(splitter)->length =
+            splitter->start + yajl_get_bytes_consumed(splitter->parser) - current(splitter)->offset;
+        splitter->object_depth = 0;
+    }
+    return true;
+}
+
+static size_t find_wanted(struct message_splitter *splitter, uint64_t hash)
+{
+    __typeof__(&splitter->remembered[0]) memory = &splitter->remembered[hash % REMEMBERED_PATHS];
+    if (memory->hash != hash) {
+        CLEANUP(freep) char *folded = name_fold(buffer_string(&splitter->path));
+        memory->hash = hash;
+        memory->place = strings_find(&splitter->wanted, folded);
+    }
+    return memory->place;
+}
+
+static int on_key(void *context, const unsigned char *key, size_t length)
+{
+    struct message_splitter *splitter = context;
+    splitter->path.length = splitter->path_lengths[splitter->depth];
+    buffer_add_byte(&splitter->path, '/');
+    buffer_add(&splitter->path, key, length);
+    if (splitter->path.length > LONGEST_PATH)
+        return true;
+    uint64_t hash = XXH3_64bits(splitter->path.data, splitter->path.length);
+    size_t place = find_wanted(splitter, hash);
+    if (place != NOT_FOUND ? splitter->seen_in[place] != splitter->object_number
+                           : !splitter->wanted.count && splitter->depth == splitter->object_depth)
+        current(splitter)->shape += hash;
+    if (place != NOT_FOUND)
+        splitter->seen_in[place] = splitter->object_number;
+    return true;
+}
+
+static bool parse(struct message_splitter *splitter, struct text message, struct error *err)
+{
+    static const yajl_callbacks callbacks = { on_scalar, on_boolean, NULL,   NULL,     on_number, on_string,
+                                              on_object, on_key,     on_end, on_array, on_end };
+    splitter->parser = yajl_alloc(&callbacks, NULL, splitter);
+    bool is_whole =
+        yajl_parse(splitter->parser, (const uint8_t *)message.data, message.length) == yajl_status_ok &&
+        yajl_complete_parse(splitter->parser) == yajl_status_ok;
+    unsigned char *cause = is_whole ? NULL : yajl_get_error(splitter->parser, false, NULL, 0);
+    if (splitter->fault)
+        error_set(err, ERROR_FAILED, "the message is not JSON that holds rows: %s", splitter->fault);
+    else if (cause)
+        error_set(err, ERROR_FAILED, "the message is not JSON: %.*s", (int)strcspn((char *)cause, "\n"),
+                  (char *)cause);
+    yajl_free_error(splitter->parser, cause);
+    yajl_free(splitter->parser);
+    return is_whole;
+}
+
+bool message_split(struct message_splitter *splitter, struct text message, struct objects *objects,
+                   struct error *err)
+{
+    static const char mark[] = "\uFEFF";
+    if (message.length > MESSAGE_MAX_BYTES)
+        return fail(err, ERROR_FAILED, "the message has more than %d MiB; send its rows in several",
+                    MESSAGE_MAX_BYTES >> 20);
+    if (message.length >= strlen(mark) && memcmp(message.data, mark, strlen(mark)) == 0)
+        message = (struct text){ message.data + strlen(mark), message.length - strlen(mark) };
+    size_t before = objects->count;
+    splitter->objects = objects;
+    splitter->start = objects->texts.length;
+    splitter->depth = splitter->object_depth = splitter->count = splitter->path.length = 0;
+    splitter->fault = NULL;
+    if (!parse(splitter, message, err)) {
+        objects->count = before;
+        return false;
+    }
+    buffer_add_text(&objects->texts, message);
+    return true;
+}

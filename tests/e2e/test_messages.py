@@ -1,0 +1,133 @@
+"""Plain JSON rows that other programs publish to a resource's queue."""
+import json
+import random
+from collections import Counter
+
+import pika
+import pytest
+
+from harness.feedd import EXIT_USAGE, counts
+from harness.waiting import wait_until
+
+QUEUE = "import.product"
+
+
+@pytest.fixture(autouse=True)
+def accepting(feedd, db):
+    db.execute("CREATE TABLE product (sku text PRIMARY KEY, name text, price numeric CHECK (price >= 0))")
+    feedd.configure(accept_json=True, source=None)
+
+
+def publish(broker, *messages):
+    """As Spryker does: to a classic queue of its own, through an exchange of the same name."""
+    with pika.BlockingConnection(pika.URLParameters(broker.url)) as connection:
+        channel = connection.channel()
+        channel.exchange_declare(QUEUE, durable=True)
+        channel.queue_declare(QUEUE, durable=True)
+        channel.queue_bind(QUEUE, QUEUE, "")
+        for message in messages:
+            channel.basic_publish(QUEUE, "", message if isinstance(message, bytes) else json.dumps(message))
+        channel.confirm_delivery()
+        channel.basic_publish(QUEUE, "", "[]")
+
+
+def runs(feedd):
+    return [line for line in feedd.ctl("status", "--json").json_lines if "run" in line]
+
+
+def totals(feedd):
+    return sum((Counter(counts(run)) for run in runs(feedd)), Counter())
+
+
+def dead_letters(broker):
+    return {letter.body: letter.properties.headers["x-feedd-error"] for letter in broker.take_all(f"{QUEUE}.error")}
+
+
+def test_objects_and_arrays_land_with_counts_and_rejects(feedd, db, broker):
+    publish(broker, {"sku": "A", "price": 1.125}, b'[{"sku": "B",\n "price": "4,20"}, {"sku": "C", "price": -1}]',
+            {"sku": "D", "price": "1,234"}, {"name": "no key"})
+    feedd.drain()
+    assert db.table(columns="sku, price::text") == [("A", "1.125"), ("B", "4.20")]
+    assert totals(feedd) == {"inserted": 2, "rejected": 3}
+    rows = [reject["row"] for run in runs(feedd) for reject in feedd.rejects(run["run"])]
+    assert sorted(map(json.dumps, rows)) == sorted(map(json.dumps, [
+        {"sku": "C", "price": "-1"}, {"sku": "D", "price": "1,234"}, {"message": '{"name": "no key"}'}]))
+    assert broker.depth(QUEUE) == 0
+
+
+@pytest.mark.parametrize("body", [b"not json", b'{"sku": "X"', b"[1]", b"7", b"", b'{"sku": "\xff"}', b"[" * 999,
+                                  b'[{"sku": "X"}, null]', b'{"sku": "X"} {}'], ids=lambda body: repr(body[:20]))
+def test_what_is_not_json_goes_to_the_error_queue_intact(feedd, db, broker, body):
+    publish(broker, {"sku": "A"}, body, {"sku": "B"})
+    feedd.drain()
+    assert db.table(columns="sku") == [("A",), ("B",)]
+    assert "not JSON" in dead_letters(broker)[body]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_one_consumer_applies_them_as_if_one_by_one(feedd, db, broker, seed):
+    chance, model, messages = random.Random(seed), {}, []
+    for _ in range(1500):
+        message = {"sku": f"P{chance.randrange(200):03}", "name": chance.choice(["a", "b", None]),
+                   "price": chance.choice([1, 2, 3, -1])}
+        messages.append({name: value for name, value in message.items() if name == "sku" or chance.random() < 0.7})
+        if messages[-1].get("price") != -1:
+            model.setdefault(message["sku"], {"name": None, "price": None}).update(messages[-1])
+    publish(broker, *messages)
+    feedd.drain()
+    assert db.table() == [(sku, row["name"], row["price"]) for sku, row in sorted(model.items())]
+    assert sum(totals(feedd).values()) == len(messages)
+
+
+def test_they_go_through_columns_where_lookups_and_history(feedd, db, broker):
+    db.execute("CREATE TABLE brand (id serial PRIMARY KEY, name text UNIQUE); ALTER TABLE product ADD brand int")
+    feedd.configure(accept_json=True, history={"table": "log", "columns": ["price"]},
+                    where=({"from": "draft", "present": False},),
+                    columns={"sku": "id", "price": "offer/net",
+                             "brand": {"lookup": {"table": "brand", "by": "name", "create": True}}})
+    publish(broker, {"id": "A", "offer": {"net": 1}, "brand": "x"}, {"id": "A", "offer": {"net": 2}},
+            {"id": "B", "draft": "yes"})
+    feedd.drain()
+    assert db.table(columns="sku, price, brand") == [("A", 2, 1)]
+    assert db.rows("SELECT change, new_price FROM log ORDER BY 2") == [("insert", 1), ("update", 2)]
+    assert totals(feedd) == {"inserted": 1, "updated": 1, "skipped": 1}
+
+
+def test_chunks_and_messages_share_the_queue(feedd, db, broker):
+    feedd.configure(accept_json=True, chunk_size=1)
+    publish(broker, {"sku": "A", "price": 1})
+    run = feedd.publish("sku,price\nB,2\nC,3\n")
+    publish(broker, {"sku": "B", "price": 4})
+    feedd.drain()
+    assert counts(feedd.status(run)) == {"inserted": 2}
+    assert db.table(columns="sku, price") == [("A", 1), ("B", 4), ("C", 3)]
+
+
+def test_none_is_acknowledged_before_its_commit(feedd, db, broker):
+    publish(broker, *({"sku": f"P{index}"} for index in range(50)))
+    with db.writes_blocked():
+        consumer = feedd.start("feedd-consumer")
+        db.await_blocked_writers()
+        consumer.kill()
+    wait_until(lambda: broker.depth(QUEUE) >= 50, "the messages to return")
+    feedd.start_consumers()
+    db.await_rows(50)
+
+
+def test_without_a_table_they_are_dead_lettered(feedd, db, broker):
+    db.execute("DROP TABLE product")
+    publish(broker, b'{"sku": "A"}')
+    feedd.drain()
+    assert "does not exist" in dead_letters(broker)[b'{"sku": "A"}']
+
+
+def test_without_accept_json_they_are_strays(feedd, db, broker):
+    feedd.configure()
+    publish(broker, b'{"sku": "A"}')
+    feedd.drain()
+    assert db.table() == [] and b'{"sku": "A"}' in dead_letters(broker)
+
+
+def test_the_producer_has_nothing_to_read(feedd):
+    assert "no feed" in feedd.producer("--resource=product", status=EXIT_USAGE).stderr
+    assert feedd.producer("--all", "--json").json_lines == []
