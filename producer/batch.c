@@ -50,9 +50,12 @@ static bool book_chosen(struct batch *batch, struct db *db, const bool *chosen, 
         booked = !chosen[i] || import_book(&batch->imports[i], db, err);
     booked = booked && db_commit(db, err);
     db_rollback(db);
-    for (size_t i = 0; i < batch->count; i++)
-        if (chosen[i] && !(batch->imports[i].is_booked = booked))
+    for (size_t i = 0; i < batch->count; i++) {
+        if (chosen[i] && booked)
+            batch->imports[i].is_booked = true;
+        else if (chosen[i])
             batch->imports[i].run.number = 0;
+    }
     return booked;
 }
 
@@ -262,10 +265,12 @@ enum exit_status import_all(const struct config *config, const struct selection 
                            .booking = PTHREAD_MUTEX_INITIALIZER,
                            .changed = PTHREAD_COND_INITIALIZER };
     CLEANUP(db_freep) struct db *db = new_db(config);
-    CLEANUP(lease_stopp) struct lease *lease = NULL;
     struct error err;
-    if (!prepare(&batch, selection, db, &err) ||
-        (!options->dry_run && !(lease = lease_start(config, batch.token, watch_runs, &batch, &err))))
+    bool is_prepared = prepare(&batch, selection, db, &err);
+    CLEANUP(lease_stopp)
+    struct lease *lease =
+        is_prepared && !options->dry_run ? lease_start(config, batch.token, watch_runs, &batch, &err) : NULL;
+    if (!is_prepared || (!options->dry_run && !lease))
         fail_all(&batch, db, &err);
     /* A single feed needs neither another thread nor another connection. */
     size_t wanted = count > 1 ? MIN(options->parallel, count) : 0, readers = 0;

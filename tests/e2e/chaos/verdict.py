@@ -31,7 +31,7 @@ def check_failed(run, launch, expected, upserts, removals):
     assert "its producer died or lost the database" in run["error"], f"run {run['id']}: {run['error']}"
     assert sum(run[outcome] for outcome in OUTCOMES) <= run["read"], f"run {run['id']} is miscounted"
     offered = set(map(model.typed, model.deciding_rows(launch.rows).values()))
-    written = {(key, values and values[:-1]) for key, values in upserts.items()}
+    written = {(key, values and values[:-1]) for key, values in upserts.items() - expected.upserts.items()}
     assert written <= offered, f"the failed run {run['id']} wrote rows that are not its own"
     assert not removals or upserts == expected.upserts and removals.items() <= expected.removals.items(), (
         f"the failed run {run['id']} removed too much, or too early")

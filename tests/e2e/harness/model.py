@@ -92,6 +92,10 @@ def apply_row(table, row, rules):
         return "rejected"
     key, values = typed(row)
     _, price, slug, brand = values
+    is_marked = rules["missing"] == MARK and key in table and not table[key][-1]
+    if rules["mode"] == "insert" and is_marked and brand != UNKNOWN_BRAND:
+        table[key] = (*table[key][:-1], True)
+        return "updated"
     if rules["mode"] == ("insert" if key in table else "update"):
         return "skipped"
     if price == int(NEGATIVE) or brand == UNKNOWN_BRAND:
