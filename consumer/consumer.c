@@ -167,6 +167,8 @@ static bool take_delivery(struct consumer *consumer, bool *worked, struct error 
                                                             : dead_letter_stray(consumer, job.body, err);
     if (*worked)
         subscription_ack(consumer->subscription, delivery);
+    else /* or the ack of later messages would cover it */
+        subscription_release(consumer->subscription);
     return *worked;
 }
 

@@ -46,8 +46,7 @@ static bool send_dead_letters(const struct gather *gather, const struct stream *
     struct publisher *publisher = publisher_new(&gather->config->broker, queue, retry.limit_ms, retry.waiter);
     for (const struct dead_letter *letter = stream->dead; letter < stream->dead + stream->dead_count;
          letter++)
-        if (!publisher_send(publisher,
-                            &(struct message){ buffer_text(&letter->body), .reason = letter->reason }, err))
+        if (!publisher_send(publisher, &(struct message){ letter->body, .reason = letter->reason }, err))
             return false;
     if (!publisher_await_confirms(publisher, err))
         return false;
@@ -56,15 +55,21 @@ static bool send_dead_letters(const struct gather *gather, const struct stream *
     return true;
 }
 
+/* Messages that have gone back to their queue are left: they come again, and later ones may have landed. */
 static bool flush_stream(const struct gather *gather, struct stream *stream, struct db *db,
-                         struct retry retry, struct error *err)
+                         const struct subscription *subscription, struct retry retry, struct error *err)
 {
-    while (!stream_apply(stream, db, err)) {
+    while (!stream_is_done(stream) && subscription_holds(subscription, gather->connection_number)) {
+        if (stream_apply(stream, db, err)) {
+            if (stream->dead_count && !send_dead_letters(gather, stream, retry, err))
+                return false;
+            continue;
+        }
         (void)!schema_migrate(db, &(struct error){ 0 });
         if (!retry_after(&retry, err))
             return false;
     }
-    return !stream->dead_count || send_dead_letters(gather, stream, retry, err);
+    return true;
 }
 
 bool gather_flush(struct gather *gather, struct db *db, struct subscription *subscription, struct retry retry,
@@ -72,8 +77,8 @@ bool gather_flush(struct gather *gather, struct db *db, struct subscription *sub
 {
     bool flushed = true;
     for (size_t i = 0; i < gather->stream_count && flushed && gather->count; i++) {
-        flushed = flush_stream(gather, &gather->streams[i], db, retry, err);
-        *rows += gather->streams[i].objects.count;
+        flushed = flush_stream(gather, &gather->streams[i], db, subscription, retry, err);
+        *rows += gather->streams[i].applied;
     }
     if (!flushed)
         subscription_release(subscription);

@@ -83,6 +83,9 @@ MUST_CHECK bool subscription_backlog(struct subscription *subscription, size_t q
 
 /* Disconnects, which gives every unacknowledged message back. */
 void subscription_release(struct subscription *subscription);
+
+/* Whether the deliveries of that connection can still be acknowledged. */
+bool subscription_holds(const struct subscription *subscription, uint64_t connection_number);
 void subscription_free(struct subscription *subscription);
 DEFINE_CLEANUP(struct subscription *, subscription_free)
 

@@ -234,13 +234,19 @@ bool subscription_next(struct subscription *subscription, int64_t timeout_ms, st
     return end_call(subscription, succeeded);
 }
 
+bool subscription_holds(const struct subscription *subscription, uint64_t connection_number)
+{
+    return connection_is_open(&subscription->connection) &&
+           connection_number == subscription->connection_number;
+}
+
 /* One frame settles all tags up to `through`; each of the others takes its own. */
 static void acknowledge(struct subscription *subscription, uint64_t connection_number, const uint64_t *tags,
                         size_t count, uint64_t through)
 {
     struct connection *connection = &subscription->connection;
     struct error *err = &subscription->failure;
-    if (!connection_is_open(connection) || connection_number != subscription->connection_number)
+    if (!subscription_holds(subscription, connection_number))
         return;
     bool sent = !through || connection_put_method(connection, AMQP_BASIC_ACK_METHOD,
                                                   &(amqp_basic_ack_t){ through, true }, err);

@@ -110,7 +110,7 @@ bool each_read(const struct resource *resource, const struct feed_settings *feed
         return false;
     bool can_repeat = !feed->source || !file_is_standard_input(feed->source);
     for (size_t i = 0; i < absent.count; i++)
-        if (!can_repeat || !may_be_absent(resource, absent.items[i]))
+        if (!feed->is_message && (!can_repeat || !may_be_absent(resource, absent.items[i])))
             return fail(
                 err, ERROR_FAILED, "no member in the feed has the field \"%s\"; correct the name, or %s",
                 absent.items[i], can_repeat ? "give its column a default or optional = true" : "take it out");

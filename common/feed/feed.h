@@ -26,6 +26,7 @@ struct feed_settings {
     struct feed_share *share; /* no setting: see share.h */
     enum feed_totals totals;
     struct text content; /* no setting: the feed itself, in place of a source */
+    bool is_message;     /* no setting: any member's field may be absent */
     char *format;
     char *encoding;
     char *delimiter;

@@ -32,9 +32,13 @@ bool stream_run(struct db *db, const struct resource *resource, const struct map
            runs_prune(db, retention_ms, resource->name, &(int64_t){ 0 }, err);
 }
 
-bool stream_begin(struct db *db, int64_t *numbers, struct error *err)
+bool stream_begin(struct db *db, const struct resource *resource, bool alone, int64_t *numbers,
+                  struct error *err)
 {
-    DB_RESULT result = db_script(db, err, DB_BEGIN "; SELECT feedd.commit_durably(), txid_current()");
+    long long lock = (long long)(XXH3_64bits(resource->queue, strlen(resource->queue)) >> 1);
+    DB_RESULT result = db_script(
+        db, err, DB_BEGIN "; SELECT feedd.commit_durably(), txid_current(), pg_advisory_xact_lock%s(%lld)",
+        alone ? "" : "_shared", lock);
     if (result)
         *numbers = db_int(result, 0, "txid_current") << NUMBER_BITS;
     return result != NULL;

@@ -11,6 +11,8 @@
 MUST_CHECK bool stream_run(struct db *db, const struct resource *resource, const struct mapping *mapping,
                            int64_t retention_ms, int64_t *run, struct error *err);
 
-/* Opens a transaction. `*numbers` is the first of many that no other transaction has. */
-MUST_CHECK bool stream_begin(struct db *db, int64_t *numbers, struct error *err);
+/* Opens a transaction. `*numbers` is the first of many that no other transaction has. `alone`: no other
+ * consumer writes the resource's messages meanwhile. */
+MUST_CHECK bool stream_begin(struct db *db, const struct resource *resource, bool alone, int64_t *numbers,
+                             struct error *err);
 MUST_CHECK bool stream_count(struct db *db, int64_t run, const struct counts *counts, struct error *err);

@@ -1,7 +1,12 @@
 #include "consumer/stream/group.h"
 
 #include "common/each/each.h"
-#include "common/writer/history.h"
+
+#include <xxhash.h>
+
+/* What one transaction takes, and what `each` may make of one object. */
+enum { MOST_OBJECTS = 10000, MOST_BYTES = 2 << 20, MOST_GROUPS = 32 };
+enum { MOST_ROWS_OF_OBJECT = 100000, MOST_BYTES_OF_OBJECT = 8 << 20 };
 
 struct intake {
     const struct reading *reading;
@@ -36,6 +41,13 @@ void groups_free(struct groups *groups)
     *groups = (struct groups){ 0 };
 }
 
+static void forget_rows(struct group *group)
+{
+    resolution_free(&group->resolution);
+    buffer_free(&group->records);
+    group->row_count = group->left_out = 0;
+}
+
 static bool expects(void *context, const char *name)
 {
     CLEANUP(freep) char *folded = name_fold(name);
@@ -50,21 +62,17 @@ static bool take_header(void *context, const struct feed_header *header, struct 
     struct feed_header own = *header;
     own.is_message = true;
     sieve_close(&intake->sieve);
-    resolution_free(&group->resolution);
-    group->records.length = 0;
-    group->left_out = 0;
+    forget_rows(group);
     intake->is_unmappable =
         !resolve(reading->db, reading->resource, reading->table, &own, &group->resolution, err);
     if (intake->is_unmappable)
         return false;
     mapping_read_alone(group->resolution.mapping);
-    return history_prepare(reading->db, group->resolution.mapping, true, err) &&
-           sieve_open(&intake->sieve, reading->resource, &group->resolution, &own, err);
+    return sieve_open(&intake->sieve, reading->resource, &group->resolution, &own, err);
 }
 
 static enum feed_next take_record(void *context, const struct feed_record *read, struct error *err)
 {
-    (void)err;
     struct intake *intake = context;
     struct group *group = intake->group;
     struct record record;
@@ -75,7 +83,11 @@ static enum feed_next take_record(void *context, const struct feed_record *read,
     record.ordinal = group->members[read->line - 1];
     record.line = intake->reading->objects->items[record.ordinal].place;
     record_encode(&record, group->resolution.mapping->fields.count, &group->records);
-    return FEED_MORE;
+    if (++group->row_count <= MOST_ROWS_OF_OBJECT && group->records.length <= MOST_BYTES_OF_OBJECT)
+        return FEED_MORE;
+    error_set(err, ERROR_FAILED, "the object makes more than %d rows or %d MiB; send it in parts",
+              MOST_ROWS_OF_OBJECT, MOST_BYTES_OF_OBJECT >> 20);
+    return FEED_FAILED;
 }
 
 static void add_line(struct buffer *lines, struct text object)
@@ -98,9 +110,10 @@ static bool read_members(struct group *group, const struct reading *reading, boo
     struct feed_sink sink = { &intake,       intake.expected.count ? expects : NULL,
                               &intake.named, take_header,
                               take_record,   db_waiter(reading->db) };
-    bool is_read =
-        each_read(reading->resource,
-                  &(struct feed_settings){ .content = buffer_text(&lines), .format = "jsonl" }, &sink, err);
+    bool is_read = each_read(
+        reading->resource,
+        &(struct feed_settings){ .content = buffer_text(&lines), .format = "jsonl", .is_message = true },
+        &sink, err);
     *is_unmappable = intake.is_unmappable;
     return is_read;
 }
@@ -121,9 +134,7 @@ static bool read_group(struct groups *groups, size_t place, const struct reading
     for (bool is_unmappable = false; !read_members(&groups->items[place], reading, &is_unmappable, err);
          halve(groups, place)) {
         struct group *group = &groups->items[place];
-        resolution_free(&group->resolution);
-        group->records.length = 0;
-        group->left_out = 0;
+        forget_rows(group);
         if (err->kind == ERROR_TRANSIENT || err->kind == ERROR_STOPPED)
             return false;
         if (err->kind == ERROR_CONFIG || is_unmappable || group->member_count == 1) {
@@ -134,28 +145,85 @@ static bool read_group(struct groups *groups, size_t place, const struct reading
     return true;
 }
 
-static int by_shape(const void *one, const void *other, void *objects)
+static struct group *find_shape(const struct groups *groups, size_t count, uint64_t shape)
 {
-    size_t a = *(const size_t *)one, b = *(const size_t *)other;
-    const struct object *items = ((const struct objects *)objects)->items;
-    return items[a].shape != items[b].shape ? (items[a].shape > items[b].shape ? 1 : -1) : (a > b) - (a < b);
+    for (size_t i = 0; i < count; i++)
+        if (groups->items[i].shape == shape)
+            return &groups->items[i];
+    return NULL;
 }
 
-bool groups_read(struct groups *groups, const struct reading *reading, struct error *err)
+static bool read_by_shape(struct groups *groups, const struct reading *reading, size_t first,
+                          struct error *err)
 {
     const struct objects *objects = reading->objects;
-    CLEANUP(freep) size_t *sorted = allocate(objects->count, sizeof *sorted);
-    for (size_t i = 0; i < objects->count; i++)
-        sorted[i] = i;
-    qsort_r(sorted, objects->count, sizeof *sorted, by_shape, (void *)objects);
-    for (size_t i = 0; i < objects->count; i++) {
-        if (!i || objects->items[sorted[i]].shape != objects->items[sorted[i - 1]].shape)
-            (void)APPEND(groups->items, groups->count);
-        struct group *group = &groups->items[groups->count - 1];
-        *APPEND(group->members, group->member_count) = sorted[i];
+    for (size_t i = first, bytes = 0; i < objects->count && i - first < MOST_OBJECTS && bytes < MOST_BYTES;
+         i++) {
+        struct group *group = find_shape(groups, groups->count, objects->items[i].shape);
+        if (!group && groups->count == MOST_GROUPS)
+            break;
+        group = group ?: APPEND(groups->items, groups->count);
+        group->shape = objects->items[i].shape;
+        *APPEND(group->members, group->member_count) = i;
+        bytes += objects->items[i].length;
+        groups->object_count++;
     }
     for (size_t i = 0; i < groups->count; i++)
         if (!read_group(groups, i, reading, err))
             return false;
     return true;
+}
+
+/* The last group, of one object, joins an earlier one that came to the same mapping or failure. */
+static void merge_last(struct groups *groups)
+{
+    struct group *last = &groups->items[groups->count - 1];
+    const struct mapping *mapping = last->resolution.mapping;
+    CLEANUP(freep)
+    char *result = mapping ? resource_print(mapping->resource) : string_copy(last->doom ?: last->refusal);
+    last->shape = XXH3_64bits(result, strlen(result));
+    struct group *same = find_shape(groups, groups->count - 1, last->shape);
+    if (!same)
+        return;
+    *APPEND(same->members, same->member_count) = last->members[0];
+    if (last->records.length)
+        buffer_add_text(&same->records, buffer_text(&last->records));
+    same->left_out += last->left_out;
+    group_free(last);
+    groups->count--;
+}
+
+static bool read_singly(struct groups *groups, const struct reading *reading, size_t first, struct error *err)
+{
+    const struct objects *objects = reading->objects;
+    for (size_t i = first, rows = 0, bytes = 0;
+         i < objects->count && rows < MOST_OBJECTS && bytes < MOST_BYTES && groups->count < MOST_GROUPS;
+         i++) {
+        struct group *group = APPEND(groups->items, groups->count);
+        *APPEND(group->members, group->member_count) = i;
+        if (!read_group(groups, groups->count - 1, reading, err))
+            return false;
+        group = &groups->items[groups->count - 1];
+        rows += (size_t)group->row_count ?: 1;
+        bytes += group->records.length ?: objects->items[i].length;
+        groups->object_count++;
+        merge_last(groups);
+    }
+    return true;
+}
+
+/* With members, selections and places, an object's names do not tell which fields it has. */
+static bool names_tell_fields(const struct reading *reading)
+{
+    CLEANUP(strings_free) struct strings named = { 0 }, folded = { 0 };
+    resolve_expected(reading->resource, reading->table, &named, &folded);
+    for (size_t i = 0; i < named.count; i++)
+        if (strpbrk(named.items[i], "[#"))
+            return false;
+    return !reading->resource->each.count;
+}
+
+bool groups_read(struct groups *groups, const struct reading *reading, size_t first, struct error *err)
+{
+    return (names_tell_fields(reading) ? read_by_shape : read_singly)(groups, reading, first, err);
 }

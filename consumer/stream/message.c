@@ -7,18 +7,19 @@ enum { MOST_DEPTH = 64, LONGEST_PATH = 4096, REMEMBERED_PATHS = 4096 };
 
 struct message_splitter {
     struct strings wanted;
-    uint64_t *seen_in; /* for each wanted name, the last object that had it */
     uint64_t object_number;
     /* Folding a name is slow, and the same few come again and again. */
-    struct {
+    struct known_path {
         uint64_t hash;
-        size_t place;
+        uint64_t seen_in; /* the last object that had it */
+        bool is_wanted;
     } remembered[REMEMBERED_PATHS];
 
     /* Of the message in hand. */
     yajl_handle parser;
     struct objects *objects;
-    size_t start, depth, object_depth;
+    const char *start;
+    size_t depth, object_depth;
     uint32_t count;
     const char *fault;
     struct buffer path;
@@ -28,7 +29,6 @@ struct message_splitter {
 void objects_free(struct objects *objects)
 {
     free(objects->items);
-    buffer_free(&objects->texts);
     *objects = (struct objects){ 0 };
 }
 
@@ -37,7 +37,6 @@ struct message_splitter *message_splitter_new(const struct strings *wanted)
     struct message_splitter *splitter = allocate(1, sizeof *splitter);
     for (size_t i = 0; i < wanted->count; i++)
         strings_intern(&splitter->wanted, wanted->items[i]);
-    splitter->seen_in = allocate(wanted->count, sizeof *splitter->seen_in);
     return splitter;
 }
 
@@ -45,7 +44,6 @@ void message_splitter_free(struct message_splitter *splitter)
 {
     strings_free(&splitter->wanted);
     buffer_free(&splitter->path);
-    free(splitter->seen_in);
     free(splitter);
 }
 
@@ -95,6 +93,8 @@ static int on_object(void *context)
 {
     struct message_splitter *splitter = context;
     if (!splitter->object_depth) {
+        if (splitter->count == MESSAGE_MAX_OBJECTS)
+            return refuse(splitter, "it has more than 500,000 objects; send them in several");
         splitter->object_depth = splitter->depth + 1;
         splitter->object_number++;
         *APPEND(splitter->objects->items, splitter->objects->count) =
@@ -116,21 +116,21 @@ static int on_end(void *context)
     splitter->path.length = splitter->path_lengths[splitter->depth];
     if (splitter->depth-- == splitter->object_depth) {
         current(splitter)->length =
-            splitter->start + yajl_get_bytes_consumed(splitter->parser) - current(splitter)->offset;
+            (uint32_t)(splitter->start + yajl_get_bytes_consumed(splitter->parser) - current(splitter)->data);
         splitter->object_depth = 0;
     }
     return true;
 }
 
-static size_t find_wanted(struct message_splitter *splitter, uint64_t hash)
+static struct known_path *recall_path(struct message_splitter *splitter)
 {
-    __typeof__(&splitter->remembered[0]) memory = &splitter->remembered[hash % REMEMBERED_PATHS];
-    if (memory->hash != hash) {
+    uint64_t hash = XXH3_64bits(splitter->path.data, splitter->path.length);
+    struct known_path *path = &splitter->remembered[hash % REMEMBERED_PATHS];
+    if (path->hash != hash) {
         CLEANUP(freep) char *folded = name_fold(buffer_string(&splitter->path));
-        memory->hash = hash;
-        memory->place = strings_find(&splitter->wanted, folded);
+        *path = (struct known_path){ hash, .is_wanted = strings_has(&splitter->wanted, folded) };
     }
-    return memory->place;
+    return path;
 }
 
 static int on_key(void *context, const unsigned char *key, size_t length)
@@ -141,13 +141,11 @@ static int on_key(void *context, const unsigned char *key, size_t length)
     buffer_add(&splitter->path, key, length);
     if (splitter->path.length > LONGEST_PATH)
         return true;
-    uint64_t hash = XXH3_64bits(splitter->path.data, splitter->path.length);
-    size_t place = find_wanted(splitter, hash);
-    if (place != NOT_FOUND ? splitter->seen_in[place] != splitter->object_number
-                           : !splitter->wanted.count && splitter->depth == splitter->object_depth)
-        current(splitter)->shape += hash;
-    if (place != NOT_FOUND)
-        splitter->seen_in[place] = splitter->object_number;
+    struct known_path *path = recall_path(splitter);
+    bool counts = splitter->wanted.count ? path->is_wanted : splitter->depth == splitter->object_depth;
+    if (counts && path->seen_in != splitter->object_number)
+        current(splitter)->shape += path->hash;
+    path->seen_in = splitter->object_number;
     return true;
 }
 
@@ -181,13 +179,12 @@ bool message_split(struct message_splitter *splitter, struct text message, struc
         message = (struct text){ message.data + strlen(mark), message.length - strlen(mark) };
     size_t before = objects->count;
     splitter->objects = objects;
-    splitter->start = objects->texts.length;
+    splitter->start = message.data;
     splitter->depth = splitter->object_depth = splitter->count = splitter->path.length = 0;
     splitter->fault = NULL;
     if (!parse(splitter, message, err)) {
         objects->count = before;
         return false;
     }
-    buffer_add_text(&objects->texts, message);
     return true;
 }

@@ -8,23 +8,24 @@ struct entry {
     struct group *group;
     struct text record;
     uint64_t object, key;
-    size_t round;
+    size_t turn, round;
+    size_t follows; /* the turn, from 1, of its key's row before it; or 0 */
 };
 
 struct pass {
     const struct reading *reading;
-    struct entry *entries, *in_conflict;
-    size_t count, conflict_count;
+    struct entry *entries;
+    size_t count;
     struct rejects rejects;
     int64_t next_number;
-    bool expects_new;
+    struct experience experience;
+    bool keeps_turns, met_conflict;
     struct group *culprit;
 };
 
 static void pass_free(struct pass *pass)
 {
     free(pass->entries);
-    free(pass->in_conflict);
     rejects_free(&pass->rejects);
 }
 
@@ -33,11 +34,7 @@ static void refuse(struct outcome *outcome, const struct row *row, const struct 
 {
     struct group *group = (struct group *)outcome;
     struct pass *pass = group->pass;
-    if (in_conflict && !outcome->is_last_try) {
-        *APPEND(pass->in_conflict, pass->conflict_count) =
-            (struct entry){ group, row->record, .object = row->ordinal };
-        return;
-    }
+    pass->met_conflict |= in_conflict && !pass->keeps_turns;
     rejects_add(&pass->rejects, pass->reading->db, group->run, (uint64_t)pass->next_number++, row->line,
                 row->record, fault);
     outcome->counts.rejected++;
@@ -70,8 +67,9 @@ static int compare(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
-static int by_arrival(const struct entry *a, const struct entry *b)
+static int by_arrival(const void *one, const void *other)
 {
+    const struct entry *a = one, *b = other;
     return compare(a->object, b->object) ?: compare((uintptr_t)a->record.data, (uintptr_t)b->record.data);
 }
 
@@ -94,69 +92,67 @@ static void list_entries(struct pass *pass, struct group *group)
     for (struct text rest = buffer_text(&group->records), encoded; record_take(&rest, &encoded);) {
         struct record record = { .fields = mapping->scratch };
         if (record_decode(encoded, mapping->fields.count, &record))
-            *APPEND(pass->entries, pass->count) =
-                (struct entry){ group, encoded, record.ordinal, .key = hash_key(mapping, &record, &values) };
+            *APPEND(pass->entries, pass->count) = (struct entry){
+                group, encoded, record.ordinal,
+                .key = pass->reading->resource->writer ? 0 : hash_key(mapping, &record, &values)
+            };
     }
 }
 
-/* A plugin gets every row, in order, so for it a round is a stretch of one group. */
+/* A round is a stretch of one group in which no key comes twice. */
+static void cut_stretches(struct entry *entries, size_t count)
+{
+    qsort(entries, count, sizeof *entries, by_arrival);
+    for (size_t i = 0, start = 0; i < count; i++) {
+        if (entries[i].group != entries[start].group || entries[i].follows > start)
+            start = i;
+        entries[i].round = start;
+    }
+}
+
+/* A plugin gets every row, whatever its key. */
 static void assign_rounds(struct pass *pass)
 {
     struct entry *entries = pass->entries;
-    bool is_plugin = pass->reading->resource->writer;
     if (!pass->count)
         return;
-    for (size_t i = 0; i < pass->count && is_plugin; i++)
-        entries[i].key = 0;
+    if (pass->keeps_turns)
+        qsort(entries, pass->count, sizeof *entries, by_arrival);
+    for (size_t i = 0; i < pass->count; i++)
+        entries[i].turn = i + 1;
     qsort(entries, pass->count, sizeof *entries, by_key);
-    for (size_t i = 1; i < pass->count; i++)
-        if (entries[i].key == entries[i - 1].key)
-            entries[i].round =
-                entries[i - 1].round + (!is_plugin || entries[i].group != entries[i - 1].group);
-    qsort(entries, pass->count, sizeof *entries, by_round);
+    for (size_t i = 1; i < pass->count && !pass->reading->resource->writer; i++)
+        if (entries[i].key == entries[i - 1].key) {
+            entries[i].round = entries[i - 1].round + 1;
+            entries[i].follows = entries[i - 1].turn;
+        }
+    if (pass->keeps_turns)
+        cut_stretches(entries, pass->count);
+    else
+        qsort(entries, pass->count, sizeof *entries, by_round);
 }
 
-static bool write_entries(struct pass *pass, const struct entry *entries, size_t count, struct error *err)
+static bool write_entries(struct pass *pass, struct error *err)
 {
     CLEANUP(batch_free) struct batch batch = { 0 };
-    for (const struct entry *entry = entries, *end = entries + count; entry < end; entry++) {
+    for (size_t i = 0; i < pass->count && !pass->met_conflict; i++) {
+        const struct entry *entry = &pass->entries[i];
         struct group *group = pass->culprit = entry->group;
-        enum row_hint hint =
-            pass->expects_new && !entry->round && !group->outcome.is_last_try ? ROW_NEW : ROW_UNKNOWN;
+        enum row_hint hint = pass->experience.expects_new && !entry->follows ? ROW_NEW : ROW_UNKNOWN;
         if (!batch_add(&batch, group->resolution.mapping, entry->record, hint, &group->outcome, err))
             return false;
-        if (entry + 1 < end && entry[1].group == group && !batch_is_full(&batch))
+        if (i + 1 < pass->count && entry[1].group == group && entry[1].round == entry->round &&
+            !batch_is_full(&batch))
             continue;
         batch.number = pass->next_number++;
         if (!group->writer->write(group->writer, pass->reading->db, &batch, &group->outcome, err))
             return false;
         batch_free(&batch);
-    }
-    pass->culprit = NULL;
-    return true;
-}
-
-static void set_last_try(const struct groups *groups, bool is_last_try)
-{
-    for (size_t i = 0; i < groups->count; i++)
-        groups->items[i].outcome.is_last_try = is_last_try;
-}
-
-/* A row that another stood in the way of gets one more try, before its key's next row. */
-static bool write_rounds(struct pass *pass, const struct groups *groups, struct error *err)
-{
-    for (size_t from = 0, to = 0; from < pass->count; from = to) {
-        while (to < pass->count && pass->entries[to].round == pass->entries[from].round)
-            to++;
-        pass->conflict_count = 0;
-        set_last_try(groups, false);
-        if (!write_entries(pass, pass->entries + from, to - from, err))
-            return false;
-        set_last_try(groups, true);
-        if (pass->conflict_count && !write_entries(pass, pass->in_conflict, pass->conflict_count, err))
+        pass->culprit = NULL;
+        if (!rejects_store(&pass->rejects, pass->reading->db, err))
             return false;
     }
-    return true;
+    return !pass->met_conflict;
 }
 
 static void reject_whole(struct pass *pass, struct group *group)
@@ -176,7 +172,9 @@ static void reject_whole(struct pass *pass, struct group *group)
 
 static bool begin_group(struct pass *pass, struct group *group, struct error *err)
 {
-    group->outcome = (struct outcome){ .counts.skipped = group->left_out, .refuse = refuse };
+    group->outcome = (struct outcome){ .counts.skipped = group->left_out,
+                                       .is_last_try = pass->keeps_turns,
+                                       .refuse = refuse };
     group->pass = pass;
     if (group->refusal)
         reject_whole(pass, group);
@@ -187,30 +185,57 @@ static bool begin_group(struct pass *pass, struct group *group, struct error *er
     return group->writer->begin(group->writer, pass->reading->db, &(bool){ false }, err);
 }
 
+/* By the runs' numbers, so that consumers lock them in one order. */
+static bool book(struct db *db, const struct groups *groups, struct error *err)
+{
+    for (int64_t run = 0, next = INT64_MAX; run != INT64_MAX; run = next, next = INT64_MAX)
+        for (const struct group *group = groups->items; group < groups->items + groups->count; group++) {
+            if (!group->doom && group->run == run && !stream_count(db, run, &group->outcome.counts, err))
+                return false;
+            next = group->run > run && group->run < next ? group->run : next;
+        }
+    return true;
+}
+
 static bool land(struct pass *pass, struct groups *groups, struct error *err)
 {
     struct db *db = pass->reading->db;
-    if (!stream_begin(db, &pass->next_number, err))
+    if (!stream_begin(db, pass->reading->resource, clock_ms() < pass->experience.alone_until_ms,
+                      &pass->next_number, err))
         return false;
     for (size_t i = 0; i < groups->count; i++)
         if (!begin_group(pass, &groups->items[i], err))
             return false;
     pass->culprit = NULL;
     assign_rounds(pass);
-    if (!write_rounds(pass, groups, err) || !rejects_store(&pass->rejects, db, err))
-        return false;
-    for (const struct group *group = groups->items; group < groups->items + groups->count; group++)
-        if (!group->doom && !stream_count(db, group->run, &group->outcome.counts, err))
-            return false;
-    return db_commit(db, err);
+    return write_entries(pass, err) && rejects_store(&pass->rejects, db, err) && book(db, groups, err) &&
+           db_commit(db, err);
 }
 
-bool rounds_write(struct groups *groups, const struct reading *reading, bool expects_new,
+/* Without `key`, objects may name one row by different indexes. */
+static bool keys_differ(const struct groups *groups)
+{
+    const struct strings *first = NULL;
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct mapping *mapping = groups->items[i].resolution.mapping;
+        const struct strings *key = mapping ? &mapping->resource->key : NULL;
+        if (key && first && (key->count != first->count || !strings_has_all(first, key)))
+            return true;
+        first = first ?: key;
+    }
+    return false;
+}
+
+bool rounds_write(struct groups *groups, const struct reading *reading, struct experience experience,
                   struct group **culprit, struct error *err)
 {
-    CLEANUP(pass_free) struct pass pass = { reading, .expects_new = expects_new };
-    bool landed = land(&pass, groups, err);
-    db_rollback(reading->db);
-    *culprit = pass.culprit;
-    return landed;
+    for (bool keeps_turns = reading->resource->writer || keys_differ(groups);; keeps_turns = true) {
+        CLEANUP(pass_free)
+        struct pass pass = { reading, .experience = experience, .keeps_turns = keeps_turns };
+        bool landed = land(&pass, groups, err);
+        db_rollback(reading->db);
+        *culprit = pass.culprit;
+        if (!pass.met_conflict)
+            return landed;
+    }
 }

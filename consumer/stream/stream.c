@@ -2,7 +2,9 @@
 
 #include "common/ledger/stream.h"
 #include "common/plugin/columns.h"
-#include "consumer/stream/rounds.h"
+#include "common/writer/history.h"
+
+enum { ALONE_MS = 60000 };
 
 void stream_add(struct stream *stream, struct text message)
 {
@@ -11,20 +13,16 @@ void stream_add(struct stream *stream, struct text message)
 
 static void bury(struct stream *stream, struct text body, const char *reason)
 {
-    struct dead_letter *letter = APPEND(stream->dead, stream->dead_count);
-    buffer_add_text(&letter->body, body);
-    letter->reason = string_copy(reason);
+    strings_intern(&stream->reasons, reason);
+    *APPEND(stream->dead, stream->dead_count) =
+        (struct dead_letter){ body, stream->reasons.items[strings_find(&stream->reasons, reason)] };
 }
 
-static void forget_results(struct stream *stream)
+static void forget_dead(struct stream *stream)
 {
-    for (size_t i = 0; i < stream->dead_count; i++) {
-        buffer_free(&stream->dead[i].body);
-        free(stream->dead[i].reason);
-    }
     free(TAKE(stream->dead));
     stream->dead_count = 0;
-    objects_free(&stream->objects);
+    strings_free(&stream->reasons);
 }
 
 static void forget_table(struct stream *stream)
@@ -48,11 +46,6 @@ static bool learn_table(struct stream *stream, struct db *db, struct error *err)
     CLEANUP(strings_free) struct strings named = { 0 }, folded = { 0 };
     if (!resource->writer || resource->columns.count)
         resolve_expected(resource, stream->table, &named, &folded);
-    /* A path that selects, as in "picture[2]", is there if what it selects from is. */
-    for (size_t i = 0; i < named.count; i++) {
-        named.items[i][strcspn(named.items[i], "[")] = '\0';
-        *APPEND(folded.items, folded.count) = name_fold(named.items[i]);
-    }
     stream->splitter = message_splitter_new(&folded);
     return true;
 }
@@ -60,12 +53,14 @@ static bool learn_table(struct stream *stream, struct db *db, struct error *err)
 static bool give_writer(struct stream *stream, struct db *db, struct group *group, struct error *err)
 {
     const struct resource *resource = stream->resource;
-    const struct mapping *mapping = group->resolution.mapping;
-    struct plugin *plugin = mapping && resource->writer ? plugins_open(stream->plugins, resource, err) : NULL;
-    if (mapping && resource->writer && !plugin && !is_outage(err))
-        return (group->doom = string_copy(err->message));
-    if ((mapping && resource->writer && !plugin) ||
-        !stream_run(db, resource, mapping, stream->plugins->config->retention_ms, &group->run, err))
+    struct mapping *mapping = group->resolution.mapping;
+    struct plugin *plugin = NULL;
+    if (mapping && (!history_prepare(db, mapping, true, err) ||
+                    (resource->writer && !(plugin = plugins_open(stream->plugins, resource, err))))) {
+        group->doom = string_copy(err->message);
+        return !is_outage(err);
+    }
+    if (!stream_run(db, resource, mapping, stream->plugins->config->retention_ms, &group->run, err))
         return false;
     if (mapping)
         group->writer = plugin ? plugin_writer_new(mapping, group->run, plugin)
@@ -79,9 +74,11 @@ static bool write_groups(struct stream *stream, const struct reading *reading, s
     for (struct group *group = groups->items; group < groups->items + groups->count; group++)
         if (!group->doom && !give_writer(stream, reading->db, group, err))
             return false;
-    for (struct group *culprit = NULL; !rounds_write(groups, reading, stream->expects_new, &culprit, err);) {
-        if (is_outage(err) || !culprit)
+    for (struct group *culprit = NULL; !rounds_write(groups, reading, stream->experience, &culprit, err);) {
+        if (is_outage(err) || !culprit) {
+            stream->experience.alone_until_ms = clock_ms() + ALONE_MS;
             return false;
+        }
         culprit->doom = string_copy(err->message);
     }
     struct counts all = { 0 };
@@ -90,32 +87,51 @@ static bool write_groups(struct stream *stream, const struct reading *reading, s
         for (size_t i = 0; i < group->member_count && group->doom; i++)
             bury(stream, object_text(&stream->objects, group->members[i]), group->doom);
     }
-    stream->expects_new = all.inserted && !all.updated && !all.unchanged;
+    stream->applied += groups->object_count;
+    stream->experience.expects_new = all.inserted && !all.updated && !all.unchanged;
+    return true;
+}
+
+/* Again after an outage, since the table decides the objects' shapes. */
+static bool split(struct stream *stream, struct db *db, struct error *err)
+{
+    bool has_table = learn_table(stream, db, err);
+    if (!has_table && is_outage(err))
+        return false;
+    stream->is_split = true;
+    if (!has_table && stream->applied) {
+        while (stream->applied < stream->objects.count)
+            bury(stream, object_text(&stream->objects, stream->applied++), err->message);
+        return true;
+    }
+    objects_free(&stream->objects);
+    for (struct text rest = buffer_text(&stream->bodies); rest.length;) {
+        struct text message = copy_take_value(&rest);
+        if ((!has_table || !message_split(stream->splitter, message, &stream->objects, err)) &&
+            !stream->applied)
+            bury(stream, message, err->message);
+    }
     return true;
 }
 
 static bool apply(struct stream *stream, struct db *db, struct error *err)
 {
-    bool has_table = learn_table(stream, db, err);
-    if (!has_table && is_outage(err))
+    if (!stream->is_split && !split(stream, db, err))
         return false;
-    for (struct text rest = buffer_text(&stream->bodies); rest.length;) {
-        struct text message = copy_take_value(&rest);
-        if (!has_table || !message_split(stream->splitter, message, &stream->objects, err))
-            bury(stream, message, err->message);
-    }
     CLEANUP(groups_free) struct groups groups = { 0 };
     struct reading reading = { db, stream->resource, stream->table, &stream->objects };
-    return !stream->objects.count ||
-           (groups_read(&groups, &reading, err) && write_groups(stream, &reading, &groups, err));
+    return stream_is_done(stream) || (groups_read(&groups, &reading, stream->applied, err) &&
+                                      write_groups(stream, &reading, &groups, err));
 }
 
 bool stream_apply(struct stream *stream, struct db *db, struct error *err)
 {
-    forget_results(stream);
-    bool applied = !stream->bodies.length || apply(stream, db, err);
+    forget_dead(stream);
+    bool applied = apply(stream, db, err);
     /* The cause may be that the table has changed. */
-    if (!applied || stream->dead_count)
+    stream->doubts_table |= stream->dead_count > 0;
+    stream->is_split &= applied;
+    if (!applied)
         forget_table(stream);
     /* Trouble with the ledger itself is no fault of the messages. */
     if (!applied && err->kind != ERROR_STOPPED)
@@ -125,8 +141,13 @@ bool stream_apply(struct stream *stream, struct db *db, struct error *err)
 
 void stream_clear(struct stream *stream)
 {
-    forget_results(stream);
+    if (stream->doubts_table)
+        forget_table(stream);
+    forget_dead(stream);
+    objects_free(&stream->objects);
     buffer_free(&stream->bodies);
+    stream->applied = 0;
+    stream->is_split = stream->doubts_table = false;
 }
 
 void stream_free(struct stream *stream)

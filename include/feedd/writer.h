@@ -53,7 +53,8 @@ struct feedd_row {
 
 /* All the good rows of one chunk. Borrowed until `write` returns. */
 struct feedd_batch {
-    /* A batch may come again, with the same numbers and rows. No other batch has both numbers. */
+    /* A batch may come again, with the same numbers and rows. No other batch has both numbers. Rows from
+     * plain JSON messages come again under new numbers. */
     int64_t run, chunk;
     const struct feedd_column *columns;
     size_t column_count;

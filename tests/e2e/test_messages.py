@@ -1,12 +1,13 @@
 """Plain JSON rows that other programs publish to a resource's queue."""
 import json
 import random
+import signal
 from collections import Counter
 
 import pika
 import pytest
 
-from harness.feedd import EXIT_USAGE, counts
+from harness.feedd import EXIT_USAGE, counts, memory_cap
 from harness.waiting import wait_until
 
 QUEUE = "import.product"
@@ -131,3 +132,84 @@ def test_without_accept_json_they_are_strays(feedd, db, broker):
 def test_the_producer_has_nothing_to_read(feedd):
     assert "no feed" in feedd.producer("--resource=product", status=EXIT_USAGE).stderr
     assert feedd.producer("--all", "--json").json_lines == []
+
+
+def test_a_second_unique_value_goes_by_the_queues_order(feedd, db, broker):
+    db.execute("ALTER TABLE product ADD UNIQUE (name)")
+    feedd.configure(accept_json=True, key=["sku"])
+    publish(broker, {"sku": "A", "name": "x"}, {"sku": "A", "name": "y"}, {"sku": "B", "name": "x"},
+            {"sku": "C", "name": "z", "price": 1}, {"sku": "D", "name": "z"}, {"sku": None, "name": "n"})
+    feedd.drain()
+    assert db.table(columns="sku, name") == [("A", "y"), ("B", "x"), ("C", "z")]
+    assert totals(feedd) == {"inserted": 3, "updated": 1, "rejected": 2}
+
+
+@pytest.mark.parametrize("settings, full, lacking", [
+    ({"columns": {"sku": "sku", "name": "tags[2]"}}, {"sku": "A", "tags": [1, "new"]}, {"sku": "B", "tags": [1]}),
+    ({"each": {"list": "items", "as": "item"}, "columns": {"sku": "item/sku", "name": "item/name"}},
+     {"items": [{"sku": "A", "name": "new"}]}, {"items": [{"sku": "B"}]}),
+    ({}, {"sku": "A", "Name": "other", "name": "new"}, {"sku": "B", "Name": "old"}),
+], ids=["selection", "each", "spelling"])
+def test_an_objects_neighbours_do_not_change_its_fields(feedd, db, broker, settings, full, lacking):
+    db.execute("INSERT INTO product VALUES ('B', 'old')")
+    feedd.configure(accept_json=True, **settings)
+    publish(broker, full, lacking, full)
+    feedd.drain()
+    assert db.table(columns="sku, name") == [("A", "new"), ("B", "old")]
+    assert totals(feedd) == {"inserted": 1, "unchanged": 2}
+
+
+def test_an_empty_list_makes_no_row(feedd, db, broker):
+    feedd.configure(accept_json=True, each={"list": "items", "as": "item"}, columns={"sku": "item/sku"})
+    publish(broker, {"items": []}, {"items": [{"sku": "A"}, {"sku": "B"}]})
+    feedd.drain()
+    assert totals(feedd) == {"inserted": 2}
+
+
+def test_long_arrays_and_many_shapes_take_little_memory(feedd, db, broker):
+    db.execute("ALTER TABLE product " + ", ".join(f"ADD c{bit} int" for bit in range(7)))
+    shapes = [{"sku": "S", **{f"c{bit}": index for bit in range(7) if index >> bit & 1}} for index in range(100)]
+    endless = b"[" + b"{}," * 2_700_000 + b"{}]"
+    publish(broker, shapes, b"no JSON", [{"sku": index} for index in range(25000)], endless)
+    feedd.consumer("--until-empty", env=memory_cap())
+    assert totals(feedd) == {"inserted": 25001, "updated": 99}
+    assert db.rows("SELECT c0, c4, c6 FROM product WHERE sku = 'S'") == [(99, 95, 99)]
+    assert sorted(len(letter.body) for letter in broker.take_all(f"{QUEUE}.error")) == [7, len(endless)]
+
+
+def test_those_given_back_in_an_outage_count_once(relays, feedd, db, broker):
+    feedd.configure({"database": relays["database"].url, "heartbeat": "1s"}, accept_json=True)
+    publish(broker, {"sku": "A"})
+    with db.writes_blocked():
+        feedd.start_consumers(1)
+        db.await_blocked_writers()
+        relays["database"].refuse()
+        relays["database"].cut()
+    broker.await_consumers(0)
+    relays["database"].restore()
+    publish(broker, {"sku": "B"})
+    db.await_rows(2)
+    assert totals(feedd) == {"inserted": 2}
+
+
+def test_several_consumers_count_each_once_across_a_stop(feedd, db, broker):
+    chance = random.Random(1)
+    publish(broker, *([{"sku": chance.randrange(50), chance.choice(["name", "price"]): index}] for index in range(600)))
+    with db.writes_blocked():
+        consumers = [feedd.start("feedd-consumer", "--prefetch=100") for _ in range(3)]
+        db.await_blocked_writers(3)
+        consumers[0].signal(signal.SIGTERM)
+    wait_until(lambda: db.value("SELECT sum(read) FROM feedd.run") >= 600, "all rows")
+    for consumer in consumers:
+        consumer.stop()
+    feedd.drain()
+    assert sum(totals(feedd).values()) == 600
+
+
+def test_corrected_rejects_are_imported(feedd, db, broker):
+    publish(broker, {"sku": "A", "price": "dear"}, {"sku": "B", "price": 1.125})
+    feedd.drain()
+    [run] = runs(feedd)
+    corrected = feedd.write(feedd.ctl("rejects", run["run"]).stdout.replace(",dear", ",2.5"), "rejects.csv")
+    feedd.producer("--resource=product", f"--file={corrected}", "--direct")
+    assert db.table(columns="sku, price::text") == [("A", "2.5"), ("B", "1.125")]

@@ -139,3 +139,13 @@ def test_a_consumer_loads_only_what_its_own_configuration_names(feedd, product):
     feedd.configure()
     feedd.drain()
     assert "no resource product with the writer jsonl" in feedd.status(run)["error"]
+
+
+def test_options_are_neither_shown_nor_stored(feedd, db, broker):
+    configure(feedd, "jsonl", options={"directory": "hunter2"}, accept_json=True)
+    publish(broker, {"a": 1}, {})
+    feedd.load(priced(1))
+    for command in ("check", "resources", "status"):
+        feedd.ctl(command)
+    assert not any("hunter2" in process.stdout + process.stderr for process in feedd.processes)
+    assert "hunter2" not in db.value("SELECT string_agg(run::text, '') FROM feedd.run")
