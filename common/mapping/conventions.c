@@ -79,6 +79,9 @@ void mapping_read_alone(struct mapping *mapping)
     EACH_MAPPED (mapped, mapping) {
         mapped->leaning_spelling = spelling_with(mapped, (struct conventions){ .decimal = "." });
         mapped->leans_for_points_only = true;
+        /* For the run's settings: its corrected rejects must not take a point for a mark of thousands. */
+        if (!mapped->settings->spelling.decimal)
+            mapped->settings->spelling.decimal = string_copy(".");
     }
 }
 

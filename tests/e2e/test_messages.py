@@ -172,7 +172,7 @@ def test_long_arrays_and_many_shapes_take_little_memory(feedd, db, broker):
     endless = b"[" + b"{}," * 2_700_000 + b"{}]"
     publish(broker, shapes, b"no JSON", [{"sku": index} for index in range(25000)], endless)
     feedd.consumer("--until-empty", env=memory_cap())
-    assert totals(feedd) == {"inserted": 25001, "updated": 99}
+    assert db.rows("SELECT sum(inserted), sum(updated) FROM feedd.run") == [(25001, 99)]
     assert db.rows("SELECT c0, c4, c6 FROM product WHERE sku = 'S'") == [(99, 95, 99)]
     assert sorted(len(letter.body) for letter in broker.take_all(f"{QUEUE}.error")) == [7, len(endless)]
 
@@ -206,10 +206,11 @@ def test_several_consumers_count_each_once_across_a_stop(feedd, db, broker):
     assert sum(totals(feedd).values()) == 600
 
 
-def test_corrected_rejects_are_imported(feedd, db, broker):
-    publish(broker, {"sku": "A", "price": "dear"}, {"sku": "B", "price": 1.125})
+def test_corrected_rejects_keep_their_decimal_points(feedd, db, broker):
+    db.execute("ALTER TABLE product ADD weight numeric")
+    publish(broker, {"sku": "A", "price": "dear", "weight": 1.125})
     feedd.drain()
     [run] = runs(feedd)
-    corrected = feedd.write(feedd.ctl("rejects", run["run"]).stdout.replace(",dear", ",2.5"), "rejects.csv")
+    corrected = feedd.write(feedd.ctl("rejects", run["run"]).stdout.replace(',"dear"', ",2"), "rejects.csv")
     feedd.producer("--resource=product", f"--file={corrected}", "--direct")
-    assert db.table(columns="sku, price::text") == [("A", "2.5"), ("B", "1.125")]
+    assert db.table(columns="sku, price, weight::text") == [("A", 2, "1.125")]
