@@ -7,7 +7,7 @@ SANITIZE ?=
 PREFIX ?= /usr/local
 PLUGINDIR = $(PREFIX)/lib/feedd
 
-PACKAGES := libpq librabbitmq libssl libcrypto libconfig yajl libxml-2.0 libxxhash libpcre2-8 icu-i18n libcurl libarchive zlib
+PACKAGES := libpq libmicrohttpd librabbitmq libssl libcrypto libconfig yajl libxml-2.0 libxxhash libpcre2-8 icu-i18n libcurl libarchive zlib
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 INCLUDES = -I. -Iinclude -I$(BUILD) -D_GNU_SOURCE -DFEEDD_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
@@ -18,7 +18,8 @@ LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lunistring -lm
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find $(1) -name '*.c')))
 PROGRAMS := $(addprefix $(BUILD)/bin/,feedd-producer feedd-consumer feeddctl)
 PLUGINS := $(patsubst plugins/%.c,$(BUILD)/lib/feedd/%.so,$(wildcard plugins/*.c))
-EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(shell find common -name '*.sql'))
+PAGE := $(BUILD)/producer/service/page.inc
+EMBEDDED := $(patsubst %,$(BUILD)/%.inc,$(shell find common producer -name '*.sql' -o -name '*.json')) $(PAGE)
 COMMON := $(BUILD)/libcommon.a
 
 .PHONY: all clean install
@@ -50,6 +51,10 @@ $(BUILD)/%.o: %.c | $(EMBEDDED)
 $(BUILD)/%.inc: %
 	@mkdir -p $(@D)
 	{ od -An -v -tx1 $< | sed "s/ \(..\)/'\\\\x\1',/g"; echo 0; } > $@
+
+# The page's files as the items of an array of names and contents.
+$(PAGE): $(patsubst %,$(BUILD)/%.inc,$(wildcard producer/service/page/*))
+	for file in $^; do echo "{ \"$$(basename $$file .inc)\", (const char[]){ $$(cat $$file) } },"; done > $@
 
 install: all
 	install -D --target-directory=$(DESTDIR)$(PREFIX)/bin $(PROGRAMS)

@@ -1,5 +1,6 @@
 #include "common/base/cli.h"
 #include "common/base/log.h"
+#include "common/notify/notifier.h"
 #include "consumer/consumer.h"
 
 static const char usage[] =
@@ -42,7 +43,12 @@ static bool run(int argc, char **argv, struct error *err)
     options.queues = queues;
     if (!options.until_empty && !options.row_limit)
         log_be_verbose();
-    return consume(config, &options, err);
+    bool is_daemon = !options.until_empty && !options.row_limit;
+    CLEANUP(notifier_stopp) struct notifier *notifier = is_daemon ? notifier_start(config) : NULL;
+    bool ended_well = consume(config, &options, err);
+    if (ended_well && !is_daemon)
+        notify_once(config);
+    return ended_well;
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,6 @@
-/* feeddctl status and resources. */
+/* feeddctl status, rejects and resources. */
 #include "common/base/log.h"
+#include "common/ledger/export.h"
 #include "common/ledger/run.h"
 #include "common/ledger/summary.h"
 #include "ctl/command.h"
@@ -61,9 +62,7 @@ static bool show_recent_runs(const struct request *request, struct error *err)
 static bool show_queue(struct inspector *inspector, const char *name, bool as_json, struct error *err)
 {
     struct queue_state queue, errors;
-    CLEANUP(freep) char *error_queue = string_format("%s" ERROR_QUEUE_SUFFIX, name);
-    if (!inspector_queue(inspector, name, &queue, err) ||
-        !inspector_queue(inspector, error_queue, &errors, err))
+    if (!inspector_pair(inspector, name, &queue, &errors, err))
         return false;
     if (!as_json) {
         printf("%-40s %9llu %9llu %12llu\n", name, (unsigned long long)queue.messages,
@@ -167,4 +166,9 @@ bool show_resources(const struct request *request, struct error *err)
         (request->json ? print_resource_json : print_resource)(&resources->items[i], count);
     }
     return true;
+}
+
+bool show_rejects(const struct request *request, struct error *err)
+{
+    return export_rejects(request->db, request->run, request->json, stdout, err);
 }

@@ -45,9 +45,10 @@ static void choose_for_booking(const struct batch *batch, size_t place, bool *ch
 
 static bool book_chosen(struct batch *batch, struct db *db, const bool *chosen, struct error *err)
 {
-    bool booked = runs_begin_starting(db, batch->token, batch->config->broker.heartbeat_ms, err);
+    bool booked = runs_begin_starting(
+        db, batch->token, batch->options->batch ? LEASE_DURABLE : batch->config->broker.heartbeat_ms, err);
     for (size_t i = 0; i < batch->count && booked; i++)
-        booked = !chosen[i] || import_book(&batch->imports[i], db, err);
+        booked = !chosen[i] || import_book(&batch->imports[i], db, !batch->options->batch, err);
     booked = booked && db_commit(db, err);
     db_rollback(db);
     for (size_t i = 0; i < batch->count; i++) {
@@ -97,9 +98,9 @@ static void start(struct batch *batch, size_t place, struct db *db)
 {
     struct import *import = &batch->imports[place];
     struct error *err = &import->failure;
-    import->failed =
-        !import_has_feed(import, err) ||
-        (!batch->options->dry_run && !(book(batch, place, db, err) && check_parents(batch, place, err)));
+    import->failed = !import_has_feed(import, err) ||
+                     (!batch->options->dry_run && !(book(batch, place, db, err) &&
+                                                    (import->is_done || check_parents(batch, place, err))));
     import_start(import, db);
     import->failed_to_start = import->failed;
 }
@@ -204,6 +205,7 @@ static bool prepare(struct batch *batch, const struct selection *selection, stru
 {
     bool is_ordered = find_order(batch, selection, db, err);
     arc4random_buf(&batch->token, sizeof batch->token);
+    batch->token = batch->options->batch ?: batch->token;
     for (size_t i = 0; i < batch->count; i++) {
         struct import *import = &batch->imports[i];
         const struct node *node = is_ordered ? batch->order.sorted[i] : NULL;
@@ -290,4 +292,21 @@ enum exit_status import_all(const struct config *config, const struct selection 
     while (readers)
         pthread_join(threads[--readers], NULL);
     return status;
+}
+
+bool batch_book(const struct config *config, const struct selection *selection,
+                const struct import_options *options, struct db *db, struct error *err)
+{
+    CLEANUP(order_free) struct order order = { 0 };
+    if (!order_build(&order, db, selection, err) ||
+        !runs_begin_starting(db, options->batch, LEASE_DURABLE, err))
+        return false;
+    for (size_t i = 0; i < order.count; i++) {
+        struct import import = { config, order.sorted[i]->resource, order.sorted[i], options->batch,
+                                 .options = options };
+        arc4random_buf(&import.run.token, sizeof import.run.token);
+        if (!import_book(&import, db, true, err))
+            return false;
+    }
+    return true;
 }

@@ -44,6 +44,8 @@ static struct feed_settings feed_of(const struct import *import)
 {
     struct feed_settings feed = feed_with_file(&import->resource->feed, import->options->file);
     feed.share = import->share;
+    feed.label = import->options->label;
+    feed.allowed_urls = import->options->confines_urls ? &import->resource->allowed_urls : NULL;
     return feed;
 }
 
@@ -70,13 +72,19 @@ bool import_has_feed(const struct import *import, struct error *err)
            fail(err, ERROR_CONFIG, "there is no feed to read; set source or command, or pass --file");
 }
 
-/* A run is booked even if its table is missing, so that feeddctl status shows why it failed. */
-bool import_book(struct import *import, struct db *db, struct error *err)
+char *import_source_name(const struct import *import)
 {
     struct feed_settings feed = feed_of(import);
-    CLEANUP(freep) char *source = feed_source_name(&feed);
-    return run_start(db, &(struct run_start){ import->node, import->batch, source, import->options->direct },
-                     &import->run, err);
+    return feed_source_name(&feed) ?: string_copy("none");
+}
+
+/* A run is booked even if its table is missing, so that feeddctl status shows why it failed. */
+bool import_book(struct import *import, struct db *db, bool is_new, struct error *err)
+{
+    CLEANUP(freep) char *source = import_source_name(import);
+    struct run_start start = { import->node, import->batch, source, import->options->direct };
+    return is_new ? run_start(db, &start, &import->run, err)
+                  : run_resume(db, &start, &import->run, &import->is_done, err);
 }
 
 struct storing {
@@ -256,8 +264,8 @@ static void book_failure(struct import *import)
     struct error ignored;
     int64_t deadline_ms = clock_ms() + LAST_WORDS_MS;
     db_set_waiter(import->db, (struct waiter){ last_words_tick, &deadline_ms });
-    /* A signal ends only the waiting for a run that the broker has in full. */
-    bool lives_on = import->published && stop_requested();
+    /* A signal does not end a run that the broker has in full, or that the service will take up again. */
+    bool lives_on = (import->published || import->options->batch) && stop_requested();
     if (lives_on)
         error_prefix(&import->failure, "it goes on, but is no longer waited for");
     import->unreachable =
@@ -274,11 +282,12 @@ void import_start(struct import *import, struct db *db)
     import->plugins.config = import->config;
 
     db_set_waiter(import->db, patience(import).waiter);
-    import->failed =
-        import->failed || !run(import, &import->failure) ||
-        (import->options->direct && import->run.number && !follow(import, ITS_OWN_WORK, &import->failure));
+    if (!import->is_done)
+        import->failed = import->failed || !run(import, &import->failure) ||
+                         (import->options->direct && import->run.number &&
+                          !follow(import, ITS_OWN_WORK, &import->failure));
     release_feed(import);
-    if (import->failed && import->run.number)
+    if (import->failed && import->run.number && !import->is_done)
         book_failure(import);
     import->delivered_ms = clock_ms();
 }

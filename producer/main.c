@@ -1,23 +1,26 @@
 #include "common/base/cli.h"
 #include "common/base/log.h"
+#include "common/notify/notifier.h"
 #include "producer/batch.h"
+#include "producer/service/service.h"
 
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 64, DEFAULT_JOBS = 2, DEFAULT_PARALLEL = 5 };
+enum { MOST_THREADS = 64, DEFAULT_JOBS = 2 };
 
 static const char usage[] =
     "Usage: feedd-producer --resource=NAME... | --group=NAME | --all [OPTION...]\n"
     "       feedd-producer --table=TABLE [--key=COLUMN,...] --file=PATH [OPTION...]\n"
+    "       feedd-producer --serve [--listen=HOST:PORT] [--direct]\n"
     "Reads feeds, compares them with their tables, and publishes the rows that changed.\n"
     "Exit status: 0 all well, 1 a run failed, 2 bad usage or configuration, 3 rows were rejected,\n"
     "4 removals are held.\n";
 
 struct arguments {
     struct strings resources, instances, key;
-    const char *group, *table, *config_path;
-    bool all, json;
+    const char *group, *table, *config_path, *listen;
+    bool all, json, serve;
     struct import_options import;
 };
 
@@ -32,7 +35,7 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
 {
     struct import_options *import = &arguments->import;
     import->jobs = DEFAULT_JOBS;
-    import->parallel = DEFAULT_PARALLEL;
+    import->parallel = UINT64_MAX;
     const struct cli_option known[] = {
         { "resource", "NAME", "import this resource; may be repeated", .list = &arguments->resources },
         { "group", "NAME", "import the resources of this group", .string = &arguments->group },
@@ -53,6 +56,8 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
         { "partial", NULL, "the file is not the whole feed: remove nothing", .flag = &import->partial },
         { "offset", "N", "rows to skip", .number = &import->offset },
         { "limit", "N", "rows to read (0: all)", .number = &import->limit },
+        { "serve", NULL, "run as a service, with an HTTP API and a web page", .flag = &arguments->serve },
+        { "listen", "HOST:PORT", "its address (default 127.0.0.1:9900)", .string = &arguments->listen },
         { "json", NULL, "print each run's summary as a line of JSON", .flag = &arguments->json },
     };
     struct cli cli = { usage, known, .option_count = COUNT_OF(known),
@@ -62,40 +67,32 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
     arguments->config_path = cli.config_path;
     import->direct |= arguments->table != NULL;
     import->wait |= import->direct;
-    if ((arguments->resources.count > 0) + (arguments->group != NULL) + arguments->all +
+    if ((arguments->resources.count > 0) + (arguments->group != NULL) + arguments->all + arguments->serve +
             (arguments->table != NULL) !=
         1)
-        return fail(err, ERROR_CONFIG, "give one of --resource, --group, --all and --table; see --help");
+        return fail(err, ERROR_CONFIG,
+                    "give one of --resource, --group, --all, --table and --serve; see --help");
+    if (arguments->serve ? import->file || import->dry_run || import->partial || import->offset ||
+                               import->limit || arguments->instances.count
+                         : arguments->listen != NULL)
+        return fail(err, ERROR_CONFIG,
+                    "--serve takes only --listen, --direct, --jobs and --parallel, and --listen needs it");
     if (arguments->key.count && !arguments->table)
         return fail(err, ERROR_CONFIG, "--key goes with --table; a resource has the setting key");
     if (arguments->table && !import->file)
         return fail(err, ERROR_CONFIG, "--table needs --file=PATH, or --file=- for standard input");
-    return (MIN(import->jobs, import->parallel) >= 1 &&
-            MAX(import->jobs, import->parallel) <= MOST_THREADS) ||
+    return (MIN(import->jobs, import->parallel) >= 1 && import->jobs <= MOST_THREADS &&
+            (import->parallel <= MOST_THREADS || import->parallel == UINT64_MAX)) ||
            fail(err, ERROR_CONFIG, "--jobs and --parallel must be from 1 to %d", MOST_THREADS);
-}
-
-static void print_json(const struct import *import)
-{
-    struct json *json = json_new();
-    json_open_object(json, NULL);
-    summary_to_json(&import->summary, json);
-    if (import->options->dry_run) {
-        json_bool(json, "dry_run", true);
-        samples_to_json(&import->samples, json);
-    }
-    json_close_object(json);
-    json_print(json);
 }
 
 static void report(const struct import *import, void *arguments)
 {
     bool as_json = ((struct arguments *)arguments)->json;
     const struct summary *summary = &import->summary;
-    CLEANUP(freep)
-    char *name = summary_name(summary);
+    CLEANUP(freep) char *json = as_json ? import_json(import) : NULL;
     if (as_json)
-        print_json(import);
+        puts(json);
     else if (import->options->dry_run || (log_is_verbose() && (summary->run || !import->failed)))
         summary_print(summary, false);
     if (import->options->dry_run && !as_json) {
@@ -103,18 +100,7 @@ static void report(const struct import *import, void *arguments)
         puts("This was a dry run: nothing was written.");
     }
     fflush(stdout);
-    if (summary->error || import->failed)
-        log_error("%s: %s", name, summary->error ? summary->error : import->failure.message);
-    else if (summary->counts.rejected && summary->run)
-        log_warning("%s: %lld of %lld rows rejected; see feeddctl rejects %lld", name,
-                    (long long)summary->counts.rejected, (long long)summary->counts.read,
-                    (long long)summary->run);
-    if (summary_is(summary, "held") && summary->run)
-        log_warning("%s: removals are held: %s; see feeddctl status %lld, then approve or cancel it", name,
-                    summary->hold, (long long)summary->run);
-    if (summary->protected_rows)
-        log_warning("%s: %lld missing rows are protected, and stay; see feeddctl status %lld", name,
-                    (long long)summary->protected_rows, (long long)summary->run);
+    import_log(import);
 }
 
 static struct resource *one_off_resource(struct arguments *arguments)
@@ -127,18 +113,6 @@ static struct resource *one_off_resource(struct arguments *arguments)
     return resource;
 }
 
-/* Resources that only take messages are no concern of --all or --group. */
-static void drop_feedless(struct selection *selection)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < selection->count; i++) {
-        const struct resource *resource = selection->items[i];
-        if (!resource->accepts_json || resource->feed.source || resource->feed.command.count)
-            selection->items[kept++] = resource;
-    }
-    selection->count = kept;
-}
-
 static bool run(int argc, char **argv, enum exit_status *status, struct error *err)
 {
     CLEANUP(arguments_free) struct arguments arguments = { 0 };
@@ -148,6 +122,13 @@ static bool run(int argc, char **argv, enum exit_status *status, struct error *e
     struct config *config = config_load(arguments.config_path, arguments.table != NULL, err);
     if (!config)
         return false;
+    if (arguments.import.parallel == UINT64_MAX)
+        arguments.import.parallel = (uint64_t)config->service.parallel;
+    if (!arguments.import.direct && !arguments.import.dry_run && arguments.serve &&
+        !config_require_broker(config, err))
+        return false;
+    if (arguments.serve)
+        return serve(config, &arguments.import, arguments.listen ?: config->service.listen, err);
     CLEANUP(resource_freep) struct resource *one_off = arguments.table ? one_off_resource(&arguments) : NULL;
     CLEANUP(selection_free) struct selection selection = { 0 };
     if (one_off)
@@ -157,13 +138,15 @@ static bool run(int argc, char **argv, enum exit_status *status, struct error *e
     if (!selection_keep_instances(&selection, &arguments.instances, err))
         return false;
     if (!arguments.resources.count && !arguments.import.file)
-        drop_feedless(&selection);
+        selection_keep_feeds(&selection);
     if (arguments.import.file && selection.count > 1)
         return fail(err, ERROR_CONFIG, "--file stands for one resource's source, but %zu are chosen%s",
                     selection.count, selection.items[0]->instance ? "; name one with --instance" : "");
     if (!arguments.import.direct && !arguments.import.dry_run && !config_require_broker(config, err))
         return false;
     *status = import_all(config, &selection, &arguments.import, report, &arguments);
+    if (!arguments.import.dry_run)
+        notify_once(config);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* What became of rows. In a completed run, `read` is the sum of the six after it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define EACH_COUNT(X) \
@@ -23,4 +24,9 @@ static inline int64_t counts_settled(const struct counts *counts)
 {
     return counts->inserted + counts->updated + counts->unchanged + counts->superseded + counts->skipped +
            counts->rejected;
+}
+
+static inline int64_t counts_percent(const struct counts *counts, bool is_complete)
+{
+    return counts->read ? counts_settled(counts) * 100 / counts->read : is_complete ? 100 : 0;
 }

@@ -16,14 +16,21 @@ struct json *json_new(void)
     return json;
 }
 
-void json_print(struct json *json)
+char *json_finish(struct json *json)
 {
     const unsigned char *data = NULL;
     size_t length = 0;
     yajl_gen_get_buf(json->generator, &data, &length);
-    printf("%.*s\n", (int)length, data);
+    char *text = string_format("%.*s", (int)length, data);
     yajl_gen_free(json->generator);
     free(json);
+    return text;
+}
+
+void json_print(struct json *json)
+{
+    CLEANUP(freep) char *text = json_finish(json);
+    puts(text);
 }
 
 static void add_string(yajl_gen generator, struct text text)
@@ -87,4 +94,23 @@ void json_integer(struct json *json, const char *name, int64_t integer)
 void json_bool(struct json *json, const char *name, bool value)
 {
     yajl_gen_bool(named(json, name), value);
+}
+
+void json_raw(struct json *json, const char *name, const char *value)
+{
+    yajl_gen_number(named(json, name), value, strlen(value));
+}
+
+void json_number(struct json *json, const char *name, double number)
+{
+    CLEANUP(freep) char *text = string_format("%.3f", number);
+    json_raw(json, name, text);
+}
+
+void json_strings(struct json *json, const char *name, const struct strings *strings)
+{
+    json_open_array(json, name);
+    for (size_t i = 0; i < strings->count; i++)
+        json_string(json, NULL, strings->items[i]);
+    json_close_array(json);
 }

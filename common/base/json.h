@@ -1,6 +1,7 @@
 /* Writes JSON. Inside an object each value has a name; elsewhere the name is NULL. */
 #pragma once
 
+#include "common/base/list.h"
 #include "common/base/text.h"
 
 struct json;
@@ -9,6 +10,9 @@ struct json *json_new(void);
 
 /* Prints what was written as one line of standard output, and frees it. */
 void json_print(struct json *json);
+
+/* The same as a string, which the caller frees. */
+char *json_finish(struct json *json);
 
 void json_open_object(struct json *json, const char *name);
 void json_close_object(struct json *json);
@@ -20,3 +24,8 @@ void json_text(struct json *json, const char *name, struct text text);
 void json_string(struct json *json, const char *name, const char *string);
 void json_integer(struct json *json, const char *name, int64_t integer);
 void json_bool(struct json *json, const char *name, bool value);
+void json_number(struct json *json, const char *name, double number); /* to a thousandth */
+void json_strings(struct json *json, const char *name, const struct strings *strings);
+
+/* Text that is JSON already. */
+void json_raw(struct json *json, const char *name, const char *value);

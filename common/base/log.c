@@ -9,7 +9,12 @@
 
 #define CLEAR_LINE "\r\033[K"
 
-static bool verbose;
+static bool verbose, without_progress;
+
+void log_forgo_progress(void)
+{
+    without_progress = true;
+}
 
 void log_be_verbose(void)
 {
@@ -40,7 +45,7 @@ void log_line(enum log_level level, const char *format, ...)
 void log_progress(const char *line)
 {
     struct winsize window;
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0)
+    if (without_progress || ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0)
         return;
     /* A line that wraps could not be replaced. */
     fprintf(stderr, CLEAR_LINE "%.*s", window.ws_col ? window.ws_col - 1 : 79, line);

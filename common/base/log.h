@@ -16,3 +16,6 @@ void log_line(enum log_level level, const char *format, ...) PRINTF(2, 3);
 
 /* On a terminal, shows a line that the next output replaces; "" clears it. */
 void log_progress(const char *line);
+
+/* For a process that works on many things at once. */
+void log_forgo_progress(void);

@@ -105,6 +105,10 @@ const char *inspector_server(const struct inspector *inspector);
 MUST_CHECK bool inspector_queue(struct inspector *inspector, const char *queue, struct queue_state *state,
                                 struct error *err);
 
+/* A queue and its error queue. */
+MUST_CHECK bool inspector_pair(struct inspector *inspector, const char *queue, struct queue_state *state,
+                               struct queue_state *errors, struct error *err);
+
 /* Removes the queue's messages whose id starts with `id_prefix`, and leaves the others. */
 MUST_CHECK bool inspector_discard(struct inspector *inspector, const char *queue, const char *id_prefix,
                                   struct error *err);

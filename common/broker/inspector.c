@@ -73,3 +73,11 @@ void inspector_close(struct inspector *inspector)
         connection_close(&inspector->connection);
     free(inspector);
 }
+
+bool inspector_pair(struct inspector *inspector, const char *queue, struct queue_state *state,
+                    struct queue_state *errors, struct error *err)
+{
+    CLEANUP(freep) char *error_queue = string_format("%s" ERROR_QUEUE_SUFFIX, queue);
+    return inspector_queue(inspector, queue, state, err) &&
+           inspector_queue(inspector, error_queue, errors, err);
+}

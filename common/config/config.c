@@ -161,6 +161,7 @@ struct config *config_load(const char *path, bool optional, struct error *err)
          place += resources_count_instances(&config->resources, place))
         if (!place_next(&config->resources, place, err))
             return NULL;
+    config->path = string_copy(path);
     config->broker.urls = config->broker_urls.items;
     config->broker.url_count = config->broker_urls.count;
     return TAKE(config);
@@ -170,6 +171,7 @@ void config_free(struct config *config)
 {
     settings_release(config_settings, config);
     free(config->unusable);
+    free(config->path);
     free(config);
 }
 
@@ -203,4 +205,15 @@ bool config_select(const struct config *config, const struct strings *names, con
 void selection_free(struct selection *selection)
 {
     free(selection->items);
+}
+
+void selection_keep_feeds(struct selection *selection)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct resource *resource = selection->items[i];
+        if (!resource->accepts_json || resource->feed.source || resource->feed.command.count)
+            selection->items[kept++] = resource;
+    }
+    selection->count = kept;
 }

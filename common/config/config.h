@@ -92,6 +92,8 @@ struct resource {
     char *writer;           /* a plugin's name; NULL for PostgreSQL */
     struct strings options; /* name, value, name, value... */
     bool accepts_json;
+    char *notify_url;
+    struct strings allowed_urls;
     struct strings groups, after;
     char *unusable; /* why its source cannot be read here: a variable that only producers need is unset */
 };
@@ -105,10 +107,15 @@ struct resources {
 size_t resources_count_instances(const struct resources *resources, size_t first);
 
 struct config {
+    char *path; /* of its main file, or NULL */
     char *database, *plugin_folder;
     struct strings broker_urls;
     struct broker_settings broker;
     int64_t give_up_ms, retention_ms, max_attempts;
+    struct service_settings {
+        char *listen, *token_file, *state_folder;
+        int64_t parallel, max_upload;
+    } service;
     struct resources resources;
     char *unusable; /* why the broker cannot be used: a variable in its URL is unset */
 };
@@ -131,6 +138,8 @@ MUST_CHECK bool config_select(const struct config *config, const struct strings 
 /* Drops the instances that are not named, if any are. Resources without instances stay. */
 MUST_CHECK bool selection_keep_instances(struct selection *selection, const struct strings *names,
                                          struct error *err);
+/* Drops the resources that only take messages. */
+void selection_keep_feeds(struct selection *selection);
 void selection_free(struct selection *selection);
 
 /* A resource with every default and nothing else. */

@@ -341,34 +341,55 @@ static bool read_count(const struct setting *setting, const config_setting_t *no
 
 const struct setting_kind kind_count = { read_count, NULL, NULL };
 
-static bool read_duration(const struct setting *setting, const config_setting_t *node, struct origin *origin,
-                          void *field, struct error *err)
+struct unit {
+    const char *name;
+    double size;
+};
+
+/* `units` ends with a zeroed one. The field gets the size times `scale`. */
+static bool read_measure(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                         const struct unit *units, double scale, int64_t *field, struct error *err)
 {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = { { "s", 1 }, { "m", 60 }, { "min", 60 }, { "h", 3600 }, { "d", 86400 } };
     CLEANUP(freep) char *text = read_text(setting, node, origin, err);
     if (!text)
         return false;
     double count = 0;
-    const char *unit = split_unit(text, &count);
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        double seconds = count * units[i].seconds;
-        if (strcmp(unit, units[i].name) == 0 && seconds >= (double)setting->min &&
-            seconds <= (double)setting->max) {
-            *(int64_t *)field = (int64_t)(seconds * 1000);
+    for (const char *name = split_unit(text, &count); units->name; units++) {
+        double size = count * units->size;
+        if (strcmp(name, units->name) == 0 && size >= (double)setting->min && size <= (double)setting->max) {
+            *field = (int64_t)(size * scale);
             return true;
         }
     }
     CLEANUP(freep)
     char *range =
-        string_format("a time such as \"30s\", \"5m\", \"36h\" or \"7d\", from %lld to %lld seconds",
+        string_format(setting->kind == &kind_size
+                          ? "a size such as \"500MB\" or \"10GB\", from %lld to %lld bytes"
+                          : "a time such as \"30s\", \"5m\", \"36h\" or \"7d\", from %lld to %lld seconds",
                       (long long)setting->min, (long long)setting->max);
     return fail_expecting(setting, range, node, origin, err);
 }
 
+static bool read_duration(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                          void *field, struct error *err)
+{
+    static const struct unit units[] = { { "s", 1 },    { "m", 60 },    { "min", 60 },
+                                         { "h", 3600 }, { "d", 86400 }, { 0 } };
+    return read_measure(setting, node, origin, units, 1000, field, err);
+}
+
 const struct setting_kind kind_duration = { read_duration, NULL, NULL };
+
+static bool read_size(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                      void *field, struct error *err)
+{
+    static const struct unit units[] = { { "", 1 },          { "kB", 1e3 },      { "KB", 1e3 },
+                                         { "MB", 1e6 },      { "GB", 1e9 },      { "KiB", 1 << 10 },
+                                         { "MiB", 1 << 20 }, { "GiB", 1 << 30 }, { 0 } };
+    return read_measure(setting, node, origin, units, 1, field, err);
+}
+
+const struct setting_kind kind_size = { read_size, NULL, NULL };
 
 static bool read_amount(const struct setting *setting, const config_setting_t *node, struct origin *origin,
                         void *field, struct error *err)

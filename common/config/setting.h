@@ -45,7 +45,7 @@ struct setting {
 };
 
 extern const struct setting_kind kind_string, kind_strings, kind_bool, kind_count, kind_duration, kind_amount,
-    kind_choice, kind_pairs, kind_group;
+    kind_choice, kind_pairs, kind_group, kind_size;
 extern const struct setting_kind kind_heading;
 
 /* Appends a string in the file's syntax. */

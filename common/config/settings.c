@@ -1,6 +1,7 @@
 /* Every setting, and the two kinds that nest: a configuration's resources and a resource's columns. */
 #include "common/config/config.h"
 #include "common/config/instances.h"
+#include "common/source/url.h"
 #include "common/value/value.h"
 
 enum { DAY = 86400, LONGEST_QUEUE_NAME = 255 - (sizeof ERROR_QUEUE_SUFFIX - 1) };
@@ -20,6 +21,11 @@ const struct setting config_settings[] = {
     { "give_up_after", &kind_duration, AT(give_up_ms), .fallback = "\"5m\"", .min = 1, .max = 30L * DAY },
     { "max_attempts", &kind_count, AT(max_attempts), .fallback = "5", .min = 1, .max = 1000 },
     { "retention", &kind_duration, AT(retention_ms), .fallback = "\"30d\"", .min = 1, .max = 36500L * DAY },
+    { "listen", &kind_string, AT(service.listen), .fallback = "\"127.0.0.1:9900\"" },
+    { "api_token_file", &kind_string, AT(service.token_file), .flags = SETTING_PATH },
+    { "state_dir", &kind_string, AT(service.state_folder), .flags = SETTING_PATH },
+    { "parallel", &kind_count, AT(service.parallel), .fallback = "5", .min = 1, .max = 64 },
+    { "max_upload", &kind_size, AT(service.max_upload), .fallback = "\"10GB\"", .min = 1, .max = 100L << 30 },
     { "plugin_dir", &kind_string, AT(plugin_folder), .flags = SETTING_PATH },
     { "resources", &kind_resources, .offset = AT(resources) },
     { 0 },
@@ -97,6 +103,8 @@ const struct setting resource_settings[] = {
     { "history", &kind_group, AT(history), SETTING_STORED, .members = history_settings },
     { "writer", &kind_string, AT(writer), .flags = SETTING_STORED },
     { "options", &kind_pairs, .offset = AT(options) },
+    { "notify_url", &kind_string, .offset = AT(notify_url) },
+    { "allow_urls", &kind_strings, .offset = AT(allowed_urls) },
     { "accept_json", &kind_bool, .offset = AT(accepts_json) },
     { "queue", &kind_string, .offset = AT(queue) },
     { "chunk_size", &kind_count, AT(chunk_size), .fallback = "10000", .min = 1, .max = 100000000 },
@@ -313,6 +321,14 @@ static bool complete_resource(struct resource *resource, const struct resource *
         free(TAKE(resource->writer));
     if (!(resource->writer ? check_plugin_settings(resource, err) : check_table_settings(resource, err)))
         return false;
+    if (resource->notify_url && !url_is_http(resource->notify_url))
+        return fail(err, ERROR_CONFIG, "notify_url must be an http or https URL");
+    for (size_t i = 0; i < resource->allowed_urls.count; i++)
+        if (!url_is_under(resource->allowed_urls.items[i], &resource->allowed_urls))
+            return fail(err, ERROR_CONFIG,
+                        "item %zu of allow_urls must be like \"https://example.com/feeds/\", with no "
+                        "password or query",
+                        i + 1);
     if (resource->accepts_json && (resource->instance || resource->fill_down.count))
         return fail(err, ERROR_CONFIG, "accept_json goes with neither instances nor fill_down");
     if (resource->each.count && !resource->columns.count)

@@ -30,7 +30,8 @@ struct source *feed_open_source(const struct feed_settings *settings, time_t *mo
     if (settings->command.count)
         return command_open(&settings->command, settings->folder, waiter, err);
     if (is_url(settings->source))
-        return download_open(settings->source, &settings->headers, modified, waiter, err);
+        return download_open(settings->source, &settings->headers, settings->allowed_urls, modified, waiter,
+                             err);
     return file_open(settings->source, modified, waiter, err);
 }
 

@@ -50,6 +50,8 @@ struct feed_settings feed_with_file(const struct feed_settings *settings, const 
 char *feed_source_name(const struct feed_settings *settings)
 {
     const char *source = settings->source;
+    if (settings->label)
+        return string_copy(settings->label);
     if (settings->command.count)
         return string_format("command %.*s", (int)strcspn(settings->command.items[0], " "),
                              settings->command.items[0]);

@@ -25,8 +25,10 @@ struct feed_settings {
     bool member_is_hint;      /* no setting: see feed_with_file */
     struct feed_share *share; /* no setting: see share.h */
     enum feed_totals totals;
-    struct text content; /* no setting: the feed itself, in place of a source */
-    bool is_message;     /* no setting: any member's field may be absent */
+    struct text content;                /* no setting: the feed itself, in place of a source */
+    bool is_message;                    /* no setting: any member's field may be absent */
+    const char *label;                  /* no setting: what messages call the source, if not its own name */
+    const struct strings *allowed_urls; /* no setting: where a caller of the service may point it */
     char *format;
     char *encoding;
     char *delimiter;

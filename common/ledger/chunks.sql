@@ -7,8 +7,11 @@ DECLARE
     free boolean := pg_try_advisory_xact_lock(feedd.lock_key(format('chunk %s %s', run_id, chunk_number)));
     r feedd.run;
 BEGIN
-    SELECT * INTO r FROM feedd.run WHERE id = run_id AND token = run_token AND settings IS NOT NULL;
-    IF NOT FOUND THEN
+    PERFORM pg_advisory_xact_lock_shared(feedd.lock_key('run ' || run_id));
+    SELECT * INTO r FROM feedd.run WHERE id = run_id;
+    IF run_token = ANY (r.former_tokens) THEN
+        RETURN 'drop';
+    ELSIF r.token IS DISTINCT FROM run_token OR r.settings IS NULL THEN
         RETURN 'unknown';
     ELSIF r.finished_at IS NOT NULL
           OR EXISTS (SELECT FROM feedd.chunk WHERE run = run_id AND number = chunk_number AND state IN ('applied', 'dead')) THEN

@@ -92,7 +92,8 @@ bool lease_take(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct erro
         "INSERT INTO feedd.batch (token, owner, lease) VALUES ($1, $2, $3::bigint * interval '1 ms') "
         "ON CONFLICT (token) DO UPDATE SET owner = $2, lease = excluded.lease, renewed_at = "
         "clock_timestamp()",
-        DB_INT(batch), DB_TEXT(owner), DB_INT(LEASE_HEARTBEATS * heartbeat_ms)));
+        DB_INT(batch), DB_TEXT(heartbeat_ms == LEASE_DURABLE ? "" : owner),
+        DB_INT(heartbeat_ms == LEASE_DURABLE ? LEASE_DURABLE_MS : LEASE_HEARTBEATS * heartbeat_ms)));
 }
 
 bool runs_expire(struct db *db, struct error *err)

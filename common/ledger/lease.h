@@ -7,6 +7,9 @@
 /* A process that has not renewed for this many heartbeats is taken for dead. */
 enum { LEASE_HEARTBEATS = 3 };
 
+/* In place of a heartbeat, for a batch that a restarted service will take up. It then has no process. */
+enum { LEASE_DURABLE = 0, LEASE_DURABLE_MS = 10 * 60 * 1000 };
+
 /* Books the batch as this process's. It may be repeated. */
 MUST_CHECK bool lease_take(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err);
 

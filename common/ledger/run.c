@@ -29,17 +29,32 @@ bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
     DB_RESULT result = db_query(
         db, err,
         "INSERT INTO feedd.run (token, batch, resource, instance, after, parents, deletes, deletes_last, "
-        "queue, source, target, format) "
-        "VALUES ($1, $2, $3, $4, $5, feedd.find_parents($2, $3, $4, $5, $6), $7, $8, $9, $10, $11, $12) "
+        "queue, source, target, format, notifies) "
+        "VALUES ($1, $2, $3, $4, $5, feedd.find_parents($2, $3, $4, $5, $6), $7, $8, $9, $10, $11, $12, $13) "
         "ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id",
         DB_INT(run->token), DB_INT(start->batch), DB_TEXT(resource->name),
         DB_TEXT(resource->instance ? resource->instance : ""), DB_TEXT(after), DB_TEXT(parent_tables),
         DB_BOOL(resource->missing.action == MISSING_DELETE), DB_BOOL(node->deletes_last),
         DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source),
-        DB_TEXT(node->table ? node->table->sql : NULL), DB_INT(CHUNK_FORMAT));
+        DB_TEXT(node->table ? node->table->sql : NULL), DB_INT(CHUNK_FORMAT), DB_BOOL(resource->notify_url));
     if (result)
         run->number = db_int(result, 0, "id");
     return result != NULL;
+}
+
+bool run_resume(struct db *db, const struct run_start *start, struct run_id *run, bool *is_done,
+                struct error *err)
+{
+    const struct resource *resource = start->node->resource;
+    DB_RESULT result = db_query(
+        db, err,
+        "SELECT id, feedd.resume(id, $4) FROM feedd.run WHERE batch = $1 AND resource = $2 AND instance = $3",
+        DB_INT(start->batch), DB_TEXT(resource->name), DB_TEXT(resource->instance ?: ""), DB_INT(run->token));
+    if (!PQntuples(result))
+        return result && fail(err, ERROR_FAILED, "its run is no longer in the ledger");
+    run->number = db_int(result, 0, "id");
+    *is_done = !db_bool(result, 0, "resume");
+    return true;
 }
 
 bool run_table_is_settled(struct db *db, struct run_id run, const struct mapping *mapping, bool *settled,
@@ -151,7 +166,7 @@ bool run_reopen(struct db *db, struct run_id *run, char **queue, struct error *e
 PGresult *runs_recent(struct db *db, int count, struct error *err)
 {
     return db_script(db, err,
-                     "(SELECT id FROM feedd.run ORDER BY id DESC LIMIT %d) "
+                     "(SELECT id FROM feedd.run WHERE preview IS NULL ORDER BY id DESC LIMIT %d) "
                      "UNION SELECT id FROM feedd.run WHERE finished_at IS NULL ORDER BY id DESC",
                      count);
 }

@@ -22,6 +22,10 @@ MUST_CHECK bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heart
 MUST_CHECK bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
                           struct error *err);
 
+/* The same for a run that the service has numbered before. `*is_done`: it must not be read again. */
+MUST_CHECK bool run_resume(struct db *db, const struct run_start *start, struct run_id *run, bool *is_done,
+                           struct error *err);
+
 /* Whether no earlier run can still write the table, so that what a scan sees will hold. */
 MUST_CHECK bool run_table_is_settled(struct db *db, struct run_id run, const struct mapping *mapping,
                                      bool *settled, struct error *err);

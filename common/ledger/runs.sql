@@ -99,6 +99,7 @@ BEGIN
         RETURN false;
     END IF;
     PERFORM feedd.void_held(r) FROM feedd.run r WHERE id = run_id;
+    INSERT INTO feedd.notice (run) SELECT id FROM feedd.run WHERE id = run_id AND notifies;
     -- A run with dead letters keeps its books, for a retry.
     IF NOT EXISTS (SELECT FROM feedd.chunk WHERE run = run_id AND state = 'dead') THEN
         DELETE FROM feedd.chunk WHERE run = run_id;
@@ -145,11 +146,15 @@ BEGIN
     END IF;
 END $$;
 
+CREATE OR REPLACE FUNCTION feedd.expiry() RETURNS text LANGUAGE sql IMMUTABLE AS $$
+    SELECT 'its producer died or lost the database before it was done; run it again'
+$$;
+
 -- Fails the runs whose producers have stopped renewing, and the children of failed runs. After a restart, producers
 -- get a lease's time to come back.
 CREATE OR REPLACE FUNCTION feedd.expire() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM feedd.end_run(id, 'failed', 'its producer died or lost the database before it was done; run it again')
+    PERFORM feedd.end_run(id, 'failed', feedd.expiry())
     FROM (SELECT id FROM feedd.run r JOIN feedd.batch b ON b.token = r.batch
           WHERE finished_at IS NULL AND chunks IS NULL
             AND greatest(renewed_at, pg_postmaster_start_time()) + lease < now()
@@ -223,15 +228,61 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- Takes a run of the service back to its start, under a new token, unless it needs its producer no more or a later
+-- one has overtaken it. Returns whether it is to be read.
+CREATE OR REPLACE FUNCTION feedd.resume(run_id bigint, new_token bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    r feedd.run;
+BEGIN
+    IF (SELECT chunks IS NOT NULL FROM feedd.run WHERE id = run_id) THEN
+        RETURN false;
+    END IF;
+    -- Waits for the chunks that are being applied.
+    PERFORM pg_advisory_xact_lock(feedd.lock_key('run ' || run_id));
+    SELECT * INTO r FROM feedd.run WHERE id = run_id FOR UPDATE;
+    IF r.finished_at IS NOT NULL AND (r.error IS DISTINCT FROM feedd.expiry() OR feedd.successor(r) IS NOT NULL) THEN
+        RETURN false;
+    END IF;
+    DELETE FROM feedd.chunk WHERE run = run_id;
+    DELETE FROM feedd.reject WHERE run = run_id;
+    DELETE FROM feedd.deferred WHERE run = run_id;
+    DELETE FROM feedd.keys WHERE run = run_id;
+    UPDATE feedd.run
+    SET former_tokens = CASE WHEN settings IS NULL THEN former_tokens ELSE former_tokens || token END, token = new_token,
+        status = 'reading', error = NULL, finished_at = NULL, settings = NULL, rewrites = NULL, removal = NULL,
+        written = false, hold = NULL, sample = '{}', sent = 0, read = 0, inserted = 0, updated = 0, unchanged = 0,
+        superseded = 0, skipped = 0, rejected = 0, removed = 0, deferred = 0, dead = 0, missing = 0, protected = 0
+    WHERE id = run_id;
+    RETURN true;
+END $$;
+
+-- What an ended run adds to the metrics' counters.
+CREATE OR REPLACE FUNCTION feedd.amounts(r feedd.run) RETURNS TABLE (metric text, label text, amount numeric)
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM (VALUES
+        ('rows', 'inserted', r.inserted::numeric), ('rows', 'updated', r.updated), ('rows', 'unchanged', r.unchanged),
+        ('rows', 'superseded', r.superseded), ('rows', 'skipped', r.skipped), ('rows', 'rejected', r.rejected),
+        ('rows', 'removed', r.removed), ('runs', r.status, (r.finished_at IS NOT NULL AND r.batch <> 0)::int),
+        ('run_seconds', r.status, CASE WHEN r.batch <> 0 THEN extract(epoch FROM r.finished_at - r.started_at)::numeric END)
+    ) amounts (metric, label, amount)
+    WHERE r.preview IS NULL AND (metric = 'rows' OR amount > 0 AND r.status <> 'held')
+$$;
+
 -- Forgets the runs that ended more than `age` ago, but for each resource's last. Returns how many.
 CREATE OR REPLACE FUNCTION feedd.prune(age interval, only_resource text) RETURNS bigint LANGUAGE sql AS $$
     WITH runs AS (
-        DELETE FROM feedd.run WHERE id = ANY (ARRAY(
+        DELETE FROM feedd.run gone WHERE id = ANY (ARRAY(
             SELECT id FROM feedd.run r
             WHERE finished_at < now() - age AND (only_resource IS NULL OR resource = only_resource)
-              AND EXISTS (SELECT FROM feedd.run WHERE resource = r.resource AND instance = r.instance AND id > r.id)
+              AND EXISTS (SELECT FROM feedd.run WHERE resource = r.resource AND instance = r.instance AND id > r.id
+                            AND (preview IS NULL OR r.preview IS NOT NULL))
             FOR UPDATE SKIP LOCKED))
-        RETURNING id, batch
+        RETURNING id, batch, resource, gone
+    ), totals AS (
+        INSERT INTO feedd.total AS t SELECT resource, metric, label, sum(amount) FROM runs, feedd.amounts(gone)
+        GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+        ON CONFLICT (resource, metric, label) DO UPDATE SET amount = t.amount + excluded.amount
+    ), notices AS (DELETE FROM feedd.notice WHERE run = ANY (ARRAY(SELECT id FROM runs))
     ), batches AS (
         DELETE FROM feedd.batch b WHERE token IN (SELECT batch FROM runs)
           AND NOT EXISTS (SELECT FROM feedd.run WHERE batch = b.token AND id NOT IN (SELECT id FROM runs))

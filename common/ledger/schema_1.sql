@@ -57,6 +57,14 @@ CREATE TABLE feedd.run (
     hold         text,                          -- why they need approval
     sample       text[] NOT NULL DEFAULT '{}',  -- of the held or protected rows
 
+    -- The service's.
+    former_tokens bigint[] NOT NULL DEFAULT '{}', -- from before a restart; their chunks are dropped
+    request      bigint,                        -- the same for the runs that a caller sees as one batch
+    request_group text,
+    request_ref  text,
+    preview      text,                          -- of a dry run: '' at first, and then its summary
+    notifies     boolean NOT NULL DEFAULT false,
+
     started_at   timestamptz NOT NULL DEFAULT now(),
     progress_at  timestamptz NOT NULL DEFAULT now(),
     finished_at  timestamptz
@@ -64,6 +72,7 @@ CREATE TABLE feedd.run (
 CREATE INDEX run_open ON feedd.run (id) WHERE finished_at IS NULL;
 CREATE INDEX run_open_by_instance ON feedd.run (instance) WHERE finished_at IS NULL;
 CREATE INDEX run_by_resource ON feedd.run (resource, instance, id);
+CREATE INDEX run_by_request ON feedd.run (request) WHERE request IS NOT NULL;
 CREATE INDEX run_by_batch ON feedd.run (batch);
 
 -- Chunk 0 is the last pass, 2^30 the survey of removals, and the later ones remove. These have no body.
@@ -108,3 +117,20 @@ CREATE TABLE feedd.keys (
     PRIMARY KEY (run, kind, number)
 );
 ALTER TABLE feedd.keys ALTER keys SET STORAGE EXTERNAL;
+
+-- The runs whose notify_url has yet to hear of their end.
+CREATE TABLE feedd.notice (
+    id       bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    run      bigint NOT NULL,
+    attempts integer NOT NULL DEFAULT 0,
+    due_at   timestamptz NOT NULL DEFAULT now()
+);
+
+-- What pruned runs have done, so that the metrics' counters never fall.
+CREATE TABLE feedd.total (
+    resource text NOT NULL,
+    metric   text NOT NULL,
+    label    text NOT NULL,
+    amount   numeric NOT NULL,
+    PRIMARY KEY (resource, metric, label)
+);

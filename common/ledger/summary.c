@@ -19,6 +19,8 @@ bool summary_load(struct db *db, int64_t run, struct summary *summary, struct er
         .run = run,
         .resource = db_string_copy(result, 0, "resource"),
         .instance = db_string_copy(result, 0, "instance"),
+        .preview = db_string_copy(result, 0, "preview"),
+        .request = db_int(result, 0, "request"),
         .is_written = db_bool(result, 0, "written"),
         .missing = db_int(result, 0, "missing"),
         .protected_rows = db_int(result, 0, "protected"),
@@ -85,7 +87,7 @@ void summary_free(struct summary *summary)
 {
     char *strings[] = { summary->resource, summary->status,     summary->error,       summary->source,
                         summary->table,    summary->started_at, summary->finished_at, summary->dead_reason,
-                        summary->instance, summary->hold };
+                        summary->instance, summary->hold,       summary->preview };
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         free(strings[i]);
     for (size_t i = 0; i < summary->group_count; i++) {
@@ -110,14 +112,6 @@ static void json_run(struct json *json, const char *name, int64_t run)
         json_integer(json, name, run);
     else
         json_string(json, name, NULL);
-}
-
-static void json_strings(struct json *json, const char *name, const struct strings *strings)
-{
-    json_open_array(json, name);
-    for (size_t i = 0; i < strings->count; i++)
-        json_string(json, NULL, strings->items[i]);
-    json_close_array(json);
 }
 
 static void groups_to_json(const struct summary *summary, struct json *json)
@@ -146,6 +140,15 @@ void summary_to_json(const struct summary *summary, struct json *json)
 #define PUT(name) json_integer(json, #name, summary->counts.name);
     EACH_COUNT(PUT)
 #undef PUT
+    int64_t processed = counts_settled(&summary->counts), total = summary->counts.read;
+    json_integer(json, "processed", processed);
+    json_integer(json, "total", total);
+    json_integer(
+        json, "percent",
+        counts_percent(&summary->counts, summary_is(summary, "completed") || summary_is(summary, "held")));
+    json_string(json, "phase", summary->is_written ? "removals" : "rows");
+    json_number(json, "seconds", summary->seconds);
+    json_run(json, "batch", summary->request);
     json_integer(json, "sent", summary->sent);
     json_run(json, "waiting_for", summary->waiting_for);
     json_integer(json, "dead_chunks", summary->dead_chunks);

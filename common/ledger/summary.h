@@ -19,6 +19,8 @@ struct summary {
     int64_t sent, waiting_for, dead_chunks;
     char *dead_reason;
     struct strings unmatched;
+    char *preview;   /* of the service's dry run: empty until it is its whole JSON */
+    int64_t request; /* the first run of its batch, where the service made one */
     bool is_written; /* its last phase has begun */
     int64_t missing, protected_rows;
     char *hold;

@@ -1,9 +1,10 @@
 -- What is told of run $1.
 SELECT read, inserted, updated, unchanged, superseded, skipped, rejected, removed,
        resource, nullif(instance, '') AS instance, status, r.error, source, target, sent, feedd.blocker(r),
+       preview, (SELECT min(id) FROM feedd.run WHERE request = r.request) AS request,
        written, missing, protected, hold, dead.*, listed.*,
        to_char(started_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') AS started,
-       to_char(finished_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') AS finished,
+       to_char(CASE WHEN preview IS DISTINCT FROM '' THEN finished_at END AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') AS finished,
        extract(epoch FROM coalesce(finished_at, now()) - started_at) AS seconds
 FROM feedd.run r
 LEFT JOIN unnest(unmatched, sample) AS listed (field, key) ON true,

@@ -5,7 +5,6 @@
 #include "common/source/unpack.h"
 #include "common/source/url.h"
 
-#include <pthread.h>
 #include <sys/param.h>
 
 enum { ATTEMPTS = 4, FIRST_PAUSE_MS = 500, LONGEST_PAUSE_SECONDS = 120 };
@@ -19,6 +18,7 @@ struct download {
     CURL *curl;
     struct curl_slist *headers;
     struct spool *body;
+    const struct strings *allowed;
 };
 
 static size_t take_bytes(const char *bytes, size_t size, size_t count, void *context)
@@ -164,6 +164,9 @@ static bool fetch(struct download *download, struct error *err)
 {
     const char *url = download->url;
     for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+        if (download->allowed && !url_is_under(url, download->allowed))
+            return fail(err, ERROR_FAILED, "%s is not under the resource's allow_urls",
+                        redirects ? "it redirects to a URL that" : "it");
         aim_at(download, url, redirects > 0);
         if (!transfer(download, err))
             return false;
@@ -200,11 +203,6 @@ static bool fetch_patiently(struct download *download, struct error *err)
     return true;
 }
 
-static void start_libcurl(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
-
 static void free_body(void *body)
 {
     spool_free(body);
@@ -220,15 +218,18 @@ static void download_free(struct download *download)
         free_body(download->body);
 }
 
-struct source *download_open(const char *url, const struct strings *headers, time_t *modified,
-                             struct waiter waiter, struct error *err)
+struct source *download_open(const char *url, const struct strings *headers, const struct strings *allowed,
+                             time_t *modified, struct waiter waiter, struct error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_libcurl);
+    url_start_libcurl();
     CLEANUP(download_free)
-    struct download download = {
-        url, waiter, err, curl_multi_init(), curl_easy_init(), .body = allocate(1, sizeof(struct spool))
-    };
+    struct download download = { url,
+                                 waiter,
+                                 err,
+                                 curl_multi_init(),
+                                 curl_easy_init(),
+                                 .body = allocate(1, sizeof(struct spool)),
+                                 .allowed = allowed };
     for (size_t i = 0; i < headers->count; i++)
         download.headers = curl_slist_append(download.headers, headers->items[i]);
     set_options(&download);

@@ -6,6 +6,8 @@
 
 #include <time.h>
 
-/* `*modified` is the server's word on it, or -1. No error quotes the URL or a header. */
-MUST_CHECK struct source *download_open(const char *url, const struct strings *headers, time_t *modified,
-                                        struct waiter waiter, struct error *err);
+/* With `allowed`, it and each redirect must be under one of those. `*modified` is the server's word on it, or
+ * -1. No error quotes the URL or a header. */
+MUST_CHECK struct source *download_open(const char *url, const struct strings *headers,
+                                        const struct strings *allowed, time_t *modified, struct waiter waiter,
+                                        struct error *err);

@@ -1,6 +1,7 @@
 #include "common/source/url.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <string.h>
 
 static size_t scheme_length(const char *source)
@@ -56,4 +57,45 @@ bool url_shares_server(const char *url, const char *other)
 {
     return have_same(url, other, CURLUPART_HOST) && have_same(url, other, CURLUPART_PORT) &&
            (have_same(url, other, CURLUPART_SCHEME) || strncasecmp(other, "https:", strlen("https:")) == 0);
+}
+
+bool url_is_http(const char *url)
+{
+    CLEANUP(freep) char *scheme = is_url(url) ? url_part(url, CURLUPART_SCHEME) : NULL;
+    return scheme && (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0);
+}
+
+/* libcurl has resolved the plain dot segments. What is left was escaped, once or more, for the server to
+ * resolve. */
+static bool may_climb(const char *path)
+{
+    return strstr(path, "/..") || strchr(path, '\\') || strcasestr(path, "%2e") || strcasestr(path, "%2f") ||
+           strcasestr(path, "%5c") || strstr(path, "%25");
+}
+
+bool url_is_under(const char *url, const struct strings *prefixes)
+{
+    CLEANUP(freep) char *path = is_url(url) ? url_part(url, CURLUPART_PATH) : NULL;
+    CLEANUP(freep) char *host = url_part(url, CURLUPART_HOST), *user = url_part(url, CURLUPART_USER);
+    for (size_t i = 0; i < prefixes->count && path && host && !user && !may_climb(path); i++) {
+        const char *prefix = prefixes->items[i];
+        CLEANUP(freep) char *start = strpbrk(prefix, "?#") ? NULL : url_part(prefix, CURLUPART_PATH);
+        size_t length = start ? strlen(start) : 0;
+        if (length && have_same(prefix, url, CURLUPART_SCHEME) && url_shares_server(prefix, url) &&
+            strncmp(path, start, length) == 0 &&
+            (start[length - 1] == '/' || !path[length] || path[length] == '/'))
+            return true;
+    }
+    return false;
+}
+
+static void start_libcurl(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+void url_start_libcurl(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_libcurl);
 }

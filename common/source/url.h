@@ -1,7 +1,7 @@
 /* What feedd needs to know of a URL. */
 #pragma once
 
-#include "common/base/base.h"
+#include "common/base/list.h"
 
 #include <curl/curl.h>
 
@@ -15,3 +15,12 @@ char *url_shown(const char *url);
 
 /* Whether what is meant for `url` may be sent to `other`: the same server, at most moved on to TLS. */
 bool url_shares_server(const char *url, const char *other);
+
+bool url_is_http(const char *url);
+
+/* Whether it is on a prefix's server and below its path, and has nothing that could lead a server elsewhere.
+ */
+bool url_is_under(const char *url, const struct strings *prefixes);
+
+/* Call before libcurl is used; any thread may, at any time. */
+void url_start_libcurl(void);

@@ -1,16 +1,21 @@
-/* feeddctl rejects. */
-#include "common/ledger/rejects.h"
+#include "common/ledger/export.h"
 
 #include "common/feed/corrections.h"
 #include "common/feed/series.h"
+#include "common/ledger/rejects.h"
 #include "common/ledger/summary.h"
-#include "ctl/command.h"
 
 #include <csv.h>
 
+struct printing {
+    struct strings fields;
+    FILE *out;
+};
+
 static void print_json(void *context, const struct reject *reject)
 {
-    const struct strings *fields = context;
+    const struct strings *fields = &((struct printing *)context)->fields;
+    FILE *out = ((struct printing *)context)->out;
     struct json *json = json_new();
     json_open_object(json, NULL);
     json_integer(json, "line", (int64_t)series_line(reject->record.line));
@@ -23,48 +28,48 @@ static void print_json(void *context, const struct reject *reject)
         json_text(json, fields->items[i], reject->record.fields[i]);
     json_close_object(json);
     json_close_object(json);
-    json_print(json);
+    CLEANUP(freep) char *line = json_finish(json);
+    fprintf(out, "%s\n", line);
 }
 
-static void print_cell(const char *before, struct text text)
+static void print_cell(FILE *out, const char *before, struct text text)
 {
     CLEANUP(buffer_free) struct buffer cell = { 0 };
     corrections_guard(text, &cell);
-    fputs(before, stdout);
+    fputs(before, out);
     if (cell.length)
-        csv_fwrite(stdout, cell.data, cell.length);
+        csv_fwrite(out, cell.data, cell.length);
 }
 
 static void print_csv(void *context, const struct reject *reject)
 {
-    const struct strings *fields = context;
-    fputs(SERIES_LINE_SHOW(reject->record.line), stdout);
-    print_cell(",", reject->column);
+    const struct strings *fields = &((struct printing *)context)->fields;
+    FILE *out = ((struct printing *)context)->out;
+    fputs(SERIES_LINE_SHOW(reject->record.line), out);
+    print_cell(out, ",", reject->column);
     CLEANUP(buffer_free) struct buffer error = { 0 };
     buffer_add_text(&error, reject->error);
     if (reject->record.problem.length)
         corrections_seal(reject->record.fields, fields->count, &error);
-    print_cell(",", buffer_text(&error));
+    print_cell(out, ",", buffer_text(&error));
     for (size_t i = 0; i < fields->count; i++)
-        print_cell(",", reject->record.fields[i]);
-    putchar('\n');
+        print_cell(out, ",", reject->record.fields[i]);
+    fputc('\n', out);
 }
 
-bool show_rejects(const struct request *request, struct error *err)
+bool export_rejects(struct db *db, int64_t run, bool as_json, FILE *out, struct error *err)
 {
     CLEANUP(summary_free) struct summary summary = { 0 };
     CLEANUP(strings_free) struct strings fields = { 0 };
-    if (!summary_load(request->db, request->run, &summary, err) ||
-        !rejects_fields(request->db, request->run, &fields, err))
+    if (!summary_load(db, run, &summary, err) || !rejects_fields(db, run, &fields, err))
         return false;
-    if (!request->json) {
+    if (!as_json) {
         /* Without the byte-order mark, Excel would not read it as UTF-8. */
-        printf("\uFEFF" CORRECTIONS_LINE "," CORRECTIONS_COLUMN "," CORRECTIONS_ERROR,
-               (long long)request->run);
+        fprintf(out, "\uFEFF" CORRECTIONS_LINE "," CORRECTIONS_COLUMN "," CORRECTIONS_ERROR, (long long)run);
         for (size_t i = 0; i < fields.count; i++)
-            print_cell(",", text_of(fields.items[i]));
-        putchar('\n');
+            print_cell(out, ",", text_of(fields.items[i]));
+        fputc('\n', out);
     }
-    return rejects_each(request->db, request->run, fields.count, request->json ? print_json : print_csv,
-                        &fields, err);
+    return rejects_each(db, run, fields.count, as_json ? print_json : print_csv,
+                        &(struct printing){ fields, out }, err);
 }

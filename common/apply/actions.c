@@ -1,0 +1,66 @@
+#include "common/apply/actions.h"
+
+#include "common/apply/apply.h"
+#include "common/base/log.h"
+#include "common/ledger/removals.h"
+#include "common/ledger/run.h"
+#include "common/ledger/summary.h"
+
+bool action_approve(const struct config *config, struct db *db, int64_t run, struct error *err)
+{
+    uint64_t batch = 0;
+    bool is_direct = false;
+    arc4random_buf(&batch, sizeof batch);
+    if (!removals_approve(db, run, batch, config->broker.heartbeat_ms, &is_direct, err))
+        return false;
+    if (!is_direct)
+        return true;
+    CLEANUP(lease_stopp) struct lease *lease = lease_start(config, batch, NULL, NULL, err);
+    struct retry retry = { .limit_ms = config->give_up_ms, .waiter.tick = stop_tick };
+    CLEANUP(applier_freep)
+    struct applier *applier =
+        applier_new(&(struct applier_settings){ db, config->max_attempts, .retry = retry });
+    for (bool found = lease != NULL; found;)
+        if (!applier_take_parked(applier, run, &found, err))
+            return false;
+    return lease != NULL;
+}
+
+bool action_cancel(const struct config *config, struct db *db, int64_t run, struct error *err)
+{
+    (void)config;
+    CLEANUP(summary_free) struct summary summary = { 0 };
+    bool ended = false;
+    if (!run_end(db, run, "cancelled", "cancelled on request", &ended, err) ||
+        !summary_load(db, run, &summary, err))
+        return false;
+    return ended || (summary.preview ? fail(err, ERROR_FAILED, "run %lld is a dry run, and writes nothing",
+                                            (long long)run)
+                                     : fail(err, ERROR_FAILED, "run %lld has already ended: it is %s",
+                                            (long long)run, summary.status));
+}
+
+/* The ledger has its own copies, so these only have to stop looking like work to do. */
+static bool discard_dead_letters(const struct config *config, const char *queue, struct run_id run,
+                                 struct error *err)
+{
+    CLEANUP(freep) char *error_queue = string_format("%s" ERROR_QUEUE_SUFFIX, queue);
+    CLEANUP(freep) char *prefix = chunk_id_prefix(run);
+    CLEANUP(inspector_closep)
+    struct inspector *inspector =
+        config_require_broker(config, err) ? inspector_open(&config->broker, err) : NULL;
+    return inspector && inspector_discard(inspector, error_queue, prefix, err);
+}
+
+bool action_retry(const struct config *config, struct db *db, int64_t number, struct error *err)
+{
+    struct run_id run = { .number = number };
+    CLEANUP(summary_free) struct summary summary = { 0 };
+    CLEANUP(freep) char *queue = NULL;
+    if (!summary_load(db, number, &summary, err) || !run_reopen(db, &run, &queue, err))
+        return false;
+    /* Before the commit, lest a chunk that fails again lose its new dead letter too. */
+    if (!discard_dead_letters(config, queue, run, err))
+        log_warning("its old dead letters stay in %s" ERROR_QUEUE_SUFFIX ": %s", queue, err->message);
+    return db_commit(db, err);
+}

@@ -1,0 +1,26 @@
+/* The service's own entries: what ties runs to a request, and dry runs, which wait for nothing and are in no
+ * list. */
+#pragma once
+
+#include "common/config/config.h"
+#include "common/ledger/summary.h"
+
+/* In the caller's transaction. */
+MUST_CHECK bool request_add_preview(struct db *db, uint64_t batch, const struct resource *resource,
+                                    const char *source, struct error *err);
+
+/* In the same. Makes the runs one batch for the caller, if `is_batch`, and gives the first one's number. */
+MUST_CHECK bool request_name(struct db *db, uint64_t batch, bool is_batch, const char *group, const char *ref,
+                             int64_t *first, struct error *err);
+
+/* 0 if there is none. */
+MUST_CHECK bool request_find_preview(struct db *db, uint64_t batch, const struct resource *resource,
+                                     int64_t *run, struct error *err);
+MUST_CHECK bool request_end_preview(struct db *db, const struct summary *summary, const char *json,
+                                    struct error *err);
+
+/* Fails those of its runs that still need a producer. */
+MUST_CHECK bool request_abandon(struct db *db, uint64_t batch, const char *why, struct error *err);
+
+/* Cancels the runs of the batch that `run` is in. `*any`: some had not ended. */
+MUST_CHECK bool request_cancel(struct db *db, int64_t run, bool *any, struct error *err);

@@ -1,0 +1,10 @@
+/* libmicrohttpd's callbacks: from a request's line to its handler. */
+#pragma once
+
+#include "producer/service/http.h"
+
+enum MHD_Result route_request(void *service, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *body, size_t *body_length,
+                              void **context);
+void route_completed(void *service, struct MHD_Connection *connection, void **context,
+                     enum MHD_RequestTerminationCode why);

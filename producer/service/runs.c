@@ -1,0 +1,114 @@
+/* The calls on one run or batch. */
+#include "common/apply/actions.h"
+#include "common/base/spool.h"
+#include "common/ledger/export.h"
+#include "common/ledger/report.h"
+#include "common/ledger/requests.h"
+#include "producer/service/pool.h"
+#include "producer/service/views.h"
+
+#include <fcntl.h>
+
+static char *load(const struct exchange *exchange, reporter *report, struct error *err)
+{
+    LOAN loan = pool_borrow(exchange->service->pool, err);
+    return loan.db ? report(loan.db, exchange->number, &(bool){ false }, err) : NULL;
+}
+
+static enum MHD_Result show(struct exchange *exchange, reporter *report)
+{
+    struct error err;
+    CLEANUP(freep) char *json = load(exchange, report, &err);
+    return json ? http_send_json(exchange, MHD_HTTP_OK, json) : http_fail(exchange, MHD_HTTP_NOT_FOUND, &err);
+}
+
+enum MHD_Result show_run(struct exchange *exchange)
+{
+    return show(exchange, report_run);
+}
+
+enum MHD_Result show_batch(struct exchange *exchange)
+{
+    return show(exchange, report_batch);
+}
+
+/* On a connection of its own, since an approval under --direct takes as long as its removals. */
+static enum MHD_Result act(struct exchange *exchange, run_action *action, reporter *report)
+{
+    const struct config *config = exchange->config;
+    struct error err;
+    CLEANUP(freep) char *before = load(exchange, report, &err);
+    if (!before)
+        return http_fail(exchange, MHD_HTTP_NOT_FOUND, &err);
+    CLEANUP(db_freep)
+    struct db *db =
+        db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ .tick = stop_tick });
+    return action(config, db, exchange->number, &err) ? show(exchange, report)
+                                                      : http_fail(exchange, MHD_HTTP_CONFLICT, &err);
+}
+
+enum MHD_Result cancel_run(struct exchange *exchange)
+{
+    return act(exchange, action_cancel, report_run);
+}
+
+enum MHD_Result retry_run(struct exchange *exchange)
+{
+    return act(exchange, action_retry, report_run);
+}
+
+enum MHD_Result approve_run(struct exchange *exchange)
+{
+    return act(exchange, action_approve, report_run);
+}
+
+static bool cancel_all(const struct config *config, struct db *db, int64_t batch, struct error *err)
+{
+    (void)config;
+    bool any = false;
+    return request_cancel(db, batch, &any, err) &&
+           (any || fail(err, ERROR_FAILED, "batch %lld has already ended", (long long)batch));
+}
+
+enum MHD_Result cancel_batch(struct exchange *exchange)
+{
+    return act(exchange, cancel_all, report_batch);
+}
+
+struct download {
+    struct spool spool;
+    struct error err;
+};
+
+static ssize_t add_to_spool(void *context, const char *bytes, size_t length)
+{
+    struct download *download = context;
+    return spool_append(&download->spool, (struct text){ bytes, length }, &download->err) ? (ssize_t)length
+                                                                                          : 0;
+}
+
+/* Through a file, so that neither memory nor a connection to the database depends on a slow reader. */
+enum MHD_Result show_rejects(struct exchange *exchange)
+{
+    struct download download = { .err = { ERROR_TRANSIENT, "there is no memory for the download" } };
+    FILE *out = fopencookie(&download, "w", (cookie_io_functions_t){ .write = add_to_spool });
+    LOAN loan = out ? pool_borrow(exchange->service->pool, &download.err) : (struct loan){ 0 };
+    bool is_found = loan.db && export_rejects(loan.db, exchange->number, false, out, &download.err);
+    bool is_whole = is_found && fflush(out) == 0 && !ferror(out);
+    if (out)
+        fclose(out);
+    struct MHD_Response *response =
+        is_whole
+            ? MHD_create_response_from_fd64(download.spool.size, fcntl(download.spool.fd, F_DUPFD_CLOEXEC, 0))
+            : NULL;
+    spool_free(&download.spool);
+    if (!response)
+        return http_fail(exchange, is_found ? MHD_HTTP_INSUFFICIENT_STORAGE : MHD_HTTP_NOT_FOUND,
+                         &download.err);
+    CLEANUP(freep)
+    char *disposition =
+        string_format("attachment; filename=\"rejects-%lld.csv\"", (long long)exchange->number);
+    MHD_add_response_header(response, "Content-Type", "text/csv; charset=utf-8");
+    MHD_add_response_header(response, "Content-Disposition", disposition);
+    return http_send(exchange, MHD_HTTP_OK, response);
+}

@@ -1,0 +1,145 @@
+#include "producer/service/service.h"
+
+#include "common/base/log.h"
+#include "common/ledger/lease.h"
+#include "common/notify/notifier.h"
+#include "producer/service/auth.h"
+#include "producer/service/depths.h"
+#include "producer/service/events.h"
+#include "producer/service/files.h"
+#include "producer/service/jobs.h"
+#include "producer/service/pool.h"
+#include "producer/service/routes.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { IDLE_SECONDS = 30, TEND_EVERY_MS = 1000, CONNECTION_MEMORY_BYTES = 128 << 10 };
+
+/* By default each configuration has its own, so that two services never take up each other's uploads. */
+static char *state_folder(const struct config *config)
+{
+    const char *given = config->service.state_folder ?: getenv("STATE_DIRECTORY"),
+               *state = getenv("XDG_STATE_HOME");
+    if (given)
+        return string_copy(given);
+    CLEANUP(freep) char *path = realpath(config->path, NULL);
+    CLEANUP(freep)
+    char *base = state && *state ? string_copy(state)
+                                 : string_format("%s/.local/state", getenv("HOME") ?: "/nonexistent");
+    return string_format("%s/feedd/%08x", base, (unsigned)XXH3_64bits(path, path ? strlen(path) : 0));
+}
+
+static int listen_on(const struct addrinfo *found)
+{
+    int listener = socket(found->ai_family, found->ai_socktype | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener < 0 ||
+        (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0 &&
+         bind(listener, found->ai_addr, found->ai_addrlen) == 0 && listen(listener, SOMAXCONN) == 0))
+        return listener;
+    int cause = errno;
+    close(listener);
+    errno = cause;
+    return -1;
+}
+
+/* A port alone is on loopback. */
+static int open_listener(const char *address, struct error *err)
+{
+    const char *colon = strrchr(address, ':'), *port = colon ? colon + 1 : address;
+    int bracket = *address == '[';
+    CLEANUP(freep)
+    char *host = colon > address + bracket
+                     ? string_format("%.*s", (int)(colon - address) - 2 * bracket, address + bracket)
+                     : string_copy("127.0.0.1");
+    struct addrinfo *found = NULL;
+    int problem =
+        *port && strtoul(port, NULL, 10) <= UINT16_MAX
+            ? getaddrinfo(host, port,
+                          &(struct addrinfo){ .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM },
+                          &found)
+            : EAI_SERVICE;
+    int listener = problem ? -1 : listen_on(found);
+    if (listener < 0)
+        error_set(err, ERROR_CONFIG, "cannot listen on %s: %s; give another HOST:PORT with --listen", address,
+                  problem ? gai_strerror(problem) : strerror(errno));
+    if (found)
+        freeaddrinfo(found);
+    return listener;
+}
+
+static void announce(int listener)
+{
+    struct sockaddr_storage address;
+    socklen_t length = sizeof address;
+    char host[NI_MAXHOST], port[NI_MAXSERV];
+    if (getsockname(listener, (struct sockaddr *)&address, &length) == 0 &&
+        getnameinfo((struct sockaddr *)&address, length, host, sizeof host, port, sizeof port,
+                    NI_NUMERICHOST | NI_NUMERICSERV) == 0)
+        log_info(strchr(host, ':') ? "listening on http://[%s]:%s" : "listening on http://%s:%s", host, port);
+}
+
+/* With --direct there may be no consumer to notice the runs of dead producers. */
+static void tend(struct service *service)
+{
+    struct retry outage = { .waiter.tick = stop_tick };
+    struct error err;
+    do {
+        LOAN loan = pool_borrow(service->pool, &err);
+        jobs_tend(service->jobs, loan.db);
+        if (loan.db && runs_expire(loan.db, &err))
+            outage = (struct retry){ .waiter = outage.waiter };
+        else if (!loan.db)
+            (void)!retry_after(&outage, &err);
+    } while (wait_ms(TEND_EVERY_MS, outage.waiter, &err));
+}
+
+static bool run_daemon(struct service *service, const char *address, struct error *err)
+{
+    int listener = open_listener(address, err);
+    if (listener < 0)
+        return false;
+    struct MHD_Daemon *daemon = MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL | MHD_USE_ITC, 0, NULL,
+        NULL, route_request, service, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
+        route_completed, service, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        (size_t)CONNECTION_MEMORY_BYTES, MHD_OPTION_END);
+    if (!daemon)
+        return fail(err, ERROR_FAILED,
+                    "cannot start the HTTP server; raise the limits on tasks and open files");
+    announce(listener);
+    CLEANUP(notifier_stopp) struct notifier *notifier = notifier_start(service->config);
+    tend(service);
+    MHD_stop_daemon(daemon);
+    return true;
+}
+
+bool serve(const struct config *config, const struct import_options *options, const char *address,
+           struct error *err)
+{
+    log_be_verbose();
+    log_forgo_progress();
+    int lock = -1;
+    struct service service = { config,
+                               options,
+                               state_folder(config),
+                               .watches = watches_new(),
+                               .depths = depths_new(),
+                               .pool = pool_new(config, POOL_SIZE) };
+    bool served = folder_take(service.folder, &lock, err) &&
+                  (service.token = auth_load_token(config, service.folder, err)) &&
+                  (service.jobs = jobs_new(&service, err)) && run_daemon(&service, address, err);
+    if (service.jobs)
+        jobs_free(service.jobs);
+    if (lock >= 0)
+        close(lock);
+    pool_free(service.pool);
+    depths_free(service.depths);
+    watches_free(service.watches);
+    free(service.token);
+    free(service.folder);
+    return served;
+}

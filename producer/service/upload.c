@@ -1,0 +1,216 @@
+#include "producer/service/upload.h"
+
+#include "common/ledger/report.h"
+#include "common/source/url.h"
+#include "producer/service/files.h"
+#include "producer/service/jobs.h"
+#include "producer/service/pool.h"
+
+#include <ctype.h>
+
+/* No answer can be sent in mid-body. This much of a refused one is read, so that the caller may hear why. */
+enum { MOST_DISCARDED_BYTES = 64 << 20, LONGEST_LABEL = 200 };
+
+struct upload {
+    struct job *job;
+    struct new_file file;
+    uint64_t discarded;
+    unsigned refusal; /* a status, or 0 */
+    struct error err;
+};
+
+void upload_free(struct upload *upload)
+{
+    job_freep(&upload->job);
+    new_file_close(&upload->file);
+    free(upload);
+}
+
+static bool refuse(struct upload *upload, unsigned status)
+{
+    upload->refusal = status;
+    return false;
+}
+
+static bool check_size(const struct exchange *exchange, uint64_t size)
+{
+    struct upload *upload = exchange->upload;
+    int64_t most = exchange->config->service.max_upload;
+    return size <= (uint64_t)most ||
+           fail(&upload->err, ERROR_FAILED,
+                "the body is larger than max_upload (%lld bytes); compress it, or raise that",
+                (long long)most) ||
+           refuse(upload, MHD_HTTP_CONTENT_TOO_LARGE);
+}
+
+/* One supplier's file must not pass for another's, nor for a feed of another kind. */
+static bool may_share_a_file(const struct selection *selection, struct error *err)
+{
+    const struct resource *first = selection->items[0], *with_instance = first;
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct resource *resource = selection->items[i];
+        if (!resources_overlap(resource, with_instance))
+            return fail(err, ERROR_CONFIG, "a file is for one instance; name it with ?instance=");
+        with_instance = resource->instance ? resource : with_instance;
+        if (strcmp(resource->feed.source ?: "", first->feed.source ?: "") != 0 &&
+            !(resource->feed.member && first->feed.member))
+            return fail(
+                err, ERROR_CONFIG,
+                "%s and %s have different sources, so one file cannot stand for both; send each its own",
+                first->name, resource->name);
+    }
+    return true;
+}
+
+/* `is_final`: it is known whether there is a body. */
+static bool check_job(const struct exchange *exchange, bool is_final, size_t *count)
+{
+    struct upload *upload = exchange->upload;
+    const struct job *job = upload->job;
+    struct error *err = &upload->err;
+    CLEANUP(assignment_free) struct assignment assignment = { 0 };
+    if (!job_assign(job, exchange->service, exchange->config, &assignment, err))
+        return refuse(upload, MHD_HTTP_NOT_FOUND);
+    *count = assignment.selection.count;
+    for (size_t i = 0; i < *count; i++) {
+        const struct resource *resource = assignment.selection.items[i];
+        if (job->url && !url_is_under(job->url, &resource->allowed_urls))
+            return fail(err, ERROR_FAILED, "the URL is not under allow_urls of resource %s",
+                        resource->name) ||
+                   refuse(upload, MHD_HTTP_FORBIDDEN);
+    }
+    if (job->url && job->upload)
+        return fail(err, ERROR_CONFIG, "give a body or ?url=, not both") ||
+               refuse(upload, MHD_HTTP_BAD_REQUEST);
+    bool is_sound =
+        (*count || !is_final || fail(err, ERROR_CONFIG, "no resource of the group has a source")) &&
+        (!assignment.file || may_share_a_file(&assignment.selection, err)) &&
+        (!is_final || *count > 1 ||
+         import_has_feed(
+             &(struct import){ .resource = assignment.selection.items[0], .options = &assignment.options },
+             err));
+    return is_sound || refuse(upload, MHD_HTTP_BAD_REQUEST);
+}
+
+/* The extension helps to tell the format. Nothing else of the caller's goes into a file's name. */
+static void name_upload(const struct exchange *exchange)
+{
+    struct job *job = exchange->upload->job;
+    const char *name = http_parameter(exchange, "name") ?: "", *extension = strrchr(name, '.') ?: "";
+    bool is_plain = *extension && strlen(extension) <= strlen(".ndjson");
+    for (const char *at = extension + is_plain; is_plain && *at; at++)
+        is_plain = isalnum((uint8_t)*at);
+    char shown[LONGEST_LABEL];
+    text_show_in(text_of(name), shown, sizeof shown);
+    job->upload = string_format(UPLOAD_PREFIX "%s%s", job->batch, is_plain ? extension : "");
+    job->label = string_format("upload%s%s", *shown ? " " : "", shown);
+}
+
+static bool read_request(struct exchange *exchange)
+{
+    static const char *const known[] = { "partial", "dry_run", "url", "instance", "name", "ref", NULL };
+    struct upload *upload = exchange->upload;
+    struct job *job = upload->job;
+    struct error *err = &upload->err;
+    job->url = string_copy(http_parameter(exchange, "url"));
+    job->instance = string_copy(http_parameter(exchange, "instance"));
+    if (!http_only(exchange, known, err) || !http_flag(exchange, "partial", &job->partial, err) ||
+        !http_flag(exchange, "dry_run", &job->dry_run, err))
+        return refuse(upload, MHD_HTTP_BAD_REQUEST);
+    if (strncasecmp(http_header(exchange, "Content-Type") ?: "", "multipart/", strlen("multipart/")) == 0)
+        return fail(err, ERROR_FAILED,
+                    "send the feed itself as the body, not a form: curl --data-binary @FILE") ||
+               refuse(upload, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE);
+    if (jobs_waiting(exchange->service->jobs) >= MOST_WAITING_JOBS)
+        return fail(err, ERROR_FAILED, "%d requests are waiting already; try again later",
+                    MOST_WAITING_JOBS) ||
+               refuse(upload, MHD_HTTP_SERVICE_UNAVAILABLE);
+    uint64_t size = strtoull(http_header(exchange, "Content-Length") ?: "0", NULL, 10);
+    /* A named file that is empty must not start a run of the configured source. */
+    if (size || http_parameter(exchange, "name"))
+        name_upload(exchange);
+    return check_size(exchange, size) && check_job(exchange, false, &(size_t){ 0 });
+}
+
+static enum MHD_Result begin(struct exchange *exchange, bool is_group)
+{
+    struct upload *upload = exchange->upload = allocate(1, sizeof *upload);
+    upload->job = job_new();
+    *(is_group ? &upload->job->group : &upload->job->resource) = string_copy(exchange->name);
+    return read_request(exchange) ? MHD_YES
+                                  : http_refuse(exchange, upload->refusal, "%s", upload->err.message);
+}
+
+enum MHD_Result begin_resource_upload(struct exchange *exchange)
+{
+    return begin(exchange, false);
+}
+
+enum MHD_Result begin_group_upload(struct exchange *exchange)
+{
+    return begin(exchange, true);
+}
+
+static bool store(const struct exchange *exchange, struct text bytes)
+{
+    struct upload *upload = exchange->upload;
+    if (!upload->job->upload)
+        name_upload(exchange);
+    CLEANUP(freep)
+    char *path =
+        upload->file.path ? NULL : string_format("%s/%s", exchange->service->folder, upload->job->upload);
+    return check_size(exchange, upload->file.size + bytes.length) &&
+           (((!path || new_file_open(&upload->file, path, &upload->err)) &&
+             new_file_add(&upload->file, bytes, &upload->err)) ||
+            refuse(upload, MHD_HTTP_INSUFFICIENT_STORAGE));
+}
+
+bool upload_add(struct exchange *exchange, struct text bytes)
+{
+    struct upload *upload = exchange->upload;
+    if (!upload->refusal && store(exchange, bytes))
+        return true;
+    new_file_close(&upload->file);
+    return (upload->discarded += bytes.length) <= MOST_DISCARDED_BYTES;
+}
+
+static bool keep(const struct exchange *exchange)
+{
+    struct upload *upload = exchange->upload;
+    return !upload->job->upload ||
+           (store(exchange, text_of("")) &&
+            (new_file_keep(&upload->file, &upload->err) || refuse(upload, MHD_HTTP_INSUFFICIENT_STORAGE)));
+}
+
+/* The job is safe by now, so the answer is 202 even if the database has just gone. */
+static enum MHD_Result answer(struct exchange *exchange, bool is_batch, int64_t first)
+{
+    struct error err;
+    LOAN loan = pool_borrow(exchange->service->pool, &err);
+    CLEANUP(freep)
+    char *report =
+        loan.db ? (is_batch ? report_batch : report_run)(loan.db, first, &(bool){ false }, &err) : NULL;
+    if (!report)
+        report = string_format("{\"%s\":%lld,\"status\":\"reading\"}", is_batch ? "batch" : "run",
+                               (long long)first);
+    CLEANUP(freep)
+    char *location = string_format("/api/%s/%lld", is_batch ? "batches" : "runs", (long long)first);
+    struct MHD_Response *response = http_text(text_of(report), "application/json");
+    if (response)
+        MHD_add_response_header(response, "Location", location);
+    return http_send(exchange, MHD_HTTP_ACCEPTED, response);
+}
+
+enum MHD_Result finish_upload(struct exchange *exchange)
+{
+    struct upload *upload = exchange->upload;
+    size_t count = 0;
+    if (upload->refusal || !check_job(exchange, true, &count) || !keep(exchange))
+        return http_refuse(exchange, upload->refusal, "%s", upload->err.message);
+    bool is_batch = upload->job->group || count > 1;
+    int64_t first = 0;
+    if (!jobs_submit(exchange->service->jobs, TAKE(upload->job), is_batch, http_parameter(exchange, "ref"),
+                     &first, &upload->err))
+        return http_fail(exchange, MHD_HTTP_INTERNAL_SERVER_ERROR, &upload->err);
+    return answer(exchange, is_batch, first);
+}
