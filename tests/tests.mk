@@ -33,7 +33,7 @@ C_FILES := $(sort $(shell find common producer consumer ctl include plugins test
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 .PHONY: demo up down test test-newest chaos fuzz bench format
-.PHONY: lint lint-all lint-format lint-python lint-shell $(TIDY_GOALS)
+.PHONY: lint lint-all lint-format lint-page lint-python lint-shell $(TIDY_GOALS)
 
 demo:
 	scripts/packages build servers
@@ -90,10 +90,14 @@ lint:
 	scripts/packages build lint
 	$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-all
 
-lint-all: lint-format lint-python lint-shell $(TIDY_GOALS)
+lint-all: lint-format lint-page lint-python lint-shell $(TIDY_GOALS)
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
+
+lint-page:
+	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2022 --lib es2022,dom,dom.iterable \
+		producer/service/page/*.js
 
 lint-python:
 	/usr/bin/python3 -m flake8 tests scripts/run-tests
