@@ -54,7 +54,7 @@ export function overview(signal) {
     const headings = ["Resource", "Last run", "Changes", ...(service.direct ? [] : ["#Queued chunks", "#Consumers"])];
     update(warning, queueWarning(service, service.resources));
     update(list, service.resources.length ? table(headings, service.resources.map(each => overviewRow(service, each)))
-                                          : empty("No resources yet. “feeddctl init FILE” proposes one for a feed."));
+                                          : empty("No resources yet. “feeddctl init FILE” proposes one."));
   });
   return html("div", {}, html("h1", {}, "Resources"),
     html("p", { class: "lead" }, "Choose one to import a file or to see its history."), warning, list);

@@ -70,7 +70,7 @@ class Browser:
         self.driver.execute_script(DROP_FILE, self.find(".drop"), name, text)
 
     def downloaded(self):
-        [path] = wait_until(lambda: [path for path in self.downloads.glob("*.csv") if path.stat().st_size], "a download")
+        [path] = wait_until(lambda: [csv for csv in self.downloads.glob("*.csv") if csv.stat().st_size], "a download")
         return path
 
     def complaints(self):
