@@ -26,7 +26,7 @@ struct feed_settings {
     struct feed_share *share; /* no setting: see share.h */
     enum feed_totals totals;
     struct text content;                /* no setting: the feed itself, in place of a source */
-    bool is_message;                    /* no setting: any member's field may be absent */
+    bool is_message;                    /* no setting: records are alike; members may lack fields */
     const char *label;                  /* no setting: what messages call the source, if not its own name */
     const struct strings *allowed_urls; /* no setting: where a caller of the service may point it */
     char *format;

@@ -94,8 +94,10 @@ static void add_line(struct buffer *lines, struct text object)
 {
     buffer_add_text(lines, object);
     /* Valid JSON has line breaks only as spacing. */
-    for (char *at = lines->data + lines->length - object.length; at < lines->data + lines->length; at++)
-        *at = (char)(*at == '\n' || *at == '\r' ? ' ' : *at);
+    char *end = lines->data + lines->length;
+    for (const char *mark = "\n\r"; *mark; mark++)
+        for (char *at = end - object.length; (at = memchr(at, *mark, (size_t)(end - at)));)
+            *at = ' ';
     buffer_add_byte(lines, '\n');
 }
 
@@ -121,6 +123,7 @@ static bool read_members(struct group *group, const struct reading *reading, boo
 static void halve(struct groups *groups, size_t place)
 {
     struct group *second = APPEND(groups->items, groups->count), *first = &groups->items[place];
+    second->shape = first->shape;
     second->member_count = first->member_count / 2;
     first->member_count -= second->member_count;
     second->members = allocate(second->member_count, sizeof *second->members);
@@ -137,7 +140,8 @@ static bool read_group(struct groups *groups, size_t place, const struct reading
         forget_rows(group);
         if (err->kind == ERROR_TRANSIENT || err->kind == ERROR_STOPPED)
             return false;
-        if (err->kind == ERROR_CONFIG || is_unmappable || group->member_count == 1) {
+        /* Objects without any wanted field all fail alike. */
+        if (err->kind == ERROR_CONFIG || is_unmappable || !group->shape || group->member_count == 1) {
             *(err->kind == ERROR_CONFIG ? &group->doom : &group->refusal) = string_copy(err->message);
             break;
         }

@@ -214,3 +214,21 @@ def test_corrected_rejects_keep_their_decimal_points(feedd, db, broker):
     corrected = feedd.write(feedd.ctl("rejects", run["run"]).stdout.replace(',"dear"', ",2"), "rejects.csv")
     feedd.producer("--resource=product", f"--file={corrected}", "--direct")
     assert db.table(columns="sku, price, weight::text") == [("A", 2, "1.125")]
+
+
+def test_none_is_lost_with_the_broker_in_mid_transaction(relays, feedd, db, broker):
+    feedd.configure({"broker": relays["broker"].url}, accept_json=True)
+    publish(broker, *({"sku": index % 10, "price": index} for index in range(100)))
+    with db.writes_blocked():
+        consumer = feedd.start("feedd-consumer", "--prefetch=20", "--until-empty")
+        db.await_blocked_writers()
+        relays["broker"].cut()
+    consumer.expect()
+    assert db.table(columns="price") == [(price,) for price in range(90, 100)]
+    broker.assert_drained()
+
+
+def test_empty_objects_are_rejected_together(feedd, broker):
+    publish(broker, [{}] * 20000)
+    feedd.drain()
+    assert totals(feedd) == {"rejected": 20000}

@@ -149,3 +149,10 @@ def test_options_are_neither_shown_nor_stored(feedd, db, broker):
         feedd.ctl(command)
     assert not any("hunter2" in process.stdout + process.stderr for process in feedd.processes)
     assert "hunter2" not in db.value("SELECT string_agg(run::text, '') FROM feedd.run")
+
+
+def test_jsonl_stays_json_with_numbers_that_json_lacks(feedd):
+    feedd.direct = True
+    configure(feedd, "jsonl", options={"directory": "out"}, columns={"n": {"type": "numeric"}})
+    feedd.load("n\n.5\nNaN\n-Infinity\n", status=EXIT_REJECTS)
+    assert written(feedd) == [{"n": 0.5}]

@@ -109,7 +109,8 @@ bool tree_read(const struct syntax *syntax, struct decoder *decoder, const struc
     if (!source_keep(decoder->source, err))
         return false;
     /* A sink that expects nothing in particular wants to hear of everything. */
-    for (uint64_t bytes = sink->expects ? SURVEY_BYTES : 0; survey(&tree, bytes, err); bytes = 0) {
+    uint64_t enough = settings->is_message ? 1 : SURVEY_BYTES;
+    for (uint64_t bytes = sink->expects ? enough : 0; survey(&tree, bytes, err); bytes = 0) {
         enum outcome outcome = attempt(&tree, err);
         if (outcome != READ_AGAIN)
             return outcome == READ_DONE;
