@@ -26,6 +26,13 @@ struct consumer {
     uint64_t rows;
 };
 
+static bool may_go_on(const struct consumer *consumer, struct error *err)
+{
+    const struct consumer_options *options = consumer->options;
+    return stop_tick(NULL, err) && (!options->is_outdated || !options->is_outdated(options->context) ||
+                                    fail(err, ERROR_STOPPED, "reloading"));
+}
+
 /* While it works on a chunk. A signal must not cut that short. */
 static bool working_tick(void *context, struct error *err)
 {
@@ -45,7 +52,7 @@ static bool waiting_tick(void *context, struct error *err)
         consumer->waiting_since_ms = clock_ms();
     if (clock_ms() - consumer->waiting_since_ms > 2 * consumer->config->broker.heartbeat_ms)
         subscription_release(consumer->subscription);
-    return working_tick(consumer, err) && stop_tick(NULL, err);
+    return working_tick(consumer, err) && may_go_on(consumer, err);
 }
 
 static bool idle_tick(void *context, struct error *err)
@@ -199,7 +206,7 @@ static bool turn(struct consumer *consumer, struct error *err)
 static bool loop(struct consumer *consumer, struct error *err)
 {
     struct retry retry = patience(consumer);
-    while (!consumer->done && stop_tick(NULL, err)) {
+    while (!consumer->done && may_go_on(consumer, err)) {
         if (turn(consumer, err)) {
             if (retry.first_failure_ms)
                 log_info("back at work");
@@ -217,35 +224,44 @@ static bool loop(struct consumer *consumer, struct error *err)
     return consumer->done || err->kind == ERROR_STOPPED;
 }
 
-/* Before any connection, so that a wrong plugin shows at once. */
-static bool prepare_resources(struct consumer *consumer, struct error *err)
+bool consumer_check(const struct config *config, const struct selection *selection, struct error *err)
+{
+    CLEANUP(plugins_free) struct plugins plugins = { .config = config };
+    CLEANUP(strings_free) struct strings streaming = { 0 };
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct resource *resource = selection->items[i];
+        if (!plugins_try(&plugins, resource, err))
+            return fail_at(err, "resource %s", resource->name);
+        if (resource->accepts_json && strings_has(&streaming, resource->queue))
+            return fail(err, ERROR_CONFIG,
+                        "two resources with accept_json share the queue %s; give each its own",
+                        resource->queue);
+        if (resource->accepts_json)
+            strings_add(&streaming, resource->queue);
+    }
+    return config_require_broker(config, err);
+}
+
+static void prepare_streams(struct consumer *consumer)
 {
     const struct consumer_options *options = consumer->options;
     unsigned prefetch = options->prefetch ? (unsigned)options->prefetch : GATHER_PREFETCH;
-    consumer->plugins.config = consumer->config;
     consumer->gather =
         (struct gather){ consumer->config, allocate(options->queues.count, sizeof(struct stream)),
                          options->queues.count, .most = MAX(prefetch / 2, 1) };
     for (size_t i = 0; i < options->selection.count; i++) {
         const struct resource *resource = options->selection.items[i];
         size_t queue = strings_find(&options->queues, resource->queue);
-        if (!plugins_try(&consumer->plugins, resource, err))
-            return fail_at(err, "resource %s", resource->name);
         if (!resource->accepts_json)
             continue;
-        if (consumer->gather.streams[queue].resource)
-            return fail(err, ERROR_CONFIG,
-                        "two resources with accept_json share the queue %s; give each its own",
-                        resource->queue);
         consumer->gather.streams[queue] = (struct stream){ resource, .plugins = &consumer->plugins };
         subscription_set_prefetch(consumer->subscription, queue, prefetch);
     }
-    return true;
 }
 
 bool consume(const struct config *config, const struct consumer_options *options, struct error *err)
 {
-    struct consumer consumer = { .config = config, .options = options };
+    struct consumer consumer = { .config = config, .options = options, .plugins.config = config };
     CLEANUP(subscription_freep)
     struct subscription *subscription = consumer.subscription =
         subscription_new(&config->broker, (const char *const *)options->queues.items, options->queues.count,
@@ -260,7 +276,8 @@ bool consume(const struct config *config, const struct consumer_options *options
     consumer.watch =
         (struct watch){ db, subscription, &options->queues, .heartbeat_ms = config->broker.heartbeat_ms };
     watch_init(&consumer.watch);
-    bool ended_well = prepare_resources(&consumer, err) && loop(&consumer, err);
+    prepare_streams(&consumer);
+    bool ended_well = loop(&consumer, err);
     gather_free(&consumer.gather);
     plugins_free(&consumer.plugins);
     watch_free(&consumer.watch);

@@ -84,6 +84,7 @@ static bool run(int argc, char **argv, struct error *err)
     struct config *config = config_load(cli.config_path, verb->needs_ledger || verb->takes == FEED, err);
     if (!config)
         return false;
+    config_adopt(config);
     CLEANUP(db_freep)
     struct db *db =
         db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ .tick = stop_tick });

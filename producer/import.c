@@ -280,6 +280,7 @@ void import_start(struct import *import, struct db *db)
     import->db = db;
     import->started_ms = clock_ms();
     import->plugins.config = import->config;
+    log_about(import->run.number, 0);
 
     db_set_waiter(import->db, patience(import).waiter);
     if (!import->is_done)
@@ -290,6 +291,7 @@ void import_start(struct import *import, struct db *db)
     if (import->failed && import->run.number && !import->is_done)
         book_failure(import);
     import->delivered_ms = clock_ms();
+    log_about(0, 0);
 }
 
 static bool conclude(struct import *import, void *unused, struct error *err)

@@ -122,6 +122,7 @@ static bool run(int argc, char **argv, enum exit_status *status, struct error *e
     struct config *config = config_load(arguments.config_path, arguments.table != NULL, err);
     if (!config)
         return false;
+    config_adopt(config);
     if (arguments.import.parallel == UINT64_MAX)
         arguments.import.parallel = (uint64_t)config->service.parallel;
     if (!arguments.import.direct && !arguments.import.dry_run && arguments.serve &&

@@ -19,6 +19,9 @@ void import_log(const struct import *import)
 {
     const struct summary *summary = &import->summary;
     CLEANUP(freep) char *name = summary_name(summary);
+    log_about(summary->run, 0);
+    if (import->options->batch)
+        log_info("%s is %s", name, summary->status);
     if (summary->error || import->failed)
         log_error("%s: %s", name, summary->error ? summary->error : import->failure.message);
     else if (summary->counts.rejected && summary->run)
@@ -31,4 +34,5 @@ void import_log(const struct import *import)
     if (summary->protected_rows)
         log_warning("%s: %lld missing rows are protected, and stay; see feeddctl status %lld", name,
                     (long long)summary->protected_rows, (long long)summary->run);
+    log_about(0, 0);
 }

@@ -169,7 +169,7 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
     return progress->doomed = true;
 }
 
-enum job_end applier_run(struct applier *applier, const struct job *job, struct error *err)
+static enum job_end see_through(struct applier *applier, const struct job *job, struct error *err)
 {
     struct db *db = applier->settings.db;
     struct progress progress = { job, .must_count = job->tried_before, .end = JOB_SET_ASIDE };
@@ -195,6 +195,21 @@ enum job_end applier_run(struct applier *applier, const struct job *job, struct 
             "the chunk's run %lld is not in this database; give producer and consumers the same database",
             (long long)job->header.run.number);
     return progress.end;
+}
+
+enum job_end applier_run(struct applier *applier, const struct job *job, struct error *err)
+{
+    uint32_t number = job->header.number;
+    log_about(job->header.run.number, number < SURVEY ? number : 0);
+    enum job_end end = see_through(applier, job, err);
+    if (end == JOB_APPLIED && applier->settings.dead_letter && job->body.data)
+        log_info("applied %u %s", job->header.row_count, job->header.row_count == 1 ? "row" : "rows");
+    else if (end == JOB_APPLIED && applier->settings.dead_letter)
+        log_info(number == LAST_PASS ? "applied the last pass"
+                 : number == SURVEY  ? "surveyed the missing rows"
+                                     : "applied removals");
+    log_about(0, 0);
+    return end;
 }
 
 bool applier_take_parked(struct applier *applier, int64_t own_run, bool *found, struct error *err)

@@ -9,6 +9,12 @@ enum log_level { LOG_LEVEL_INFO, LOG_LEVEL_WARNING, LOG_LEVEL_ERROR };
 void log_be_verbose(void);
 bool log_is_verbose(void);
 
+/* From now on each line is a JSON object, or text. At first $FEEDD_LOG_FORMAT decides. */
+void log_set_format(const char *format);
+
+/* What this thread's lines are about, until it says otherwise. Either may be 0. */
+void log_about(int64_t run, int64_t chunk);
+
 void log_line(enum log_level level, const char *format, ...) PRINTF(2, 3);
 #define log_info(...) log_line(LOG_LEVEL_INFO, __VA_ARGS__)
 #define log_warning(...) log_line(LOG_LEVEL_WARNING, __VA_ARGS__)

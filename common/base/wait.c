@@ -1,6 +1,7 @@
 #include "common/base/wait.h"
 
 #include "common/base/log.h"
+#include "common/base/supervisor.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -22,6 +23,7 @@ int64_t clock_ms(void)
 
 bool waiter_tick(struct waiter waiter, struct error *err)
 {
+    supervisor_tick();
     return !waiter.tick || waiter.tick(waiter.context, err);
 }
 

@@ -1,6 +1,7 @@
 /* Finds and loads the configuration's files, and answers questions about the whole. */
 #include "common/config/config.h"
 
+#include "common/base/log.h"
 #include "common/config/instances.h"
 
 #include <dirent.h>
@@ -165,6 +166,19 @@ struct config *config_load(const char *path, bool optional, struct error *err)
     config->broker.urls = config->broker_urls.items;
     config->broker.url_count = config->broker_urls.count;
     return TAKE(config);
+}
+
+void config_log_reload(bool is_loaded, const struct error *err)
+{
+    if (is_loaded)
+        log_info("the configuration is reloaded");
+    else
+        log_error("keeping the old configuration: %s", err->message);
+}
+
+void config_adopt(const struct config *config)
+{
+    log_set_format(getenv("FEEDD_LOG_FORMAT") ?: config->log_format);
 }
 
 void config_free(struct config *config)

@@ -108,7 +108,7 @@ size_t resources_count_instances(const struct resources *resources, size_t first
 
 struct config {
     char *path; /* of its main file, or NULL */
-    char *database, *plugin_folder;
+    char *database, *plugin_folder, *log_format;
     struct strings broker_urls;
     struct broker_settings broker;
     int64_t give_up_ms, retention_ms, max_attempts;
@@ -123,6 +123,12 @@ struct config {
 /* A NULL path is $FEEDD_CONFIG, else /etc/feedd/feedd.conf, which need not exist if `optional`. */
 struct config *config_load(const char *path, bool optional, struct error *err);
 void config_free(struct config *config);
+
+/* Says how a daemon's reload went. `err` counts only if it failed. */
+void config_log_reload(bool is_loaded, const struct error *err);
+
+/* Makes its settings for the whole process count. */
+void config_adopt(const struct config *config);
 DEFINE_CLEANUP(struct config *, config_free)
 
 MUST_CHECK bool config_require_broker(const struct config *config, struct error *err);

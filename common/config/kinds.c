@@ -1,4 +1,5 @@
 /* The plain kinds of setting: how each is written in the file. */
+#include "common/base/supervisor.h"
 #include "common/config/config.h"
 #include "common/config/instances.h"
 
@@ -34,7 +35,7 @@ static bool expand(const char *text, const struct instance *instance, struct buf
 /* An instance's own value may use the environment, but no other variable of the instance. */
 static bool look_up(const char *name, const struct instance *instance, struct buffer *out, struct error *err)
 {
-    const char *own = instance_value(instance, name), *value = getenv(name);
+    const char *own = instance_value(instance, name), *value = environment_value(name);
     if (own)
         return expand(own, NULL, out, err);
     if (!value && instance)

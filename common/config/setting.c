@@ -1,5 +1,7 @@
 #include "common/config/setting.h"
 
+#include "common/base/supervisor.h"
+
 #include <assert.h>
 
 /* libconfig 1.5 lets an unclosed comment or string hide the rest of a file; this would be hidden too. */
@@ -47,7 +49,7 @@ void settings_apply_defaults(const struct setting *table, void *object)
 
 static const char *override_of(const struct setting *setting)
 {
-    const char *value = setting->environment ? getenv(setting->environment) : NULL;
+    const char *value = setting->environment ? environment_value(setting->environment) : NULL;
     return value && *value ? value : NULL;
 }
 

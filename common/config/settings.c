@@ -26,6 +26,7 @@ const struct setting config_settings[] = {
     { "state_dir", &kind_string, AT(service.state_folder), .flags = SETTING_PATH },
     { "parallel", &kind_count, AT(service.parallel), .fallback = "5", .min = 1, .max = 64 },
     { "max_upload", &kind_size, AT(service.max_upload), .fallback = "\"10GB\"", .min = 1, .max = 100L << 30 },
+    { "log_format", &kind_string, AT(log_format), .fallback = "\"text\"", CHOICES("text", "json") },
     { "plugin_dir", &kind_string, AT(plugin_folder), .flags = SETTING_PATH },
     { "resources", &kind_resources, .offset = AT(resources) },
     { 0 },

@@ -1,6 +1,7 @@
 #include "producer/service/auth.h"
 
 #include "common/base/log.h"
+#include "common/base/supervisor.h"
 #include "producer/service/files.h"
 
 #include <openssl/crypto.h>
@@ -31,7 +32,7 @@ static bool make_token(const char *path, struct error *err)
 
 char *auth_load_token(const struct config *config, const char *folder, struct error *err)
 {
-    const char *given = getenv("FEEDD_API_TOKEN"), *named = config->service.token_file;
+    const char *given = environment_value("FEEDD_API_TOKEN"), *named = config->service.token_file;
     if (given && *given)
         return string_copy(given);
     CLEANUP(freep) char *path = named ? string_copy(named) : string_format("%s/token", folder);

@@ -65,11 +65,8 @@ static void report(const struct import *import, void *context)
         return;
     if (import->failed)
         worker->failure = import->failure;
-    CLEANUP(freep) char *name = summary_name(&import->summary);
-    if (!import->options->dry_run) {
-        log_info("%s is %s", name, import->summary.status);
+    if (!import->options->dry_run)
         import_log(import);
-    }
     while (import->options->dry_run && !store_preview(worker, import, &err) && retry_after(&retry, &err))
         ;
 }

@@ -7,10 +7,14 @@
 struct pool;
 
 struct pool *pool_new(const struct config *config, size_t size);
+
+/* Its connections are made anew as they are borrowed. */
+void pool_configure(struct pool *pool, const struct config *config);
 void pool_free(struct pool *pool);
 
 struct loan {
     struct pool *pool;
+    const struct config *config;
     struct db *db; /* NULL if the schema feedd cannot be used */
 };
 

@@ -1,6 +1,7 @@
 #include "producer/service/service.h"
 
 #include "common/base/log.h"
+#include "common/base/supervisor.h"
 #include "common/ledger/lease.h"
 #include "common/notify/notifier.h"
 #include "producer/service/auth.h"
@@ -81,22 +82,73 @@ static void announce(int listener)
         log_info(strchr(host, ':') ? "listening on http://[%s]:%s" : "listening on http://%s:%s", host, port);
 }
 
-/* With --direct there may be no consumer to notice the runs of dead producers. */
-static void tend(struct service *service)
+/* Requests and runs that are under way keep using the configuration that they began with. */
+struct generation {
+    struct config *config;
+    char *token;
+    struct generation *older;
+};
+
+static void generations_free(struct generation **newest)
 {
+    for (struct generation *generation; (generation = *newest); free(generation)) {
+        *newest = generation->older;
+        config_freep(&generation->config);
+        free(generation->token);
+    }
+}
+
+static bool reload(struct service *service, struct generation **newest, struct error *err)
+{
+    CLEANUP(config_freep) struct config *config = config_load(service->config->path, false, err);
+    if (!config || !(service->options->direct || config_require_broker(config, err)))
+        return false;
+    CLEANUP(db_freep)
+    struct db *db =
+        db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ .tick = stop_tick });
+    char *token = db_done(db_script(db, err, "SELECT")) || err->kind == ERROR_TRANSIENT
+                      ? auth_load_token(config, service->folder, err)
+                      : NULL;
+    if (!token)
+        return false;
+    struct generation *generation = allocate(1, sizeof *generation);
+    *generation = (struct generation){ TAKE(config), token, *newest };
+    *newest = generation;
+    config_adopt(generation->config);
+    pool_configure(service->pool, generation->config);
+    service->token = token;
+    service->config = generation->config;
+    return true;
+}
+
+/* With --direct there may be no consumer to notice the runs of dead producers. Ends for a signal of any kind.
+ */
+static bool tend(struct service *service)
+{
+    /* Not the requests' pool, lest they keep it from the watchdog. */
+    struct pool *pool = pool_new(service->config, 1);
+    CLEANUP(notifier_stopp) struct notifier *notifier = notifier_start(service->config);
     struct retry outage = { .waiter.tick = stop_tick };
     struct error err;
-    do {
-        LOAN loan = pool_borrow(service->pool, &err);
+    bool reloads = false;
+    for (int64_t due_ms = 0;
+         !(reloads = supervisor_wants_reload()) && wait_ms(WAIT_TICK_MS, outage.waiter, &err);) {
+        if (clock_ms() < due_ms)
+            continue;
+        LOAN loan = pool_borrow(pool, &err);
         jobs_tend(service->jobs, loan.db);
         if (loan.db && runs_expire(loan.db, &err))
             outage = (struct retry){ .waiter = outage.waiter };
         else if (!loan.db)
             (void)!retry_after(&outage, &err);
-    } while (wait_ms(TEND_EVERY_MS, outage.waiter, &err));
+        due_ms = clock_ms() + TEND_EVERY_MS;
+    }
+    pool_free(pool);
+    return reloads;
 }
 
-static bool run_daemon(struct service *service, const char *address, struct error *err)
+static bool run_daemon(struct service *service, const char *address, struct generation **generations,
+                       struct error *err)
 {
     int listener = open_listener(address, err);
     if (listener < 0)
@@ -110,9 +162,13 @@ static bool run_daemon(struct service *service, const char *address, struct erro
     if (!daemon)
         return fail(err, ERROR_FAILED,
                     "cannot start the HTTP server; raise the limits on tasks and open files");
+    supervisor_begin();
     announce(listener);
-    CLEANUP(notifier_stopp) struct notifier *notifier = notifier_start(service->config);
-    tend(service);
+    while (tend(service)) {
+        config_log_reload(reload(service, generations, err), err);
+        supervisor_reloaded();
+    }
+    supervisor_stopping();
     MHD_stop_daemon(daemon);
     return true;
 }
@@ -123,6 +179,8 @@ bool serve(const struct config *config, const struct import_options *options, co
     log_be_verbose();
     log_forgo_progress();
     int lock = -1;
+    CLEANUP(generations_free) struct generation *generations = NULL;
+    CLEANUP(freep) char *token = NULL;
     struct service service = { config,
                                options,
                                state_folder(config),
@@ -130,8 +188,9 @@ bool serve(const struct config *config, const struct import_options *options, co
                                .depths = depths_new(),
                                .pool = pool_new(config, POOL_SIZE) };
     bool served = folder_take(service.folder, &lock, err) &&
-                  (service.token = auth_load_token(config, service.folder, err)) &&
-                  (service.jobs = jobs_new(&service, err)) && run_daemon(&service, address, err);
+                  (service.token = token = auth_load_token(config, service.folder, err)) &&
+                  (service.jobs = jobs_new(&service, err)) &&
+                  run_daemon(&service, address, &generations, err);
     if (service.jobs)
         jobs_free(service.jobs);
     if (lock >= 0)
@@ -139,7 +198,7 @@ bool serve(const struct config *config, const struct import_options *options, co
     pool_free(service.pool);
     depths_free(service.depths);
     watches_free(service.watches);
-    free(service.token);
+
     free(service.folder);
     return served;
 }

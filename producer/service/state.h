@@ -10,7 +10,8 @@ enum { MOST_CONNECTIONS = 256, MOST_STREAMS = 192, POOL_SIZE = 4 };
 struct service {
     const struct config *_Atomic config;
     const struct import_options *options;
-    char *folder, *token;
+    char *folder;
+    const char *_Atomic token;
     struct jobs *jobs;
     struct watches *watches;
     struct depths *depths;
