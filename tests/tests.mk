@@ -105,7 +105,7 @@ lint-python:
 		tests/bench scripts/run-tests
 
 lint-shell:
-	shellcheck $$(grep -l '^#!/bin/bash' scripts/* .ci/run)
+	shellcheck $$(grep -l '^#!/bin/bash' scripts/* .ci/run) packaging/completion.bash
 
 # Without carets, clang does not count aloud the warnings it hid in system headers.
 $(TIDY_GOALS): tidy/%: % | $(EMBEDDED)

@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "config_path.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -82,8 +83,7 @@ bool cli_parse(struct cli *cli, int argc, char **argv, struct error *err)
 {
     bool verbose = false, help = false, version = false;
     const struct cli_option shared[] = {
-        { "config", "FILE", "default: $FEEDD_CONFIG, else /etc/feedd/feedd.conf",
-          .string = &cli->config_path },
+        { "config", "FILE", "default: $FEEDD_CONFIG, else " FEEDD_CONFIG_PATH, .string = &cli->config_path },
         { "verbose", NULL, "log as on a terminal", .flag = &verbose },
         { "help", NULL, "print this", .flag = &help },
         { "version", NULL, "print the version", .flag = &version },

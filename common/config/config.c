@@ -3,6 +3,7 @@
 
 #include "common/base/log.h"
 #include "common/config/instances.h"
+#include "config_path.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,8 +11,6 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#define DEFAULT_PATH "/etc/feedd/feedd.conf"
 
 DEFINE_CLEANUP(FILE *, fclose)
 
@@ -149,8 +148,8 @@ struct config *config_load(const char *path, bool optional, struct error *err)
     const char *from_environment = getenv("FEEDD_CONFIG");
     if (!path && from_environment && *from_environment)
         path = from_environment;
-    if (!path && (!optional || access(DEFAULT_PATH, R_OK) == 0))
-        path = DEFAULT_PATH;
+    if (!path && (!optional || access(FEEDD_CONFIG_PATH, R_OK) == 0))
+        path = FEEDD_CONFIG_PATH;
     if (path && !read_files(config, path, err))
         return NULL;
     if (!config->database && !optional) {

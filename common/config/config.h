@@ -120,7 +120,7 @@ struct config {
     char *unusable; /* why the broker cannot be used: a variable in its URL is unset */
 };
 
-/* A NULL path is $FEEDD_CONFIG, else /etc/feedd/feedd.conf, which need not exist if `optional`. */
+/* A NULL path is $FEEDD_CONFIG, else the installed feedd.conf, which need not exist if `optional`. */
 struct config *config_load(const char *path, bool optional, struct error *err);
 void config_free(struct config *config);
 
