@@ -8,6 +8,9 @@ x-feedd: &feedd
   stop_grace_period: 90s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  depends_on:
+    postgres: {condition: service_healthy}
+    rabbitmq: {condition: service_healthy}
 
 x-environment: &environment
   FEEDD_DATABASE_URL: postgresql://feedd:${POSTGRES_PASSWORD:?run scripts/compose-env first}@postgres/feedd
@@ -58,9 +61,6 @@ services:
     environment: *environment
     volumes:
       - ./conf/catalog:/etc/feedd:ro
-    depends_on:
-      postgres: {condition: service_healthy}
-      rabbitmq: {condition: service_healthy}
     healthcheck:
       <<: *patience
       interval: 60s
@@ -76,7 +76,6 @@ services:
     volumes:
       - ./conf/catalog:/etc/feedd:ro
       - state:/var/lib/feedd
-    depends_on: [consumer]
     healthcheck:
       <<: *patience
       test:
