@@ -7,9 +7,11 @@ import catalogue
 import formats
 import messages
 import reference
+import shapes
 from rig import TRIAL, Options, database_url
 
-PARTS = {"reference": reference.run, "catalogue": catalogue.run, "formats": formats.run, "messages": messages.run}
+PARTS = {"reference": reference.run, "shapes": shapes.run, "catalogue": catalogue.run,
+         "formats": formats.run, "messages": messages.run}
 
 
 def main() -> None:

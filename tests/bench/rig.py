@@ -103,20 +103,20 @@ def cached_feed(folder: Path, rows: int, changed: float = 0, form: str = "csv") 
     return feed
 
 
-def await_subscriptions(count: int) -> None:
+def await_subscriptions(count: int, queues: int) -> None:
     deadline = time.monotonic() + SUBSCRIBE_SECONDS
     listing = (SERVERS, "rabbitmqctl", "list_consumers", "--silent", "channel_pid")
-    while len(set(output_of(*listing).splitlines())) < count:
+    while len(set(channels := output_of(*listing).splitlines())) < count or len(channels) < count * queues:
         if time.monotonic() > deadline:
             sys.exit("the consumers did not subscribe")
 
 
 @contextmanager
-def idle_consumers(config: Path, count: int = CONSUMERS) -> Iterator[list[int]]:
+def idle_consumers(config: Path, count: int = CONSUMERS, queues: int = 1) -> Iterator[list[int]]:
     output_of("feeddctl", f"--config={config}", "migrate")
     consumers = [subprocess.Popen(["feedd-consumer", f"--config={config}"]) for _ in range(count)]
     try:
-        await_subscriptions(count)
+        await_subscriptions(count, queues)
         yield [consumer.pid for consumer in consumers]
     finally:
         for consumer in consumers:
