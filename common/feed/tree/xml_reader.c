@@ -173,11 +173,20 @@ static void skip_blanks(struct xml *xml, struct decoder *decoder)
         xml->skipped_lines += tree_take(decoder, 1).data[0] == '\n';
 }
 
+/* Newer releases of libxml2 deprecate the member, but keep it up to date and have no call for it. */
+static xmlParserInputState parser_state(const struct xml *xml)
+{
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    return xml->parser->instate;
+#pragma GCC diagnostic pop
+}
+
 /* libxml2 compares each attribute of a tag with all the others, so it must never get an endless row of them.
  */
 static bool check_open_tag(struct xml *xml, struct text piece)
 {
-    if (xml->parser->instate != XML_PARSER_START_TAG || memchr(piece.data, '<', piece.length))
+    if (parser_state(xml) != XML_PARSER_START_TAG || memchr(piece.data, '<', piece.length))
         return true;
     for (size_t at = 0; at < piece.length; at++)
         xml->awaited_attributes += piece.data[at] == '=';
@@ -189,7 +198,7 @@ static bool check_open_tag(struct xml *xml, struct text piece)
 static bool check_open_reference(struct xml *xml)
 {
     const char *at = (const char *)xml->parser->input->cur;
-    return xml->parser->instate != XML_PARSER_CONTENT || *at != '&' || !strchr(at, '<') ||
+    return parser_state(xml) != XML_PARSER_CONTENT || *at != '&' || !strchr(at, '<') ||
            walk_fail(xml->walk, STRAY_AMPERSAND);
 }
 
