@@ -120,7 +120,7 @@ static xmlEntityPtr on_entity(void *context, const xmlChar *name)
 static bool is_about_encoding(sax_error error)
 {
     return error->domain == XML_FROM_I18N || error->code == XML_ERR_UNSUPPORTED_ENCODING ||
-           strstr(error->message, "UTF-8");
+           error->code == XML_ERR_INVALID_ENCODING || strstr(error->message, "UTF-8");
 }
 
 /* Lesser errors, such as a prefix that nobody declared, lose nothing. */
