@@ -48,6 +48,7 @@ up:
 	scripts/playground $(BUILD)
 
 down:
+	scripts/playground $(BUILD) down
 	$(SERVERS) down
 
 # The build folder holds the only record of the servers that `up` started.
