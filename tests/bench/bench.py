@@ -8,10 +8,11 @@ import formats
 import messages
 import reference
 import shapes
+import service
 from rig import TRIAL, Options, database_url
 
 PARTS = {"reference": reference.run, "shapes": shapes.run, "catalogue": catalogue.run,
-         "formats": formats.run, "messages": messages.run}
+         "formats": formats.run, "messages": messages.run, "service": service.run}
 
 
 def main() -> None:
