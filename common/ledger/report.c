@@ -32,7 +32,7 @@ static const char *const statuses[] = { "running", "reading", "queued",   "cance
 enum { FIRST_ENDED = 3, FIRST_COMPLETE = 5 };
 
 static bool add_runs(struct db *db, const PGresult *runs, struct json *json, struct counts *sum,
-                     size_t *status, struct error *err)
+                     size_t *status, char **why, struct error *err)
 {
     json_open_array(json, "runs");
     for (int i = 0; i < PQntuples(runs); i++) {
@@ -42,6 +42,8 @@ static bool add_runs(struct db *db, const PGresult *runs, struct json *json, str
             return false;
         json_raw(json, NULL, text);
         counts_add(sum, &summary.counts);
+        if (!*why)
+            *why = TAKE(summary.error);
         for (size_t earlier = 0; earlier < *status; earlier++)
             *status = summary_is(&summary, statuses[earlier]) ? earlier : *status;
     }
@@ -66,8 +68,10 @@ char *report_batch(struct db *db, int64_t number, bool *is_over, struct error *e
     json_integer(json, "batch", db_int(runs, 0, "id"));
     json_string(json, "group", db_string(runs, 0, "request_group"));
     json_string(json, "ref", db_string(runs, 0, "request_ref"));
-    bool is_whole = add_runs(db, runs, json, &sum, &status, err);
+    PIECE why = NULL;
+    bool is_whole = add_runs(db, runs, json, &sum, &status, &why, err);
     json_string(json, "status", statuses[status]);
+    json_string(json, "error", why);
 #define PUT(name) json_integer(json, #name, sum.name);
     EACH_COUNT(PUT)
 #undef PUT

@@ -43,14 +43,15 @@ bool request_find_preview(struct db *db, uint64_t batch, const struct resource *
 bool request_end_preview(struct db *db, const struct summary *summary, const char *json, struct error *err)
 {
     SQL sql = { 0 };
-    buffer_printf(&sql, "UPDATE feedd.run SET status = $2, preview = $3, finished_at = now()");
+    buffer_printf(&sql, "UPDATE feedd.run SET status = $2, preview = $3, error = $4, finished_at = now()");
 #define SET(name) buffer_printf(&sql, ", " #name " = %lld", (long long)summary->counts.name);
     EACH_COUNT(SET)
 #undef SET
     buffer_printf(&sql, " WHERE id = $1 AND preview = ''");
     PIECE storable = db_storable(db, json);
+    PIECE why = summary->error ? db_storable(db, summary->error) : NULL;
     return db_done(db_query(db, err, buffer_string(&sql), DB_INT(summary->run), DB_TEXT(summary->status),
-                            DB_TEXT(storable)));
+                            DB_TEXT(storable), DB_TEXT(why)));
 }
 
 bool request_abandon(struct db *db, uint64_t batch, const char *why, struct error *err)
@@ -61,6 +62,12 @@ bool request_abandon(struct db *db, uint64_t batch, const char *why, struct erro
                             "SELECT feedd.end_run(id, 'failed', $2) FROM feedd.run WHERE batch = $1 AND "
                             "finished_at IS NULL AND chunks IS NULL",
                             DB_INT(batch), DB_TEXT(storable)));
+}
+
+bool requests_revive(struct db *db, const char *batches, struct error *err)
+{
+    PIECE list = string_format("{%s}", batches);
+    return db_done(db_query(db, err, "SELECT feedd.revive($1)", DB_TEXT(list)));
 }
 
 /* Children first, so that none fails for its parent's sake instead. */

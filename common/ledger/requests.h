@@ -24,3 +24,7 @@ MUST_CHECK bool request_abandon(struct db *db, uint64_t batch, const char *why, 
 
 /* Cancels the runs of the batch that `run` is in. `*any`: some had not ended. */
 MUST_CHECK bool request_cancel(struct db *db, int64_t run, bool *any, struct error *err);
+
+/* Keeps the runs of waiting requests alive, or reopens them. `batches` are signed tokens, with commas
+ * between. */
+MUST_CHECK bool requests_revive(struct db *db, const char *batches, struct error *err);

@@ -94,7 +94,7 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM feedd.commit_durably();
     UPDATE feedd.run SET status = how, error = why, finished_at = clock_timestamp()
-    WHERE id = run_id AND (finished_at IS NULL OR status = 'held' AND how = 'cancelled');
+    WHERE id = run_id AND (finished_at IS NULL OR status = 'held' AND how = 'cancelled' AND preview IS NULL);
     IF NOT FOUND THEN
         RETURN false;
     END IF;
@@ -169,9 +169,11 @@ BEGIN
 END $$;
 
 -- The latest run that an earlier one must not overwrite. The caller is about to reopen that one.
-CREATE OR REPLACE FUNCTION feedd.successor(r feedd.run) RETURNS bigint LANGUAGE sql STABLE AS $$
+CREATE OR REPLACE FUNCTION feedd.successor(r feedd.run, ignored bigint[] DEFAULT '{}') RETURNS bigint
+LANGUAGE sql STABLE AS $$
     SELECT max(id) FROM feedd.run
     WHERE id > r.id AND (finished_at IS NULL OR settings IS NOT NULL) AND batch <> 0 AND feedd.overlap(instance, r.instance)
+      AND id <> ALL (ignored)
       AND (resource = r.resource OR r.resource = ANY (after) AND target = r.target
            AND (NOT r.written OR batch <> r.batch))
 $$;
@@ -187,7 +189,9 @@ DECLARE
 BEGIN
     PERFORM pg_advisory_xact_lock(feedd.lock_key('start')), feedd.commit_durably();
     SELECT * INTO r FROM feedd.run WHERE id = run_id FOR UPDATE;
-    IF r.status <> 'held' THEN
+    IF r.preview IS NOT NULL THEN
+        RETURN 'it is a dry run; import the feed first';
+    ELSIF r.status <> 'held' THEN
         RETURN format('it is %s, and holds no removals', r.status) || coalesce(' (' || r.hold || ')', '');
     ELSIF feedd.successor(r) IS NOT NULL THEN
         RETURN format('the later run %s knows better what is missing', feedd.successor(r));
@@ -221,6 +225,7 @@ BEGIN
     ELSIF r.dead = 0 OR feedd.outstanding(r) > 0 THEN
         RETURN 'it did not fail for dead letters alone; run the producer again';
     END IF;
+    PERFORM feedd.keep_amounts(r, '{runs,run_seconds}');
     UPDATE feedd.run SET status = 'running', error = NULL, finished_at = NULL, progress_at = now(), dead = 0
     WHERE id = r.id;
     UPDATE feedd.chunk SET state = 'parked', attempts = 0, error = NULL, not_before = now()
@@ -229,8 +234,9 @@ BEGIN
 END $$;
 
 -- Takes a run of the service back to its start, under a new token, unless it needs its producer no more or a later
--- one has overtaken it. Returns whether it is to be read.
-CREATE OR REPLACE FUNCTION feedd.resume(run_id bigint, new_token bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+-- one has overtaken it, which those in `behind` cannot. Returns whether it is to be read.
+CREATE OR REPLACE FUNCTION feedd.resume(run_id bigint, new_token bigint, behind bigint[] DEFAULT '{}')
+RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     r feedd.run;
 BEGIN
@@ -240,9 +246,11 @@ BEGIN
     -- Waits for the chunks that are being applied.
     PERFORM pg_advisory_xact_lock(feedd.lock_key('run ' || run_id));
     SELECT * INTO r FROM feedd.run WHERE id = run_id FOR UPDATE;
-    IF r.finished_at IS NOT NULL AND (r.error IS DISTINCT FROM feedd.expiry() OR feedd.successor(r) IS NOT NULL) THEN
+    IF r.finished_at IS NOT NULL AND (r.error IS DISTINCT FROM feedd.expiry() OR feedd.successor(r, behind) IS NOT NULL) THEN
         RETURN false;
     END IF;
+    PERFORM feedd.keep_amounts(r, '{rows,runs,run_seconds}');
+    DELETE FROM feedd.notice WHERE run = run_id;
     DELETE FROM feedd.chunk WHERE run = run_id;
     DELETE FROM feedd.reject WHERE run = run_id;
     DELETE FROM feedd.deferred WHERE run = run_id;
@@ -254,6 +262,20 @@ BEGIN
         superseded = 0, skipped = 0, rejected = 0, removed = 0, deferred = 0, dead = 0, missing = 0, protected = 0
     WHERE id = run_id;
     RETURN true;
+END $$;
+
+-- Renews the leases of the service's waiting requests, and reopens what has expired meanwhile. All at once, since a
+-- later one that was reopened first would shut the earlier ones out.
+CREATE OR REPLACE FUNCTION feedd.revive(batches bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    unread bigint[];
+BEGIN
+    PERFORM pg_advisory_xact_lock(feedd.lock_key('start'));
+    UPDATE feedd.batch SET renewed_at = clock_timestamp() WHERE token = ANY (batches);
+    unread := ARRAY(SELECT id FROM feedd.run WHERE batch = ANY (batches) AND chunks IS NULL
+                                               AND (finished_at IS NULL OR error = feedd.expiry()));
+    PERFORM feedd.resume(id, hashtextextended(random()::text, id), unread)
+    FROM feedd.run WHERE id = ANY (unread) AND finished_at IS NOT NULL;
 END $$;
 
 -- What an ended run adds to the metrics' counters.
@@ -268,6 +290,12 @@ LANGUAGE sql STABLE AS $$
     WHERE r.preview IS NULL AND (metric = 'rows' OR amount > 0 AND r.status <> 'held')
 $$;
 
+-- For a run that is about to be reopened, so that no counter falls.
+CREATE OR REPLACE FUNCTION feedd.keep_amounts(r feedd.run, metrics text[]) RETURNS void LANGUAGE sql AS $$
+    INSERT INTO feedd.total AS t SELECT r.resource, * FROM feedd.amounts(r) WHERE metric = ANY (metrics) AND amount > 0
+    ORDER BY 2, 3 ON CONFLICT (resource, metric, label) DO UPDATE SET amount = t.amount + excluded.amount
+$$;
+
 -- Forgets the runs that ended more than `age` ago, but for each resource's last. Returns how many.
 CREATE OR REPLACE FUNCTION feedd.prune(age interval, only_resource text) RETURNS bigint LANGUAGE sql AS $$
     WITH runs AS (
@@ -280,8 +308,13 @@ CREATE OR REPLACE FUNCTION feedd.prune(age interval, only_resource text) RETURNS
         RETURNING id, batch, resource, gone
     ), totals AS (
         INSERT INTO feedd.total AS t SELECT resource, metric, label, sum(amount) FROM runs, feedd.amounts(gone)
-        GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
-        ON CONFLICT (resource, metric, label) DO UPDATE SET amount = t.amount + excluded.amount
+        GROUP BY 1, 2, 3
+        UNION ALL
+        SELECT resource, 'last_success', (gone).instance, extract(epoch FROM max((gone).finished_at))::numeric FROM runs
+        WHERE (gone).status = 'completed' AND (gone).preview IS NULL GROUP BY 1, 3
+        ORDER BY 1, 2, 3
+        ON CONFLICT (resource, metric, label) DO UPDATE
+        SET amount = CASE t.metric WHEN 'last_success' THEN greatest(t.amount, excluded.amount) ELSE t.amount + excluded.amount END
     ), notices AS (DELETE FROM feedd.notice WHERE run = ANY (ARRAY(SELECT id FROM runs))
     ), batches AS (
         DELETE FROM feedd.batch b WHERE token IN (SELECT batch FROM runs)

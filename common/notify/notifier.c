@@ -12,6 +12,7 @@ enum { LOOK_EVERY_MS = 250, ANSWER_SECONDS = 10 };
 struct notifier {
     const struct config *config;
     struct db *db;
+    struct strings silent; /* the URLs that have cost this round a wait already */
     atomic_bool stopping;
     pthread_t thread;
 };
@@ -68,6 +69,8 @@ static bool post(struct notifier *notifier, const char *url, const char *body, s
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_cleanup(curl);
     curl_slist_free_all(headers);
+    if (result == CURLE_OPERATION_TIMEDOUT)
+        strings_add(&notifier->silent, url);
     if (result != CURLE_OK)
         return fail(err, ERROR_TRANSIENT, "%s", curl_easy_strerror(result));
     return status / 100 == 2 || fail(err, ERROR_TRANSIENT, "it answers with status %ld", status);
@@ -104,8 +107,10 @@ static bool send_from(struct notifier *notifier, const PGresult *notices, int fi
 {
     const char *url = url_of(notifier->config, notices, first),
                *request = db_string(notices, first, "request");
+    if (url && strings_has(&notifier->silent, url))
+        return true;
     SQL ids = { 0 };
-    for (int i = first; url && i < PQntuples(notices); i++) {
+    for (int i = first; url && i < (request ? PQntuples(notices) : first + 1); i++) {
         bool is_of_batch = request && db_int(notices, i, "request") == db_int(notices, first, "request");
         if (i == first || (is_of_batch && strcmp(url_of(notifier->config, notices, i) ?: "", url) == 0)) {
             buffer_list(&ids, ",", "%s", db_string(notices, i, "id"));
@@ -125,6 +130,7 @@ static bool send_due(struct notifier *notifier, struct error *err)
         "WHERE due_at <= now() AND finished_at IS NOT NULL "
         "AND NOT EXISTS (SELECT FROM feedd.run WHERE request = r.request AND finished_at IS NULL) ORDER BY "
         "attempts, n.id");
+    strings_free(&notifier->silent);
     CLEANUP(freep) bool *is_taken = allocate((size_t)PQntuples(notices) + 1, sizeof *is_taken);
     for (int i = 0; i < PQntuples(notices); i++)
         if (!is_taken[i] && !(tick(notifier, err) && send_from(notifier, notices, i, is_taken, err)))
@@ -147,6 +153,7 @@ static struct notifier *notifier_new(const struct config *config)
 static void notifier_free(struct notifier *notifier)
 {
     db_free(notifier->db);
+    strings_free(&notifier->silent);
     free(notifier);
 }
 DEFINE_CLEANUP(struct notifier *, notifier_free)

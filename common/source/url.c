@@ -73,6 +73,16 @@ static bool may_climb(const char *path)
            strcasestr(path, "%5c") || strstr(path, "%25");
 }
 
+/* Servers differ on whether an escaped slash parts folders, so it may only follow the prefix as that is
+ * spelt. */
+static bool may_feign_folder(const char *url, const char *prefix)
+{
+    const char *escaped = strcasestr(url, "%2f");
+    size_t length = strlen(prefix);
+    return escaped && escaped < url + strcspn(url, "?#") &&
+           (strncmp(url, prefix, length) != 0 || (prefix[length - 1] != '/' && url[length] == '%'));
+}
+
 bool url_is_under(const char *url, const struct strings *prefixes)
 {
     CLEANUP(freep) char *path = is_url(url) ? url_part(url, CURLUPART_PATH) : NULL;
@@ -82,7 +92,7 @@ bool url_is_under(const char *url, const struct strings *prefixes)
         CLEANUP(freep) char *start = strpbrk(prefix, "?#") ? NULL : url_part(prefix, CURLUPART_PATH);
         size_t length = start ? strlen(start) : 0;
         if (length && have_same(prefix, url, CURLUPART_SCHEME) && url_shares_server(prefix, url) &&
-            strncmp(path, start, length) == 0 &&
+            !may_feign_folder(url, prefix) && strncmp(path, start, length) == 0 &&
             (start[length - 1] == '/' || !path[length] || path[length] == '/'))
             return true;
     }

@@ -27,10 +27,13 @@ void depths_free(struct depths *depths)
 static struct depth *ask(const struct config *config)
 {
     const struct resources *resources = &config->resources;
+    /* A silent broker must not hold up the page, or the other metrics, for long. */
+    struct broker_settings impatient = config->broker;
+    impatient.heartbeat_ms = FRESH_MS;
     struct error ignored;
     CLEANUP(inspector_closep)
     struct inspector *inspector =
-        config_require_broker(config, &ignored) ? inspector_open(&config->broker, &ignored) : NULL;
+        config_require_broker(config, &ignored) ? inspector_open(&impatient, &ignored) : NULL;
     CLEANUP(freep) struct depth *found = allocate(resources->count + 1, sizeof *found);
     for (size_t i = 0; inspector && i < resources->count; i += resources_count_instances(resources, i))
         if (!inspector_pair(inspector, resources->items[i].queue, &found[i].queue, &found[i].errors,

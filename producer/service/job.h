@@ -13,6 +13,7 @@ struct job {
     bool partial, dry_run;
 
     char *path;
+    bool is_refused; /* its runs, if it has any, are only to be ended */
     struct job *next;
 };
 

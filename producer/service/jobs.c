@@ -99,16 +99,21 @@ static void *work(void *context)
     return NULL;
 }
 
-/* Call with the mutex held. In order, since a later job's runs may wait for an earlier one's. */
+/* Call with the mutex held. In order, since a later job's runs may wait for an earlier one's; and not before
+ * the runs of an earlier process are open again. */
 static void start_waiting(struct jobs *jobs)
 {
-    while (jobs->waiting && jobs->free_slots && !stop_requested()) {
+    while (jobs->waiting && jobs->free_slots && jobs->renewed_ms && !stop_requested()) {
         struct worker *worker = allocate(1, sizeof *worker);
         *worker = (struct worker){ jobs, jobs->waiting, *jobs->service->config, .next = jobs->workers,
                                    .failure.message = "its resource has left the configuration" };
+        if (worker->job->is_refused)
+            error_set(&worker->failure, ERROR_FAILED,
+                      "the database went away as it was being accepted; send it again");
         /* A service waits out any outage, as far as `timeout` allows. */
         worker->config.give_up_ms = 0;
         worker->is_assigned =
+            !worker->job->is_refused &&
             job_assign(worker->job, jobs->service, &worker->config, &worker->assignment, &worker->failure);
         worker->assignment.options.parallel = worker->slots =
             MAX(MIN(worker->assignment.selection.count, jobs->free_slots), 1);
@@ -156,15 +161,19 @@ static bool book(struct jobs *jobs, struct job *job, bool is_batch, const char *
 bool jobs_submit(struct jobs *jobs, struct job *job, bool is_batch, const char *ref, int64_t *first,
                  struct error *err)
 {
+    *first = 0;
     pthread_mutex_lock(&jobs->booking);
     bool booked = book(jobs, job, is_batch, ref, first, err);
-    if (booked) {
+    /* A commit whose answer was lost has left runs, which later ones would wait for. */
+    job->is_refused = !booked;
+    if (!booked)
+        job_discard(job, jobs->service->folder);
+    if (booked || *first) {
         pthread_mutex_lock(&jobs->mutex);
         enqueue(jobs, job);
         start_waiting(jobs);
         pthread_mutex_unlock(&jobs->mutex);
     } else {
-        job_discard(job, jobs->service->folder);
         job_free(job);
     }
     pthread_mutex_unlock(&jobs->booking);
@@ -187,13 +196,23 @@ static void worker_free(struct worker *worker)
     free(worker);
 }
 
+static bool revive_waiting(struct jobs *jobs, struct db *db)
+{
+    SQL batches = { 0 };
+    pthread_mutex_lock(&jobs->mutex);
+    for (const struct job *job = jobs->waiting; job; job = job->next)
+        buffer_list(&batches, ",", "%lld", (long long)job_batch(job));
+    pthread_mutex_unlock(&jobs->mutex);
+    return !batches.length || (db && requests_revive(db, buffer_string(&batches), &(struct error){ 0 }));
+}
+
 void jobs_tend(struct jobs *jobs, struct db *db)
 {
-    CLEANUP(freep) uint64_t *batches = NULL;
-    size_t count = 0;
-    bool is_due = !jobs->renewed_ms || clock_ms() - jobs->renewed_ms > LEASE_DURABLE_MS / 10,
-         is_renewed = true;
+    bool is_due = !jobs->renewed_ms || clock_ms() - jobs->renewed_ms > LEASE_DURABLE_MS / 10;
+    bool is_renewed = is_due && revive_waiting(jobs, db);
     pthread_mutex_lock(&jobs->mutex);
+    if (is_renewed)
+        jobs->renewed_ms = clock_ms();
     for (struct worker **link = &jobs->workers, *worker; (worker = *link);) {
         if (worker->is_done) {
             *link = worker->next;
@@ -203,14 +222,7 @@ void jobs_tend(struct jobs *jobs, struct db *db)
         }
     }
     start_waiting(jobs);
-    for (const struct job *job = jobs->waiting; job && is_due; job = job->next)
-        if (!job->dry_run)
-            *APPEND(batches, count) = job_batch(job);
     pthread_mutex_unlock(&jobs->mutex);
-    for (size_t i = 0; i < count && is_renewed; i++)
-        is_renewed = db && lease_take(db, batches[i], LEASE_DURABLE, &(struct error){ 0 });
-    if (is_due && is_renewed)
-        jobs->renewed_ms = clock_ms();
 }
 
 static bool is_upload_of_a_job(const struct jobs *jobs, const char *name)

@@ -43,6 +43,15 @@ static bool check_size(const struct exchange *exchange, uint64_t size)
            refuse(upload, MHD_HTTP_CONTENT_TOO_LARGE);
 }
 
+static bool have_one_source(const struct feed_settings *one, const struct feed_settings *other)
+{
+    bool is_same =
+        strcmp(one->source ?: "", other->source ?: "") == 0 && one->command.count == other->command.count;
+    for (size_t i = 0; i < one->command.count && is_same; i++)
+        is_same = strcmp(one->command.items[i], other->command.items[i]) == 0;
+    return is_same;
+}
+
 /* One supplier's file must not pass for another's, nor for a feed of another kind. */
 static bool may_share_a_file(const struct selection *selection, struct error *err)
 {
@@ -52,8 +61,7 @@ static bool may_share_a_file(const struct selection *selection, struct error *er
         if (!resources_overlap(resource, with_instance))
             return fail(err, ERROR_CONFIG, "a file is for one instance; name it with ?instance=");
         with_instance = resource->instance ? resource : with_instance;
-        if (strcmp(resource->feed.source ?: "", first->feed.source ?: "") != 0 &&
-            !(resource->feed.member && first->feed.member))
+        if (!have_one_source(&resource->feed, &first->feed) && !(resource->feed.member && first->feed.member))
             return fail(
                 err, ERROR_CONFIG,
                 "%s and %s have different sources, so one file cannot stand for both; send each its own",
@@ -127,7 +135,7 @@ static bool read_request(struct exchange *exchange)
                refuse(upload, MHD_HTTP_SERVICE_UNAVAILABLE);
     uint64_t size = strtoull(http_header(exchange, "Content-Length") ?: "0", NULL, 10);
     /* A named file that is empty must not start a run of the configured source. */
-    if (size || http_parameter(exchange, "name"))
+    if (size || (http_parameter(exchange, "name") && !job->url))
         name_upload(exchange);
     return check_size(exchange, size) && check_job(exchange, false, &(size_t){ 0 });
 }

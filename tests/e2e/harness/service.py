@@ -1,8 +1,11 @@
 import http.client
 import json
 import re
+import socket
 from dataclasses import dataclass
 
+from .feedd import counts
+from .openapi import check, check_answer
 from .waiting import PATIENCE_SECONDS
 
 TOKEN = "a-token-for-tests"
@@ -54,10 +57,24 @@ class Service:
         with self.open(method, path, *arguments, **options) as response:
             answer = Answer(response.status, response.headers, response.read())
         assert answer.status == status, answer
+        check_answer(method, path, answer)
         return answer
 
     def get(self, path, **options):
         return self.call("GET", path, **options)
+
+    def post(self, path, *arguments, **options):
+        return self.call("POST", path, *arguments, **options)
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), PATIENCE_SECONDS)
+
+    def metrics(self):
+        lines = self.get("/metrics").body.decode().splitlines()
+        return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")}
+
+    def files(self):
+        return sorted(path.name for path in self.folder.iterdir())
 
     def upload(self, feed=None, query="", resource="product"):
         """Return the run's number."""
@@ -68,7 +85,11 @@ class Service:
             assert stream.status == 200
             yield from (json.loads(line[len("data: "):]) for line in stream if line.startswith(b"data: "))
 
+    def await_counts(self, run):
+        return counts(self.await_end(run))
+
     def await_end(self, number, kind="runs"):
         *_, last = self.events(number, kind)
         assert last["status"] in OVER, last
+        check(last, "Run" if kind == "runs" else "Batch")
         return last

@@ -3,7 +3,7 @@ import threading
 from collections import namedtuple
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-Request = namedtuple("Request", "path headers")
+Request = namedtuple("Request", "path headers body")
 
 
 def answer(body=b"", status=200, **headers):
@@ -15,13 +15,16 @@ def answer(body=b"", status=200, **headers):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.requests.append(Request(self.path, self.headers))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append(Request(self.path, self.headers, body))
         answers = self.server.answers[self.path]
         response = answers.pop(0) if len(answers) > 1 else answers[0]
         if response is None:
             self.rfile.read()
         else:
             self.wfile.write(response)
+
+    do_POST = do_GET
 
 
 class Supplier(ThreadingHTTPServer):
