@@ -1,12 +1,22 @@
 """feedd, with the broker and two consumers, beside a psql script that does the same job."""
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import Callable
 
 from rig import (TRIAL, Options, create_database, idle_consumers, mib, peak_kib, print_table, produce, psql_command,
                  reset_trial, sql, timed)
+
+
+@dataclass(frozen=True)
+class Rival:
+    title: str
+    # Imports the feed into the trial database, and returns the seconds that it took.
+    run: Callable[[Path], float]
+    only_inserts: bool = False
+    # Too slow to repeat.
+    once: bool = False
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,7 @@ class Workload:
     producer_arguments: Callable[[Path], list[str]]
     # Queries for the rows that both must leave.
     contents: list[str]
+    rivals: list[Rival] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -38,8 +49,8 @@ SCENARIOS = {
 
 @dataclass(frozen=True)
 class Measurement:
-    script_seconds: float
-    feedd_seconds: float
+    # By contender.
+    seconds: dict[str, float]
     producer_kib: int
     consumer_kib: int
 
@@ -60,34 +71,47 @@ def digests(workload: Workload) -> list[str]:
                         for query in workload.contents)).split()
 
 
-def measure(workload: Workload, scenario: Scenario) -> Measurement:
+def measure(workload: Workload, scenario: Scenario, rivals: list[Rival]) -> Measurement:
     feed, script = workload.feed(scenario.changed), workload.script.name
     reset_trial(scenario.template, feed)
-    script_seconds = run_script(workload, TRIAL, feed)
+    seconds = {script: run_script(workload, TRIAL, feed)}
     expected = digests(workload)
+
+    def record(contender: str, took: float) -> None:
+        if (actual := digests(workload)) != expected:
+            sys.exit(f"{scenario.title}: the tables differ (rows|hash): {contender} {actual}, {script} {expected}")
+        seconds[contender] = took
 
     reset_trial(scenario.template, feed)
     with idle_consumers(workload.config) as pids:
         usage = produce(workload.config, *workload.producer_arguments(feed))
         consumer_kib = max(map(peak_kib, pids))
-    if (actual := digests(workload)) != expected:
-        sys.exit(f"{scenario.title}: the tables differ (rows|hash): feedd {actual}, {script} {expected}")
+    record("feedd", usage.seconds)
     if any(summary["sent"] != summary["inserted"] + summary["updated"] for summary in usage.summaries):
         sys.exit(f"{scenario.title}: unchanged rows were sent: {usage.output}")
 
-    print(f"{scenario.title}: {script} {script_seconds:.2f} s, feedd {usage.seconds:.2f} s", file=sys.stderr)
-    return Measurement(script_seconds, usage.seconds, usage.peak_kib, consumer_kib)
+    for rival in rivals:
+        reset_trial(scenario.template, feed)
+        record(rival.title, rival.run(feed))
+    print(f"{scenario.title}:", "; ".join(f"{name} {took:.2f} s" for name, took in seconds.items()), file=sys.stderr)
+    return Measurement(seconds, usage.peak_kib, consumer_kib)
 
 
-def compare(workload: Workload, options: Options) -> None:
+def compare(workload: Workload, options: Options) -> dict[str, dict[str, float]]:
+    """Returns the median times, by scenario and contender."""
     scenarios = [scenario for name, scenario in SCENARIOS.items() if options.wants(name)]
     create_templates(workload, {scenario.template for scenario in scenarios})
-    rows = [("", workload.script.name, "feedd", "Ratio", "Producer", "Consumer")]
+    script, others = workload.script.name, [rival.title for rival in workload.rivals]
+    rows, medians = [("", script, "feedd", "Ratio", "Producer", "Consumer", *others)], {}
     for scenario in scenarios:
-        runs = [measure(workload, scenario) for _ in range(options.repeats)]
-        script_seconds = median(run.script_seconds for run in runs)
-        feedd_seconds = median(run.feedd_seconds for run in runs)
-        rows.append((scenario.title, f"{script_seconds:.2f} s", f"{feedd_seconds:.2f} s",
-                     f"{script_seconds / feedd_seconds:.2f}x", mib(max(run.producer_kib for run in runs)),
-                     mib(max(run.consumer_kib for run in runs))))
-    print_table(f"{workload.title}. Both left the same rows every time.", *rows)
+        rivals = [rival for rival in workload.rivals if scenario.template == "empty" or not rival.only_inserts]
+        runs = [measure(workload, scenario, [rival for rival in rivals if not (repeat and rival.once)])
+                for repeat in range(options.repeats)]
+        medians[scenario.title] = times = {name: median(run.seconds[name] for run in runs if name in run.seconds)
+                                           for name in runs[0].seconds}
+        rows.append((scenario.title, f"{times[script]:.2f} s", f"{times['feedd']:.2f} s",
+                     f"{times[script] / times['feedd']:.2f}x", mib(max(run.producer_kib for run in runs)),
+                     mib(max(run.consumer_kib for run in runs)),
+                     *(f"{times[name]:.2f} s" if name in times else "" for name in others)))
+    print_table(f"{workload.title}. All left the same rows every time.", *rows)
+    return medians

@@ -25,6 +25,8 @@ class Options:
     rows: int
     repeats: int
     only: Optional[list[str]]
+    rivals: list[str]
+    chart: Optional[Path]
 
     def wants(self, name: str) -> bool:
         return self.only is None or name in self.only
@@ -80,7 +82,12 @@ def create_database(name: str, schema: str) -> None:
 def reset_trial(template: str, *feeds: Path) -> None:
     """Give every contender the same start: no dead rows, no dirty pages, and the feeds in memory."""
     sql("postgres", f"DROP DATABASE IF EXISTS {TRIAL} WITH (FORCE)", f"CREATE DATABASE {TRIAL} TEMPLATE {template}")
-    sql(TRIAL, "VACUUM ANALYZE", "CHECKPOINT")
+    sql(TRIAL, "VACUUM ANALYZE")
+    settle(*feeds)
+
+
+def settle(*feeds: Path) -> None:
+    sql(TRIAL, "CHECKPOINT")
     subprocess.run(["cat", *feeds], stdout=subprocess.DEVNULL, check=True)
     os.sync()
 

@@ -98,7 +98,8 @@ def table_shapes(options: Options, rows: int) -> dict[str, Shape]:
     plain = {"name": ("text", "md5(n::text)"), "price": ("numeric(10, 2)", "round(n * 7919 % 250000 / 100.0, 2)"),
              "stock": ("integer", "n % 900")}
     kinds = [("text", "left(md5((n + {})::text), 8)"), ("integer", "n * {} % 9973"),
-             ("numeric(10, 2)", "round(n * {} % 99991 / 100.0, 2)"), ("date", "date '2020-01-01' + (n + {})::int % 999")]
+             ("numeric(10, 2)", "round(n * {} % 99991 / 100.0, 2)"),
+             ("date", "date '2020-01-01' + (n + {})::int % 999")]
     many = {f"c{place}": (kinds[place % 4][0], kinds[place % 4][1].format(place)) for place in range(1, 200)}
     long = "(SELECT string_agg(md5((n * 2000 + word)::text), ' ') FROM generate_series(1, 1515) word)"
     nested = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from rig import TRIAL, Options, create_database, idle_consumers, print_table, psql_command, sql, timed
+from rig import TRIAL, Options, create_database, idle_consumers, print_table, psql_command, settle, sql, timed
 from shapelist import Shape, all_shapes
 from uploads import Service, serving
 
@@ -91,7 +91,7 @@ def measure(case: Case, service: Service) -> list[float]:
     seconds, digests = [], {}
     for way in WAYS:
         case.run_sql((case.shape.before or "TRUNCATE {table};") + "\nVACUUM {table}")
-        sql(TRIAL, "CHECKPOINT")
+        settle(case.shape.feed())
         seconds.append(case.run_sql(merge_script(case)) if way == "SQL" else run_feedd(case, way, service))
         digests[way] = digest(case)
     if len(set(digests.values())) > 1:
