@@ -37,7 +37,9 @@ def words_of_help(prefix, program):
 
 
 def words_of_manual(path):
-    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"\\fB(.*?)\\f", path.read_text().replace("\\-", "-")))))
+    """Those set as code, in the text or in an example."""
+    code = re.findall(r"(?:\\fB|\n\.nf\n)(.*?)(?:\\f|\n\.fi\n)", path.read_text().replace("\\-", "-"), re.DOTALL)
+    return set(re.findall(r"[\w-]+", " ".join(code)))
 
 
 def complete(prefix, line):
