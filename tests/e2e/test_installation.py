@@ -38,7 +38,7 @@ def words_of_help(prefix, program):
 
 def words_of_manual(path):
     """Those set as code, in the text or in an example."""
-    code = re.findall(r"(?:\\fB|\n\.nf\n)(.*?)(?:\\f|\n\.fi\n)", path.read_text().replace("\\-", "-"), re.DOTALL)
+    code = re.findall(r"(?:\\fB|\n\.EX\n)(.*?)(?:\\f|\n\.EE\n)", path.read_text().replace("\\-", "-"), re.DOTALL)
     return set(re.findall(r"[\w-]+", " ".join(code)))
 
 
