@@ -1,54 +1,17 @@
 """The reference's first load, uploaded to the service, with and without listeners to its events."""
 import json
-import os
-import re
-import secrets
-import subprocess
 import sys
-import tempfile
 import time
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPResponse
+from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
-from typing import BinaryIO, Iterator, Optional
 
 from rig import HERE, Options, cached_feed, create_database, idle_consumers, mib, peak_kib, print_table, reset_trial
+from serving import Service, serving
 
 CONFIG = HERE / "feedd.conf"
 STREAMS = (0, 100)
-TOKEN = secrets.token_hex()
 POLL_SECONDS = 0.05
-
-
-@dataclass(frozen=True)
-class Service:
-    pid: int
-    port: int
-
-    def call(self, method: str, path: str, body: Optional[BinaryIO] = None) -> HTTPResponse:
-        connection = HTTPConnection("127.0.0.1", self.port, blocksize=1 << 20)
-        connection.request(method, path, body, {"Authorization": f"Bearer {TOKEN}", "Connection": "close"})
-        response = connection.getresponse()
-        if response.status >= 300:
-            sys.exit(f"{path} answers with {response.status}: {response.read()!r}")
-        return response
-
-
-@contextmanager
-def serving() -> Iterator[Service]:
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as state, subprocess.Popen(
-            ["feedd-producer", f"--config={CONFIG}", "--serve", "--listen=127.0.0.1:0"], stderr=subprocess.PIPE,
-            text=True, env={**os.environ, "FEEDD_API_TOKEN": TOKEN, "STATE_DIRECTORY": state}) as process:
-        try:
-            line = process.stderr.readline() if process.stderr else ""
-            if not (port := re.search(r"listening on .*:(\d+)$", line)):
-                sys.exit(f"the service did not start: {line}")
-            yield Service(process.pid, int(port[1]))
-        finally:
-            process.terminate()
-            process.communicate()
 
 
 def upload(service: Service, feed: Path, listeners: int) -> float:
@@ -68,7 +31,7 @@ def upload(service: Service, feed: Path, listeners: int) -> float:
 
 def measure(feed: Path, listeners: int) -> tuple[float, int]:
     reset_trial("empty", feed)
-    with idle_consumers(CONFIG), serving() as service:
+    with idle_consumers(CONFIG), serving(CONFIG) as service:
         return upload(service, feed, listeners), peak_kib(service.pid)
 
 

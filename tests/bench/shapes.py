@@ -9,8 +9,8 @@ from statistics import median
 from typing import Any
 
 from rig import TRIAL, Options, create_database, idle_consumers, print_table, psql_command, settle, sql, timed
+from serving import Service, serving
 from shapelist import Shape, all_shapes
-from uploads import Service, serving
 
 WAYS = ("SQL", "Broker", "--direct", "Upload")
 # A run of milliseconds is cheap to repeat, and noisy.
@@ -62,13 +62,22 @@ def merge_script(case: Case) -> str:
         DROP TABLE s"""
 
 
+def upload(service: Service, target: str, feed: Path) -> dict[str, Any]:
+    """Returns the summary of the run or batch once it has ended."""
+    with feed.open("rb") as body, service.call("POST", f"/api/{target}/runs", body) as accepted:
+        path = accepted.headers["Location"]
+    with service.call("GET", f"{path}/events") as stream:
+        events = [line.removeprefix(b"data: ") for line in stream if line.startswith(b"data: ")]
+    return dict(json.loads(events[-1]))
+
+
 def run_feedd(case: Case, way: str, service: Service) -> float:
     shape = case.shape
     summaries: list[dict[str, Any]]
     if way == "Upload":
         start = time.monotonic()
         target = f"groups/{case.name}" if shape.tables > 1 else f"resources/{case.tables[0]}"
-        summaries = [service.upload(target, shape.feed())]
+        summaries = [upload(service, target, shape.feed())]
         seconds = time.monotonic() - start
     else:
         usage = timed("feedd-producer", f"--config={case.folder / 'feedd.conf'}", f"--group={case.name}", "--json",
