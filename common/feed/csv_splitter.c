@@ -4,6 +4,7 @@
  */
 #include "common/feed/csv_splitter.h"
 
+#include "common/feed/csv_simple.h"
 #include "common/feed/decoder.h"
 
 #include <csv.h>
@@ -286,6 +287,13 @@ static struct row *finish_row(struct splitter *splitter)
     return row;
 }
 
+static bool is_simple(struct splitter *splitter, struct text line)
+{
+    return splitter->row.line == splitter->line && !splitter->dialect.escape &&
+           line.data[0] != BYTE_ORDER_MARK[0] &&
+           split_simple_line(splitter->dialect, without_line_end(line), &splitter->row);
+}
+
 enum split_result splitter_next(struct splitter *splitter, struct text *text, bool ended, struct row **row,
                                 struct error *err)
 {
@@ -301,6 +309,11 @@ enum split_result splitter_next(struct splitter *splitter, struct text *text, bo
         splitter->searched = 0;
         splitter->row_bytes += line.length;
         splitter->line++;
+        if (is_simple(splitter, line)) {
+            splitter->row.last_line = splitter->line;
+            *row = &splitter->row;
+            return SPLIT_ROW;
+        }
         if (!take_line(splitter, line, err) || !check_count(&splitter->row, err))
             return SPLIT_FAILED;
         if (splitter->row_ended && splitter->content.length) {

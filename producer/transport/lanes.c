@@ -27,6 +27,7 @@ struct lanes {
     struct lane all[MOST_LANES];
     size_t count;
     struct buffer values;
+    enum entry_state state;
 };
 
 static int by_key(const void *one, const void *other)
@@ -57,7 +58,7 @@ static bool draw_borders(struct lanes *lanes, struct error *err)
     CLEANUP(freep) struct place *samples = allocate(wanted, sizeof *samples);
     CLEANUP(buffer_free) struct buffer record = { 0 };
     for (size_t at = 0; at < index->count && count < wanted; at++) {
-        if (index->entries[at].state != ENTRY_NEW || at < count * (index->count / wanted))
+        if (index->entries[at].state != lanes->state || at < count * (index->count / wanted))
             continue;
         if (!plan_read(lanes->plan, at, &record, err))
             return false;
@@ -73,16 +74,18 @@ static bool draw_borders(struct lanes *lanes, struct error *err)
     return true;
 }
 
-bool lanes_open(struct lanes **lanes, struct plan *plan, lanes_take *take, void *context, struct error *err)
+bool lanes_open(struct lanes **lanes, struct plan *plan, enum entry_state state, lanes_take *take,
+                void *context, struct error *err)
 {
-    size_t new_rows = 0;
+    size_t rows = 0;
     for (size_t i = 0; i < plan->index.count; i++)
-        new_rows += plan->index.entries[i].state == ENTRY_NEW;
+        rows += plan->index.entries[i].state == state;
     const struct table *table = plan->mapping->table;
-    if (new_rows < 2UL * ROWS_PER_LANE || table->refers_to_itself || table->has_before_trigger)
+    if (rows < 2UL * ROWS_PER_LANE || table->refers_to_itself || table->has_before_trigger)
         return true;
     CLEANUP(lanes_freep) struct lanes *opened = allocate(1, sizeof *opened);
-    *opened = (struct lanes){ plan, take, context, .count = MIN(new_rows / ROWS_PER_LANE, MOST_LANES) };
+    *opened =
+        (struct lanes){ plan, take, context, .count = MIN(rows / ROWS_PER_LANE, MOST_LANES), .state = state };
     if (!draw_borders(opened, err))
         return false;
     *lanes = opened->count ? TAKE(opened) : NULL;

@@ -13,8 +13,8 @@ struct lanes;
 typedef bool lanes_take(void *context, const struct text *records, size_t count, struct error *err);
 
 /* Leaves `*lanes` NULL where they would gain nothing, or where the rows' order matters. */
-MUST_CHECK bool lanes_open(struct lanes **lanes, struct plan *plan, lanes_take *take, void *context,
-                           struct error *err);
+MUST_CHECK bool lanes_open(struct lanes **lanes, struct plan *plan, enum entry_state state, lanes_take *take,
+                           void *context, struct error *err);
 MUST_CHECK bool lanes_add(struct lanes *lanes, struct text record, struct error *err);
 MUST_CHECK bool lanes_flush(struct lanes *lanes, struct error *err);
 void lanes_free(struct lanes *lanes);

@@ -7,6 +7,7 @@ struct packing {
     struct plan *plan;
     struct chunk_header header;
     struct buffer chunk;
+    enum row_hint lanes_hint;
 };
 
 static bool send_chunk(struct packing *packing, struct error *err)
@@ -44,7 +45,7 @@ static bool pack(void *context, struct entry *entry, struct text record, struct 
 static bool pack_lane(void *packing, const struct text *records, size_t count, struct error *err)
 {
     for (size_t i = 0; i < count; i++)
-        add_row(packing, ROW_NEW, records[i]);
+        add_row(packing, ((struct packing *)packing)->lanes_hint, records[i]);
     return send_chunk(packing, err);
 }
 
@@ -54,16 +55,25 @@ static bool enter_lane(void *lanes, struct entry *entry, struct text record, str
     return lanes_add(lanes, record, err);
 }
 
-static bool send_all(struct packing *packing, struct error *err)
+/* Takes the state out of `*left`, if its rows are many enough for lanes. */
+static bool send_in_lanes(struct packing *packing, enum entry_state state, enum row_hint hint, unsigned *left,
+                          struct error *err)
 {
     CLEANUP(lanes_freep) struct lanes *lanes = NULL;
-    if (!lanes_open(&lanes, packing->plan, pack_lane, packing, err))
+    if (!lanes_open(&lanes, packing->plan, state, pack_lane, packing, err))
         return false;
-    unsigned in_lanes = lanes ? STATE(ENTRY_NEW) : 0;
-    return plan_each(packing->plan, STATES_TO_SEND & ~in_lanes, pack, packing, err) &&
-           send_chunk(packing, err) &&
-           (!lanes ||
-            (plan_each(packing->plan, in_lanes, enter_lane, lanes, err) && lanes_flush(lanes, err)));
+    packing->lanes_hint = hint;
+    *left &= lanes ? ~STATE(state) : ~0U;
+    return !lanes ||
+           (plan_each(packing->plan, STATE(state), enter_lane, lanes, err) && lanes_flush(lanes, err));
+}
+
+static bool send_all(struct packing *packing, struct error *err)
+{
+    unsigned left = STATES_TO_SEND;
+    return (getenv("NOLANES") || send_in_lanes(packing, ENTRY_UNKNOWN, ROW_UNKNOWN, &left, err)) &&
+           send_in_lanes(packing, ENTRY_NEW, ROW_NEW, &left, err) &&
+           plan_each(packing->plan, left, pack, packing, err) && send_chunk(packing, err);
 }
 
 bool transport_carry(struct transport *transport, struct plan *plan, uint32_t *chunks, struct error *err)
