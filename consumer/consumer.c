@@ -22,7 +22,7 @@ struct consumer {
     struct delivery delivery;
     size_t queue; /* of the job in hand */
     bool migrated, subscribed, done;
-    int64_t waiting_since_ms, parked_due_ms, watch_due_ms;
+    int64_t waiting_since_ms, parked_due_ms, parked_pause_ms, watch_due_ms;
     uint64_t rows;
 };
 
@@ -109,7 +109,7 @@ static bool work(struct consumer *consumer, const struct job *job, struct error 
         consumer->rows += job->header.row_count;
     consumer->done = has_reached_limit(consumer);
     /* It may have opened a gate. */
-    consumer->parked_due_ms = MIN(consumer->parked_due_ms, clock_ms() + EAGER_MS / 4);
+    consumer->parked_due_ms = consumer->parked_pause_ms = 0;
     return end == JOB_UNKNOWN ? dead_letter_stray(consumer, job->body, err) : end != JOB_ABANDONED;
 }
 
@@ -124,7 +124,10 @@ static bool take_parked(struct consumer *consumer, bool *worked, struct error *e
         consumer->queue = parked.queue;
         *worked = well = work(consumer, &job, err);
     } else if (well) {
-        consumer->parked_due_ms = clock_ms() + (consumer->watch.any_open ? EAGER_MS : LAZY_MS);
+        /* Soon after its own work, another consumer's is likely to open a gate too. */
+        consumer->parked_pause_ms =
+            MIN(consumer->parked_pause_ms * 3 / 2 + 2, consumer->watch.any_open ? EAGER_MS : LAZY_MS / 4);
+        consumer->parked_due_ms = clock_ms() + consumer->parked_pause_ms;
     }
     buffer_free(&parked.body);
     return well;

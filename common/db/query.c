@@ -2,9 +2,10 @@
 #include "common/db/connection.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 static const char copy_header[19] = "PGCOPY\n\377\r\n";
-enum { COPY_PIECE_BYTES = 64 << 10 };
+enum { COPY_PIECE_BYTES = 64 << 10, LONG_COPY_ROWS = 10000, PAUSE_MICROS = 300 };
 
 static bool begin_request(struct db *db, struct error *err)
 {
@@ -169,11 +170,16 @@ bool db_copy_out(struct db *db, const char *sql, bool (*on_row)(void *, struct t
     if (!db_done(db_script(db, err, "%s", sql)))
         return false;
     /* Each message is one row; the first has the header before it, and the last is the trailer. */
-    for (size_t skip = sizeof copy_header + sizeof(int16_t);;) {
+    for (size_t skip = sizeof copy_header + sizeof(int16_t), rows = 0;;) {
         CLEANUP(freep) char *row = NULL;
         int length = PQgetCopyData(db->connection, &row, true);
         if (length < 0)
             return db_done(collect_if(length == -1, db, err));
+        /* To be woken for each 8 kB that the server sends would slow both sides. */
+        rows += length > 0;
+        if (length == 0 && rows > LONG_COPY_ROWS &&
+            poll(&(struct pollfd){ PQsocket(db->connection), .events = POLLIN }, 1, 0) == 0)
+            usleep(PAUSE_MICROS);
         if (length == 0 && !db_exchange(db, err))
             return false;
         if ((size_t)length > skip &&

@@ -3,8 +3,10 @@
 #include <sys/param.h>
 
 enum {
-    ROWS_PER_LANE = 1 << 16, /* so that the lanes hold 16 bytes for each row of the feed */
+    ROWS_PER_LANE = 1 << 16, /* so that a large feed's lanes hold 16 bytes for each row */
+    FEWEST_LANES = 12,
     MOST_LANES = 128,
+    FEWEST_ROWS = 1 << 15,
     SAMPLES_PER_LANE = 32,
     KEY_BYTES = 32,
 };
@@ -28,6 +30,8 @@ struct lanes {
     size_t count;
     struct buffer values;
     enum entry_state state;
+    bool deals_in_turn; /* as the file is in key order already */
+    size_t dealt;
 };
 
 static int by_key(const void *one, const void *other)
@@ -50,7 +54,6 @@ static struct place place_of(struct lanes *lanes, struct text record)
     return place;
 }
 
-/* Leaves no lanes if the file is in key order already. */
 static bool draw_borders(struct lanes *lanes, struct error *err)
 {
     const struct index *index = &lanes->plan->index;
@@ -69,8 +72,7 @@ static bool draw_borders(struct lanes *lanes, struct error *err)
     qsort(samples, count, sizeof *samples, by_key);
     for (size_t i = 1; i < lanes->count; i++)
         lanes->all[i].first = samples[i * count / lanes->count];
-    if (descents <= count / SAMPLES_PER_LANE)
-        lanes->count = 0;
+    lanes->deals_in_turn = descents <= count / SAMPLES_PER_LANE;
     return true;
 }
 
@@ -81,14 +83,16 @@ bool lanes_open(struct lanes **lanes, struct plan *plan, enum entry_state state,
     for (size_t i = 0; i < plan->index.count; i++)
         rows += plan->index.entries[i].state == state;
     const struct table *table = plan->mapping->table;
-    if (rows < 2UL * ROWS_PER_LANE || table->refers_to_itself || table->has_before_trigger)
+    if (rows < FEWEST_ROWS || plan->request.resource->writer || !plan->request.run.number ||
+        table->refers_to_itself || table->has_before_trigger)
         return true;
     CLEANUP(lanes_freep) struct lanes *opened = allocate(1, sizeof *opened);
     *opened =
-        (struct lanes){ plan, take, context, .count = MIN(rows / ROWS_PER_LANE, MOST_LANES), .state = state };
+        (struct lanes){ plan, take, context,
+                        .count = MIN(MAX(rows / ROWS_PER_LANE, FEWEST_LANES), MOST_LANES), .state = state };
     if (!draw_borders(opened, err))
         return false;
-    *lanes = opened->count ? TAKE(opened) : NULL;
+    *lanes = opened->deals_in_turn && state == ENTRY_NEW ? NULL : TAKE(opened);
     return true;
 }
 
@@ -98,7 +102,8 @@ static bool empty_lane(struct lanes *lanes, struct lane *lane, struct error *err
     size_t count = lane->places.length / sizeof *places;
     if (!count)
         return true;
-    qsort(places, count, sizeof *places, by_key);
+    if (!lanes->deals_in_turn)
+        qsort(places, count, sizeof *places, by_key);
     CLEANUP(freep) struct text *records = allocate(count, sizeof *records);
     for (size_t i = 0; i < count; i++)
         records[i] = (struct text){ lane->records.data + places[i].offset, places[i].length };
@@ -111,9 +116,10 @@ static bool empty_lane(struct lanes *lanes, struct lane *lane, struct error *err
 
 bool lanes_add(struct lanes *lanes, struct text record, struct error *err)
 {
-    struct place place = place_of(lanes, record);
-    struct lane *lane = lanes->all;
-    for (size_t left = lanes->count; left > 1; left -= left / 2)
+    struct place place =
+        lanes->deals_in_turn ? (struct place){ .length = (uint32_t)record.length } : place_of(lanes, record);
+    struct lane *lane = &lanes->all[lanes->deals_in_turn ? lanes->dealt++ % lanes->count : 0];
+    for (size_t left = lanes->deals_in_turn ? 0 : lanes->count; left > 1; left -= left / 2)
         lane += by_key(&lane[left / 2].first, &place) <= 0 ? left / 2 : 0;
     size_t rows = lane->places.length / sizeof place;
     if (plan_chunk_is_full(lanes->plan, rows, lane->records.length + rows + record.length) &&

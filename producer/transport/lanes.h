@@ -1,7 +1,8 @@
 /*
- * Gathers new rows by ranges of their keys, and hands each full lane over in key order. A chunk then meets a
- * few pages of the key's index many times each, where rows in file order would each miss the processor's
- * cache.
+ * Deals rows out to lanes by ranges of their keys, and hands each full lane over in key order. A chunk then
+ * meets a few pages of the key's index many times each, where rows in file order would each miss the
+ * processor's cache. And since neighbours in the table go into different chunks, an update finds the room
+ * that an earlier one has left on its page, which spares it every index (PostgreSQL's "HOT" update).
  */
 #pragma once
 

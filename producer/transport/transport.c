@@ -71,7 +71,7 @@ static bool send_in_lanes(struct packing *packing, enum entry_state state, enum 
 static bool send_all(struct packing *packing, struct error *err)
 {
     unsigned left = STATES_TO_SEND;
-    return (getenv("NOLANES") || send_in_lanes(packing, ENTRY_UNKNOWN, ROW_UNKNOWN, &left, err)) &&
+    return send_in_lanes(packing, ENTRY_UNKNOWN, ROW_UNKNOWN, &left, err) &&
            send_in_lanes(packing, ENTRY_NEW, ROW_NEW, &left, err) &&
            plan_each(packing->plan, left, pack, packing, err) && send_chunk(packing, err);
 }

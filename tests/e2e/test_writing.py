@@ -125,10 +125,19 @@ def test_child_may_come_before_its_parent(feedd, db):
 
 def test_many_new_rows_in_no_order_land_in_chunks_of_neighbouring_keys(feedd, db):
     db.execute("CREATE TABLE product (id serial, sku text PRIMARY KEY, price integer)")
-    count = 140_000
+    count = 40_000
     feedd.direct = True
     feed = "sku,price\n" + "".join(f"P{index * 7919 % count:06},{index}\n" for index in range(count))
     assert counts(feedd.load(feed, "--jobs=1")) == {"inserted": count}
     assert db.value("SELECT count(*) FROM product WHERE substr(sku, 2)::int = price::int8 * 7919 %% %s", count) == count
     assert db.value("SELECT count(*) FROM (SELECT sku < lag(sku) OVER (ORDER BY id) AS back FROM product) s "
                     "WHERE back") < 20
+
+
+def test_many_changed_rows_are_dealt_out_so_that_updates_stay_on_their_pages(feedd, db):
+    db.execute("""CREATE TABLE product (sku text PRIMARY KEY, price integer) WITH (autovacuum_enabled = false);
+                  INSERT INTO product SELECT format('P%s', to_char(n, 'FM00000')), 1 FROM generate_series(0, 39999) n""")
+    feedd.direct = True
+    assert counts(feedd.load(priced(40_000, price=2), "--jobs=1")) == {"updated": 40_000}
+    assert db.rows("SELECT DISTINCT price FROM product") == [(2,)]
+    assert db.value("SELECT count(DISTINCT xmin::text) FROM product WHERE sku < 'P00012'") == 12
