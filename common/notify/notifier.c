@@ -32,8 +32,8 @@ static const char *url_of(const struct config *config, const PGresult *notices, 
     return NULL;
 }
 
-static size_t discard(char *bytes, size_t size, size_t count,
-                      void *context) // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static size_t discard(char *bytes, size_t size, size_t count, void *context)
 {
     (void)bytes, (void)context;
     return size * count;

@@ -3,6 +3,7 @@
 #include "common/ledger/report.h"
 #include "producer/service/pool.h"
 
+#include <stdatomic.h>
 #include <sys/param.h>
 
 enum { FIRST_LOOK_MS = 20, LOOK_EVERY_MS = 250, KEEP_ALIVE_MS = 10000 };
@@ -11,7 +12,7 @@ enum { FIRST_LOOK_MS = 20, LOOK_EVERY_MS = 250, KEEP_ALIVE_MS = 10000 };
 struct watch {
     reporter *report;
     int64_t number, looked_ms;
-    size_t streams;
+    atomic_size_t streams;
     pthread_mutex_t mutex;
     char *json;
     bool is_over;
@@ -83,12 +84,14 @@ static void stream_free(void *context)
     free(stream);
 }
 
-/* Queues an event if there is news. What is known may be `oldest_ms` old. */
-static bool look(struct stream *stream, int64_t oldest_ms, struct error *err)
+/* Queues an event if there is news. What is known may be one pause old, but for an end, which an approval may
+ * have undone. */
+static bool look(struct stream *stream, struct error *err)
 {
     struct watch *watch = stream->watch;
     pthread_mutex_lock(&watch->mutex);
-    if (!watch->json || clock_ms() - watch->looked_ms >= oldest_ms) {
+    if (!watch->json || (watch->is_over && !stream->last) ||
+        clock_ms() - watch->looked_ms >= stream->pause_ms) {
         LOAN loan = pool_borrow(stream->service->pool, err);
         free(watch->json);
         watch->json = loan.db ? watch->report(loan.db, watch->number, &watch->is_over, err) : NULL;
@@ -114,7 +117,7 @@ static bool await_news(struct stream *stream)
             wait_for_fd(stream->socket, POLLRDHUP, stream->pause_ms, (struct waiter){ 0 }, &err) !=
                 WAIT_TIMEOUT)
             return false;
-        if (!look(stream, stream->pause_ms, &err) && err.kind != ERROR_TRANSIENT)
+        if (!look(stream, &err) && err.kind != ERROR_TRANSIENT)
             return false;
         /* A short run is seen to end at once. */
         stream->pause_ms = MIN(stream->pause_ms + stream->pause_ms / 4, LOOK_EVERY_MS);
@@ -148,11 +151,12 @@ static enum MHD_Result stream_events(struct exchange *exchange, reporter *report
     *stream = (struct stream){
         exchange->service, watch,
         MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-        .pause_ms = FIRST_LOOK_MS
+        /* A crowd gets the slow pace from the start. */
+        .pause_ms = MIN(FIRST_LOOK_MS * (int64_t)watch->streams, LOOK_EVERY_MS)
     };
     struct error err = { ERROR_TRANSIENT, "there is no memory for the stream" };
     struct MHD_Response *response =
-        look(stream, 0, &err)
+        look(stream, &err)
             ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 4096, read_events, stream, stream_free)
             : NULL;
     if (!response) {

@@ -42,7 +42,9 @@ static bool make_ready(struct pool *pool, struct db *db, struct error *err)
 {
     if (pool->is_migrated && db_done(db_script(db, err, "SELECT FROM feedd.version")))
         return true;
-    return pool->is_migrated = schema_migrate(db, err);
+    bool is_migrated = schema_migrate(db, err);
+    pool->is_migrated = is_migrated;
+    return is_migrated;
 }
 
 struct loan pool_borrow(struct pool *pool, struct error *err)

@@ -249,6 +249,10 @@ def test_outages_are_answered_and_waited_out(relays, feedd, db):
         relays["broker"].restore()
         feedd.start_consumers(1)
         assert counts(list(events)[-1]) == {"inserted": 2}
+        feedd.stop_consumers()
+        wait_until(lambda: service.metrics()["feedd_broker_up"], "the broker's return")
+        relays["broker"].freeze(new_too=True)
+        wait_until(lambda: not service.metrics()["feedd_broker_up"], "the broker's silence to show")
 
 
 def test_a_request_whose_commit_is_unanswered_holds_up_no_other(relays, feedd, db):
