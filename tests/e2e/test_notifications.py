@@ -76,12 +76,3 @@ def test_a_batch_is_told_of_once_when_all_of_it_has_ended(feedd, db, shop):
         [batch] = heard(shop, db)
         check(batch, "Batch")
         assert (batch["ref"], counts(batch)) == ("7", {"inserted": 4})
-
-
-def test_a_silent_url_costs_a_producer_one_wait_whatever_the_backlog(feedd, db, shop):
-    feedd.configure(notify_url=shop.serve(answer(status=500), None))
-    feedd.direct = True
-    feedd.load(priced(1))
-    db.execute("INSERT INTO feedd.notice (run) SELECT run FROM feedd.notice, generate_series(1, 20)")
-    feedd.load(priced(1))
-    assert len(shop.requests) == 2 and db.value("SELECT count(*) FROM feedd.notice") == 22

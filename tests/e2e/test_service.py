@@ -1,7 +1,9 @@
 """The service runs the same pipeline as the command line."""
 import gzip
+import io
 import re
 import signal
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
@@ -159,6 +161,21 @@ def test_a_group_starts_reports_and_cancels_as_one(feedd, db):
             ended = service.await_end(accepted.json["batch"], "batches")
             assert ended == service.get(accepted.headers["Location"]).json
         assert counts(ended) == {"inserted": 6} and len(db.table("stock")) == 3
+
+
+def test_a_group_takes_an_archive_with_a_member_for_each(feedd, db):
+    db.execute("CREATE TABLE stock (sku text PRIMARY KEY)")
+    feedd.configure_resources({name: {"groups": ["shop"], "member": f"{name}.csv"} for name in ("product", "stock")})
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("product.csv", priced(2))
+        archive.writestr("stock.csv", "sku\nA\n")
+    with Service(feedd) as service:
+        batch = service.post("/api/groups/shop/runs", packed.getvalue(), status=202).json["batch"]
+        wait_until(lambda: service.metrics()['feedd_queue_messages{resource="stock"}'] == 1, "the chunk")
+        assert service.metrics()['feedd_runs_open{resource="stock"}'] == 1
+        feedd.start_consumers(1)
+        assert counts(service.await_end(batch, "batches")) == {"inserted": 3} and db.table("stock") == [("A",)]
+        wait_until(lambda: service.metrics()['feedd_queue_consumers{resource="stock"}'] == 1, "the consumer")
 
 
 def test_instances_are_a_batch_and_runs_from_cron_are_listed(feedd, db):
