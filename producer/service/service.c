@@ -187,10 +187,10 @@ bool serve(const struct config *config, const struct import_options *options, co
                                .watches = watches_new(),
                                .depths = depths_new(),
                                .pool = pool_new(config, POOL_SIZE) };
-    bool served = folder_take(service.folder, &lock, err) &&
-                  (service.token = token = auth_load_token(config, service.folder, err)) &&
-                  (service.jobs = jobs_new(&service, err)) &&
-                  run_daemon(&service, address, &generations, err);
+    token = folder_take(service.folder, &lock, err) ? auth_load_token(config, service.folder, err) : NULL;
+    service.token = token;
+    bool served =
+        token && (service.jobs = jobs_new(&service, err)) && run_daemon(&service, address, &generations, err);
     if (service.jobs)
         jobs_free(service.jobs);
     if (lock >= 0)
