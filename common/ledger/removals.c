@@ -7,7 +7,8 @@ bool removals_load(struct db *db, struct removals *removals, struct error *err)
     DB_RESULT result =
         db_query(db, err,
                  "SELECT read, inserted, removal = 'listed' AS listed, owned, missing, blocks, "
-                 "rejected > 0 AND EXISTS (SELECT FROM feedd.reject WHERE run = $1 AND hides_key) AS keyless "
+                 "open_keys OR rejected > 0 AND EXISTS (SELECT FROM feedd.reject WHERE run = $1 AND "
+                 "hides_key) AS keyless "
                  "FROM feedd.run WHERE id = $1",
                  DB_INT(removals->run));
     if (!PQntuples(result))

@@ -102,19 +102,19 @@ bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *pl
     const struct counts *counts = &plan->counts;
     const struct removals *removals = plan->removals ? plan->removals : &(struct removals){ 0 };
     const char *removal = !plan->removals ? NULL : removals->is_listed ? "listed" : "unlisted";
-    return db_done(
-               db_query(db, err,
-                        "UPDATE feedd.run SET status = 'queued', settings = $2, fields = $3, unmatched = $4, "
-                        "  max_rejects = nullif($5::bigint, -1), sent = $6, read = $7, unchanged = $8, "
-                        "  superseded = $9, skipped = $10, rejected = $11, rewrites = $12, removal = $13, "
-                        "owned = $14, missing = $15, "
-                        "  blocks = $16, progress_at = clock_timestamp() "
-                        "WHERE id = $1",
-                        DB_INT(run.number), DB_TEXT(settings), DB_TEXT(field_list), DB_TEXT(unmatched),
-                        DB_INT(plan->max_rejects), DB_INT(plan->sent), DB_INT(counts->read),
-                        DB_INT(counts->unchanged), DB_INT(counts->superseded), DB_INT(counts->skipped),
-                        DB_INT(counts->rejected), DB_TEXT(rewrites), DB_TEXT(removal),
-                        DB_INT(removals->owned), DB_INT(removals->missing), DB_INT(removals->blocks))) &&
+    return db_done(db_query(
+               db, err,
+               "UPDATE feedd.run SET status = 'queued', settings = $2, fields = $3, unmatched = $4, "
+               "  max_rejects = nullif($5::bigint, -1), sent = $6, read = $7, unchanged = $8, "
+               "  superseded = $9, skipped = $10, rejected = $11, rewrites = $12, removal = $13, "
+               "owned = $14, missing = $15, "
+               "  blocks = $16, open_keys = $17, progress_at = clock_timestamp() "
+               "WHERE id = $1",
+               DB_INT(run.number), DB_TEXT(settings), DB_TEXT(field_list), DB_TEXT(unmatched),
+               DB_INT(plan->max_rejects), DB_INT(plan->sent), DB_INT(counts->read), DB_INT(counts->unchanged),
+               DB_INT(counts->superseded), DB_INT(counts->skipped), DB_INT(counts->rejected),
+               DB_TEXT(rewrites), DB_TEXT(removal), DB_INT(removals->owned), DB_INT(removals->missing),
+               DB_INT(removals->blocks), DB_BOOL(removals->has_keyless_rejects))) &&
            db_done(db_query(db, err,
                             "SELECT feedd.void_held(r), feedd.settle(r) FROM feedd.run r WHERE id = $1",
                             DB_INT(run.number))) &&

@@ -49,6 +49,7 @@ CREATE TABLE feedd.run (
     -- The last phase.
     removal      text CHECK (removal IN ('listed', 'unlisted')), -- what feedd.keys has; NULL if there is no such phase
     written      boolean NOT NULL DEFAULT false, -- the phase has begun
+    open_keys    boolean NOT NULL DEFAULT false, -- a skipped row's key has two readings
     owned        bigint NOT NULL DEFAULT 0,
     missing      bigint NOT NULL DEFAULT 0,
     protected    bigint NOT NULL DEFAULT 0,     -- missing rows that could not be removed

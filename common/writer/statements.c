@@ -4,6 +4,10 @@
 #include "common/writer/arrays.h"
 #include "common/writer/history.h"
 
+#include <sys/param.h>
+
+enum { MOST_NULLABLE_PARTS = 5 };
+
 static char *staged(const struct mapping *mapping, size_t count)
 {
     return arrays_table(mapping->columns, count);
@@ -24,19 +28,45 @@ static char *updated_value(const struct mapping *mapping, size_t i)
                                                       : string_format("s.c%zu", i);
 }
 
-char *statement_same_key(const struct mapping *mapping)
+/* The key's parts are equal, but for those that may be NULL and have their bit in `nulls`, which are. */
+static char *same_key_with(const struct mapping *mapping, unsigned nulls)
 {
     SQL sql = { 0 };
-    for (size_t i = 0; i < mapping->key_count; i++) {
+    for (size_t i = 0, nullable = 0; i < mapping->key_count; i++) {
         const struct mapped_column *mapped = &mapping->columns[i];
         PIECE stored = stored_value(mapping, i);
-        buffer_list(&sql, " AND ", "(%s %s s.c%zu%s", stored,
-                    mapped->key->equality ? mapped->key->equality : "=", i, mapped->key->collation);
-        if (mapped->empty == EMPTY_IS_NULL)
-            buffer_printf(&sql, " OR t.%s IS NULL AND s.c%zu IS NULL", mapped->column->sql, i);
-        buffer_add_byte(&sql, ')');
+        PIECE equal =
+            string_format("%s %s s.c%zu%s", stored, mapped->key->equality ?: "=", i, mapped->key->collation);
+        PIECE both_null = string_format("t.%s IS NULL AND s.c%zu IS NULL", mapped->column->sql, i);
+        if (mapped->empty == EMPTY_IS_NULL && nullable >= MOST_NULLABLE_PARTS)
+            buffer_list(&sql, " AND ", "(%s OR %s)", equal, both_null);
+        else
+            buffer_list(&sql, " AND ", "%s",
+                        mapped->empty == EMPTY_IS_NULL && nulls >> nullable++ & 1 ? both_null : equal);
     }
     return string_copy(buffer_string(&sql));
+}
+
+/*
+ * An index cannot find "equal, or both NULL" without reading all of its NULLs, so each pattern of NULLs is
+ * asked for apart. The arrays, which take NULL for equal to NULL, let a small table be hashed instead.
+ */
+char *statement_same_key(const struct mapping *mapping)
+{
+    SQL patterns = { 0 }, hashable = { 0 };
+    size_t nullable = 0;
+    for (size_t i = 0; i < mapping->key_count; i++) {
+        PIECE stored = stored_value(mapping, i);
+        if (mapping->columns[i].empty == EMPTY_IS_NULL && ++nullable &&
+            mapped_equals_by_bytes(&mapping->columns[i]))
+            buffer_printf(&hashable, " AND ARRAY[%s] = ARRAY[s.c%zu%s]", stored, i,
+                          mapping->columns[i].key->collation);
+    }
+    for (unsigned nulls = 0; nulls < 1U << MIN(nullable, MOST_NULLABLE_PARTS); nulls++) {
+        PIECE pattern = same_key_with(mapping, nulls);
+        buffer_list(&patterns, " OR ", "%s", pattern);
+    }
+    return string_format("(%s)%s", buffer_string(&patterns), buffer_string(&hashable));
 }
 
 /* Stored forms are compared where = is missing (json) or lenient (citext, 1.0 and 1.00). */

@@ -61,10 +61,18 @@ static bool pile_each(struct pile *pile, bool (*visit)(struct search *, struct t
     return true;
 }
 
+/* A key with two readings surely names a stored row, though it is not known which. */
+static bool read_key(struct search *search, struct text record)
+{
+    struct converted key = plan_convert_key(search->plan, record, &search->values);
+    search->plan->absence.has_open_keys |= key.ambiguous;
+    return key.key_valid;
+}
+
 static bool note_left_out(struct search *search, struct text record, struct error *err)
 {
     (void)err;
-    if (plan_convert_key(search->plan, record, &search->values))
+    if (read_key(search, record))
         *APPEND(search->left_out.entries, search->left_out.count) =
             (struct entry){ fingerprint_of(buffer_text(&search->values), search->values.length,
                                            search->plan->seed),
@@ -106,8 +114,7 @@ static bool store_key(struct search *search, struct text key, struct error *err)
 
 static bool store_key_of(struct search *search, struct text record, struct error *err)
 {
-    return !plan_convert_key(search->plan, record, &search->values) ||
-           store_key(search, buffer_text(&search->values), err);
+    return !read_key(search, record) || store_key(search, buffer_text(&search->values), err);
 }
 
 static bool store_key_of_entry(void *search, struct entry *entry, struct text record, struct error *err)
@@ -131,6 +138,7 @@ bool absence_store(struct plan *plan, struct removals *removals, struct error *e
                                    pile_each(&absence->left_out, store_key_of, &search, err)) ||
         !keys_flush(&search.keys, err))
         return false;
+    removals->has_keyless_rejects |= absence->has_open_keys;
     removals->is_listed = absence->is_listed;
     removals->owned = absence->owned;
     removals->missing = absence->missing_count;

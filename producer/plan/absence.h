@@ -19,7 +19,8 @@ void pile_free(struct pile *pile);
 struct absence {
     struct pile left_out; /* the records that `where` skips, which count as present */
     struct pile missing;  /* stored keys */
-    bool is_listed;       /* a scan has found them */
+    bool has_open_keys;
+    bool is_listed; /* a scan has found them */
     int64_t owned, missing_count;
 };
 

@@ -53,8 +53,8 @@ struct converted plan_convert(struct plan *plan, struct text encoded, struct rec
 /* Converts a record and sets its entry's fingerprint and state. */
 void plan_judge(struct plan *plan, struct entry *entry, struct text encoded, struct buffer *values);
 
-/* Converts only the key. False if it cannot be read. */
-bool plan_convert_key(struct plan *plan, struct text encoded, struct buffer *values);
+/* Converts only the key. */
+struct converted plan_convert_key(struct plan *plan, struct text encoded, struct buffer *values);
 
 /* Whether a chunk of `rows` must end before the row that would bring it to `bytes`. */
 static inline bool plan_chunk_is_full(const struct plan *plan, size_t rows, size_t bytes)

@@ -68,13 +68,13 @@ struct converted plan_convert(struct plan *plan, struct text encoded, struct rec
     return mapping_convert(plan->mapping, record, values, fault);
 }
 
-bool plan_convert_key(struct plan *plan, struct text encoded, struct buffer *values)
+struct converted plan_convert_key(struct plan *plan, struct text encoded, struct buffer *values)
 {
     struct record record;
     decode(plan, encoded, &record, values);
     /* Of a broken record, only the key is converted. */
     record.problem = text_of("");
-    return mapping_convert(plan->mapping, &record, values, NULL).key_valid;
+    return mapping_convert(plan->mapping, &record, values, NULL);
 }
 
 void plan_judge(struct plan *plan, struct entry *entry, struct text encoded, struct buffer *values)

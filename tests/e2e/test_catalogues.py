@@ -2,6 +2,7 @@
 import pytest
 
 from harness.feedd import counts
+from harness.waiting import wait_until
 
 pytestmark = pytest.mark.usefixtures("both_transports")
 
@@ -29,3 +30,21 @@ def test_a_group_follows_its_references_and_removes_children_first(feedd, db):
     assert load("all,\n", "B,all,3\n") == [({"unchanged": 1}, 2, 0), ({"updated": 1}, 1, 1)]
     assert db.rows("SELECT sku, change, old_price, new_price FROM log ORDER BY run, sku") == [
         ("A", "insert", None, 1), ("B", "insert", None, 2), ("A", "delete", 1, None), ("B", "update", 2, 3)]
+
+
+def test_a_skipped_row_whose_key_has_two_readings_holds_the_removals(feedd, db):
+    db.execute("CREATE TABLE product (day date PRIMARY KEY); INSERT INTO product VALUES ('2000-04-03')")
+    feedd.configure(missing="delete", max_missing="100%", where=({"from": "kind", "values": ["new"]},))
+    assert feedd.load("day,kind\n03/04/2000,old\n", status=4)["missing"] == 1
+
+
+def test_a_key_with_many_nulls_is_found_through_its_index(feedd, db):
+    db.execute("""CREATE TABLE product (a int, b int, price int, UNIQUE NULLS NOT DISTINCT (a, b));
+                  INSERT INTO product SELECT nullif(n % 2, 0) * n, nullif(1 - n % 2, 0) * n, 1
+                  FROM generate_series(1, 20000) n; ANALYZE product""")
+    feed = "a,b,price\n" + "".join(f"{2 * n - 1},,2\n,{2 * n},2\n" for n in range(1, 101))
+    assert counts(feedd.load(feed)) == {"updated": 200}
+    feedd.stop_consumers()
+    touched = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE n_tup_upd = 200 AND relname = 'product'"
+    wait_until(lambda: db.rows(touched), "the statistics")
+    assert db.value(touched) < 50000
