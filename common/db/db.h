@@ -68,13 +68,13 @@ char *db_string_copy(const PGresult *result, int row, const char *column);
 int64_t db_affected(PGresult *result);
 
 /*
- * The same, whatever the server's defaults. A statement timeout would stop a slow chunk again at every try,
- * and an abandoned transaction must not keep its locks. A session in COPY is not idle, so only keepalives
- * tell the server that feedd's machine is gone.
+ * The same, whatever the server's defaults. Compiling a statement takes longer than a chunk does. A statement
+ * timeout would stop a slow chunk again at every try, and an abandoned transaction must not keep its locks. A
+ * session in COPY is not idle, so only keepalives tell the server that feedd's machine is gone.
  */
-#define DB_BEGIN                                                              \
-    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; " \
-    "SET LOCAL idle_in_transaction_session_timeout = '5min'; "                \
+#define DB_BEGIN                                                                                   \
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; SET LOCAL jit = off; " \
+    "SET LOCAL idle_in_transaction_session_timeout = '5min'; "                                     \
     "SET LOCAL tcp_keepalives_idle = 60; SET LOCAL tcp_keepalives_interval = 10"
 MUST_CHECK bool db_commit(struct db *db, struct error *err);
 

@@ -1,5 +1,5 @@
 -- A row for each column of each CHECK and foreign key of table $1.
-SELECT c.conname AS name, a.attname AS column_name,
+SELECT c.conname AS name, c.convalidated AS is_validated, a.attname AS column_name,
        (SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE oid = c.confrelid) AS parent,
        CASE WHEN c.contype = 'c' THEN pg_get_expr(c.conbin, c.conrelid)
             WHEN c.confrelid <> c.conrelid AND has_table_privilege(c.confrelid, 'SELECT')

@@ -71,6 +71,7 @@ static void add_constraint_column(struct table *table, const PGresult *result, i
     if (starts_group(result, row))
         *APPEND(table->constraints, table->constraint_count) = (struct table_constraint){
             .name = db_string_copy(result, row, "name"),
+            .is_validated = db_bool(result, row, "is_validated"),
             .parent = db_string_copy(result, row, "parent"),
             .condition = db_string_copy(result, row, "condition"),
         };
@@ -110,6 +111,16 @@ static PGresult *find_table(struct db *db, const char *name, struct error *err)
     return NULL;
 }
 
+/* The planner overrates these, and would spend half a second compiling them. Only a script can forbid that.
+ */
+static PGresult *ask_catalogue(struct db *db, const char *sql, const char *oid, struct error *err)
+{
+    SQL filled = { 0 };
+    for (const char *at; (at = strstr(sql, "$1")); sql = at + strlen("$1"))
+        buffer_printf(&filled, "%.*s'%s'::oid", (int)(at - sql), sql, oid);
+    return db_script(db, err, "SET LOCAL jit = off; %s%s", buffer_string(&filled), sql);
+}
+
 struct table *table_describe(struct db *db, const char *name, struct error *err)
 {
     DB_RESULT found = find_table(db, name, err);
@@ -129,7 +140,7 @@ struct table *table_describe(struct db *db, const char *name, struct error *err)
         .has_before_trigger = db_bool(found, 0, "has_before_trigger"),
     };
     for (size_t i = 0; i < COUNT_OF(details); i++) {
-        DB_RESULT result = db_query(db, err, details[i].sql, DB_TEXT(db_string(found, 0, "oid")));
+        DB_RESULT result = ask_catalogue(db, details[i].sql, db_string(found, 0, "oid"), err);
         if (!result)
             return NULL;
         for (int row = 0; row < PQntuples(result); row++)

@@ -42,8 +42,9 @@ struct table_index {
 struct table_constraint {
     char *name;
     struct strings columns;
-    char *parent;    /* the table that a foreign key refers to, as its `sql` */
-    char *condition; /* false for a row `s` that breaks it; NULL if that cannot be asked */
+    bool is_validated; /* so no stored row breaks it */
+    char *parent;      /* the table that a foreign key refers to, as its `sql` */
+    char *condition;   /* false for a row `s` that breaks it; NULL if that cannot be asked */
 };
 
 struct table {

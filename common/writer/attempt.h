@@ -44,5 +44,6 @@ MUST_CHECK bool blame_cast(struct slice slice, const struct mapped_column **colu
 MUST_CHECK bool blame_row(struct slice slice, const struct refusal *refusal, const struct error *cause,
                           struct fault *fault, struct error *err);
 
-/* For a row that the screen has caught, in a preview. */
-void blame_screened(const struct mapping *mapping, const struct row *row, struct fault *fault);
+/* The same for a CHECK or a foreign key, whoever has found it broken. */
+void blame_constraint(const struct mapping *mapping, const struct row *row,
+                      const struct table_constraint *broken, struct fault *fault);

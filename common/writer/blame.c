@@ -33,12 +33,9 @@ static const struct mapped_column *likeliest(const struct mapping *mapping, cons
     return found;
 }
 
-static const struct mapped_column *column_of_constraint(const struct mapping *mapping, const char *name)
+static const struct mapped_column *column_of_index(const struct mapping *mapping, const char *name)
 {
     const struct table *table = mapping->table;
-    for (size_t i = 0; i < table->constraint_count; i++)
-        if (strcmp(table->constraints[i].name, name) == 0)
-            return likeliest(mapping, &table->constraints[i].columns);
     for (size_t i = 0; i < table->index_count; i++)
         if (strcmp(table->indexes[i].name, name) == 0)
             return likeliest(mapping, &table->indexes[i].columns);
@@ -57,7 +54,12 @@ bool blame_row(struct slice slice, const struct refusal *refusal, const struct e
                struct fault *fault, struct error *err)
 {
     const struct mapping *mapping = slice.writer->mapping;
-    const struct mapped_column *mapped = column_of_constraint(mapping, refusal->constraint), *uncast = NULL;
+    for (size_t i = 0; i < mapping->table->constraint_count; i++)
+        if (strcmp(mapping->table->constraints[i].name, refusal->constraint) == 0) {
+            blame_constraint(mapping, slice.rows[0], &mapping->table->constraints[i], fault);
+            return true;
+        }
+    const struct mapped_column *mapped = column_of_index(mapping, refusal->constraint), *uncast = NULL;
     if (!mapped && !*refusal->column && !blame_cast(slice, &uncast, err))
         return false;
     bool key_rewritten =
@@ -82,8 +84,11 @@ bool blame_row(struct slice slice, const struct refusal *refusal, const struct e
     return true;
 }
 
-void blame_screened(const struct mapping *mapping, const struct row *row, struct fault *fault)
+void blame_constraint(const struct mapping *mapping, const struct row *row,
+                      const struct table_constraint *broken, struct fault *fault)
 {
-    CLEANUP(freep) char *cause = string_format("it breaks the constraint \"%s\"", row->breaks->name);
-    describe(mapping, row, likeliest(mapping, &row->breaks->columns), cause, fault);
+    CLEANUP(freep)
+    char *cause = string_format("it violates %s constraint \"%s\"", broken->parent ? "foreign key" : "check",
+                                broken->name);
+    describe(mapping, row, likeliest(mapping, &broken->columns), cause, fault);
 }

@@ -124,18 +124,35 @@ static bool screen(struct slice slice, struct error *err)
     return result || err->kind == ERROR_ROW || err->kind == ERROR_FAILED;
 }
 
-/* The screen only saves the search: PostgreSQL still has the last word on each suspect. */
+/* Not if the row might be skipped or left unchanged, or if the screen has seen NULL for a value that is kept.
+ */
+static bool is_certain(const struct mapping *mapping, const struct table_constraint *broken)
+{
+    bool certain = broken->is_validated && mapping->resource->mode == MODE_UPSERT;
+    for (size_t i = 0; i < broken->columns.count && certain; i++) {
+        const struct mapped_column *mapped = mapping_find(mapping, broken->columns.items[i]);
+        certain = mapped->empty != EMPTY_IS_KEPT && !mapped->restores && !mapped_is_judged_in_sql(mapped);
+    }
+    return certain;
+}
+
+/* Where the screen leaves a doubt, PostgreSQL has the last word on each suspect. */
 static bool write_suspects(struct slice suspects, struct outcome *outcome, struct error *err)
 {
-    if (!suspects.writer->preview)
-        return isolate(suspects, 1, outcome, err);
+    const struct mapping *mapping = suspects.writer->mapping;
+    size_t doubtful = 0;
     for (size_t i = 0; i < suspects.count; i++) {
+        struct row *row = suspects.rows[i];
+        if (!suspects.writer->preview && !is_certain(mapping, row->breaks)) {
+            suspects.rows[doubtful++] = row;
+            continue;
+        }
         struct fault fault;
-        blame_screened(suspects.writer->mapping, suspects.rows[i], &fault);
-        suspects.rows[i]->refused = true;
-        outcome->refuse(outcome, suspects.rows[i], &fault, false);
+        blame_constraint(mapping, row, row->breaks, &fault);
+        row->refused = true;
+        outcome->refuse(outcome, row, &fault, false);
     }
-    return true;
+    return isolate(sub_slice(suspects, 0, doubtful), 1, outcome, err);
 }
 
 static void append_rows(struct slice *slice, bool suspect)

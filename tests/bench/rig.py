@@ -121,7 +121,8 @@ def await_subscriptions(count: int, queues: int) -> None:
 @contextmanager
 def idle_consumers(config: Path, count: int = CONSUMERS, queues: int = 1) -> Iterator[list[int]]:
     output_of("feeddctl", f"--config={config}", "migrate")
-    consumers = [subprocess.Popen(["feedd-consumer", f"--config={config}"]) for _ in range(count)]
+    log = tempfile.TemporaryFile("w+")
+    consumers = [subprocess.Popen(["feedd-consumer", f"--config={config}"], stderr=log) for _ in range(count)]
     try:
         await_subscriptions(count, queues)
         yield [consumer.pid for consumer in consumers]
@@ -129,6 +130,9 @@ def idle_consumers(config: Path, count: int = CONSUMERS, queues: int = 1) -> Ite
         for consumer in consumers:
             consumer.terminate()
         statuses = [consumer.wait() for consumer in consumers]
+        with log:
+            log.seek(0)
+            sys.stderr.writelines(line for line in log if ": error: " in line or ": warning: " in line)
     if any(statuses):
         sys.exit(f"the consumers exited with {statuses}")
 
