@@ -297,7 +297,8 @@ void import_start(struct import *import, struct db *db)
 static bool conclude(struct import *import, void *unused, struct error *err)
 {
     (void)unused;
-    return refresh(import, NULL, err) && summary_load_groups(import->db, &import->summary, err) &&
+    return (import->summary.finished_at || refresh(import, NULL, err)) &&
+           summary_load_groups(import->db, &import->summary, err) &&
            runs_prune(import->db, import->config->retention_ms, import->resource->name, &(int64_t){ 0 }, err);
 }
 
@@ -324,7 +325,8 @@ void import_finish(struct import *import, struct db *db)
         clock_ms() - import->delivered_ms; /* it was neither read nor waited for meanwhile */
     db_set_waiter(import->db, patience(import).waiter);
     if (!import->failed && import->run.number) {
-        import->failed = (import->options->wait && !follow(import, ITS_END, &import->failure)) ||
+        import->failed = (import->options->wait && !import->summary.finished_at &&
+                          !follow(import, ITS_END, &import->failure)) ||
                          !persist(conclude, import, NULL, &import->failure);
         if (import->failed)
             book_failure(import);

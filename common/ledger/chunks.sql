@@ -52,7 +52,13 @@ $$;
 
 -- A parked chunk whose gate is open. Others leave it alone for a moment, until its taker holds the lock.
 CREATE OR REPLACE FUNCTION feedd.take_parked(queues text[], own_run bigint)
-RETURNS TABLE (run bigint, token bigint, number integer, queue text) LANGUAGE sql AS $$
+RETURNS TABLE (run bigint, token bigint, number integer, queue text) LANGUAGE plpgsql AS $$
+#variable_conflict use_column
+BEGIN
+    IF NOT EXISTS (SELECT FROM feedd.chunk WHERE state = 'parked') THEN
+        RETURN;
+    END IF;
+    RETURN QUERY
     WITH open AS MATERIALIZED (
         SELECT id, token, queue FROM feedd.run r
         WHERE finished_at IS NULL
@@ -68,8 +74,8 @@ RETURNS TABLE (run bigint, token bigint, number integer, queue text) LANGUAGE sq
         LIMIT 1
     )
     UPDATE feedd.chunk c SET not_before = now() + '2 s' FROM next WHERE c.run = next.id AND c.number = next.number
-    RETURNING next.id, next.token, next.number, next.queue
-$$;
+    RETURNING next.id, next.token, next.number, next.queue;
+END $$;
 
 -- Books a claimed chunk, in the transaction that wrote its rows. Fails with FD001 if the run has ended.
 CREATE OR REPLACE FUNCTION feedd.record(run_id bigint, chunk_number integer, new_inserted bigint, new_updated bigint,

@@ -1,4 +1,5 @@
--- A run's life. Whatever changes a run locks its row first and the rows of its chunks second.
+-- A run's life. What is called often is in PL/pgSQL, which keeps its plans.
+-- Whatever changes a run locks its row first and the rows of its chunks second.
 
 CREATE OR REPLACE FUNCTION feedd.lock_key(name text) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
     SELECT hashtextextended('feedd ' || name, 0)
@@ -58,7 +59,9 @@ $$;
 
 -- Whether an earlier run may still change what a scan of this run's table shows. `looked_up` has a table and a
 -- column for each column that its lookups read.
-CREATE OR REPLACE FUNCTION feedd.is_unsettled(r feedd.run, looked_up text[]) RETURNS boolean LANGUAGE sql STABLE AS $$
+CREATE OR REPLACE FUNCTION feedd.is_unsettled(r feedd.run, looked_up text[]) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN RETURN (
     WITH RECURSIVE watched (oid, name) AS (
         SELECT feedd.table_of(r.target), NULL::text COLLATE "C"
         UNION
@@ -75,8 +78,8 @@ CREATE OR REPLACE FUNCTION feedd.is_unsettled(r feedd.run, looked_up text[]) RET
                OR id = ANY (r.parents) AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = feedd.table_of(target)
                                                                             AND NOT tgisinternal AND tgtype & 2 = 0)
                OR EXISTS (SELECT FROM watched WHERE oid = feedd.table_of(target)
-                            AND (rewrites IS NULL OR name = ANY (rewrites) OR deletes AND batch <> r.batch))))
-$$;
+                            AND (rewrites IS NULL OR name = ANY (rewrites) OR deletes AND batch <> r.batch)))));
+END $$;
 
 -- A run that has been planned makes the held removals of earlier ones out of date.
 CREATE OR REPLACE FUNCTION feedd.void_held(r feedd.run) RETURNS void LANGUAGE sql AS $$
@@ -297,7 +300,13 @@ CREATE OR REPLACE FUNCTION feedd.keep_amounts(r feedd.run, metrics text[]) RETUR
 $$;
 
 -- Forgets the runs that ended more than `age` ago, but for each resource's last. Returns how many.
-CREATE OR REPLACE FUNCTION feedd.prune(age interval, only_resource text) RETURNS bigint LANGUAGE sql AS $$
+CREATE OR REPLACE FUNCTION feedd.prune(age interval, only_resource text) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    forgotten bigint;
+BEGIN
+    IF only_resource IS NOT NULL AND NOT EXISTS (SELECT FROM feedd.run WHERE resource = only_resource AND finished_at < now() - age) THEN
+        RETURN 0;
+    END IF;
     WITH runs AS (
         DELETE FROM feedd.run gone WHERE id = ANY (ARRAY(
             SELECT id FROM feedd.run r
@@ -323,5 +332,6 @@ CREATE OR REPLACE FUNCTION feedd.prune(age interval, only_resource text) RETURNS
     ), chunks AS (DELETE FROM feedd.chunk WHERE run = ANY (ARRAY(SELECT id FROM runs))
     ), rejects AS (DELETE FROM feedd.reject WHERE run = ANY (ARRAY(SELECT id FROM runs))
     ), deferred AS (DELETE FROM feedd.deferred WHERE run = ANY (ARRAY(SELECT id FROM runs)))
-    SELECT count(*) FROM runs
-$$;
+    SELECT count(*) INTO forgotten FROM runs;
+    RETURN forgotten;
+END $$;

@@ -64,7 +64,7 @@ bool remove_rows(struct db *db, const struct mapping *mapping, int64_t run, int6
                  int64_t *removed, struct error *err)
 {
     bool deletes = !mapping->resource->missing.column;
-    DB_RESULT referrers = db_done(db_script(db, err, SQL_PLAIN_STYLES "; SET LOCAL jit = off"))
+    DB_RESULT referrers = db_done(db_script(db, err, SQL_PLAIN_STYLES))
                               ? db_query(db, err, referrers_sql, DB_TEXT(mapping->table->sql))
                               : NULL;
     if (!referrers)

@@ -161,7 +161,7 @@ bool removals_survey(struct db *db, const struct mapping *mapping, struct remova
                      struct error *err)
 {
     const struct missing_settings *settings = &mapping->resource->missing;
-    if (!db_done(db_script(db, err, SQL_PLAIN_STYLES "; SET LOCAL jit = off; SET LOCAL work_mem = '64MB'")) ||
+    if (!db_done(db_script(db, err, SQL_PLAIN_STYLES "; SET LOCAL work_mem = '64MB'")) ||
         (!removals->is_listed && !list_missing(db, mapping, removals, err)))
         return false;
     long long missing = removals->missing, owned = removals->owned;

@@ -39,7 +39,7 @@ static bool create_stage(struct search *search, struct error *err)
     }
     PIECE session = mapping_session_sql(mapping);
     return db_done(db_script(search->plan->request.db, err,
-                             DB_BEGIN "; %s SET LOCAL work_mem = '64MB'; SET LOCAL jit = off; "
+                             DB_BEGIN "; %s SET LOCAL work_mem = '64MB'; "
                                       "CREATE TEMP TABLE " STAGE " (n bigint%s) ON COMMIT DROP",
                              session, buffer_string(&columns)));
 }

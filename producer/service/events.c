@@ -6,12 +6,13 @@
 #include <stdatomic.h>
 #include <sys/param.h>
 
-enum { FIRST_LOOK_MS = 20, LOOK_EVERY_MS = 250, KEEP_ALIVE_MS = 10000 };
+/* A large batch takes long to look at, and is looked at so much less often. */
+enum { REST_FACTOR = 5, FIRST_LOOK_MS = 8, LOOK_EVERY_MS = 250, KEEP_ALIVE_MS = 10000 };
 
 /* The latest word on a run or batch. */
 struct watch {
     reporter *report;
-    int64_t number, looked_ms;
+    int64_t number, looked_ms, took_ms;
     atomic_size_t streams;
     pthread_mutex_t mutex;
     char *json;
@@ -91,11 +92,13 @@ static bool look(struct stream *stream, struct error *err)
     struct watch *watch = stream->watch;
     pthread_mutex_lock(&watch->mutex);
     if (!watch->json || (watch->is_over && !stream->last) ||
-        clock_ms() - watch->looked_ms >= stream->pause_ms) {
+        clock_ms() - watch->looked_ms >= MAX(stream->pause_ms, REST_FACTOR * watch->took_ms)) {
+        int64_t start_ms = clock_ms();
         LOAN loan = pool_borrow(stream->service->pool, err);
         free(watch->json);
         watch->json = loan.db ? watch->report(loan.db, watch->number, &watch->is_over, err) : NULL;
         watch->looked_ms = clock_ms();
+        watch->took_ms = MIN(watch->looked_ms - start_ms, LOOK_EVERY_MS);
     }
     bool is_known = watch->json != NULL;
     if (is_known && strcmp(stream->last ?: "", watch->json) != 0) {

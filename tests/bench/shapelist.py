@@ -156,7 +156,8 @@ def repeated_keys(options: Options, clean: Shape) -> Shape:
             records[place][0] = records[dice.randrange(1, place)][0]
         return records
     return replace(clean, title="20% repeated keys", feed=edited(options, "repeated", clean.rows, edit),
-                   source="(SELECT DISTINCT ON (sku) * FROM s ORDER BY sku, ctid DESC)")
+                   load=f"ALTER TABLE s ADD line serial;\n\\copy s ({', '.join(COLUMNS)}) FROM '{{feed}}' CSV HEADER",
+                   source="(SELECT DISTINCT ON (sku) * FROM s ORDER BY sku, line DESC)")
 
 
 def bad_prices(options: Options, clean: Shape, title: str, every: int, price: str) -> Shape:
