@@ -167,8 +167,10 @@ def bad_prices(options: Options, clean: Shape, title: str, every: int, price: st
             row[PRICE] = price
         return records
     values = ", ".join("price::numeric(10, 2)" if column == "price" else column for column in COLUMNS)
+    # The planner expects the pattern to keep few rows, and would pick a nested loop.
+    load = f"ALTER TABLE s ALTER price TYPE text;\n{COPY}\nSET enable_nestloop = off;"
     return replace(clean, title=title, feed=edited(options, f"price-{price}-every-{every}", clean.rows, edit),
-                   rejected=clean.rows // every, load=f"ALTER TABLE s ALTER price TYPE text;\n{COPY}",
+                   rejected=clean.rows // every, load=load,
                    source=f"(SELECT {values} FROM s WHERE price ~ '^[0-9]+([.][0-9]+)?$')")
 
 

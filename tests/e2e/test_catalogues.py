@@ -45,6 +45,7 @@ def test_a_key_with_many_nulls_is_found_through_its_index(feedd, db):
     feed = "a,b,price\n" + "".join(f"{2 * n - 1},,2\n,{2 * n},2\n" for n in range(1, 101))
     assert counts(feedd.load(feed)) == {"updated": 200}
     feedd.stop_consumers()
-    touched = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE n_tup_upd = 200 AND relname = 'product'"
+    touched = """SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables
+                 WHERE n_tup_upd = 200 AND relname = 'product'"""
     wait_until(lambda: db.rows(touched), "the statistics")
     assert db.value(touched) < 50000

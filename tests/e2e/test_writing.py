@@ -136,7 +136,7 @@ def test_many_new_rows_in_no_order_land_in_chunks_of_neighbouring_keys(feedd, db
 
 def test_many_changed_rows_are_dealt_out_so_that_updates_stay_on_their_pages(feedd, db):
     db.execute("""CREATE TABLE product (sku text PRIMARY KEY, price integer) WITH (autovacuum_enabled = false);
-                  INSERT INTO product SELECT format('P%s', to_char(n, 'FM00000')), 1 FROM generate_series(0, 39999) n""")
+                  INSERT INTO product SELECT 'P' || to_char(n, 'FM00000'), 1 FROM generate_series(0, 39999) n""")
     feedd.direct = True
     assert counts(feedd.load(priced(40_000, price=2), "--jobs=1")) == {"updated": 40_000}
     assert db.rows("SELECT DISTINCT price FROM product") == [(2,)]
