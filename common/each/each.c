@@ -113,7 +113,10 @@ bool each_read(const struct resource *resource, const struct feed_settings *feed
         if (!feed->is_message && (!can_repeat || !may_be_absent(resource, absent.items[i])))
             return fail(
                 err, ERROR_FAILED, "no member in the feed has the field \"%s\"; correct the name, or %s",
-                absent.items[i], can_repeat ? "give its column a default or optional = true" : "take it out");
+                absent.items[i],
+                can_repeat
+                    ? "give its column a default or optional = true"
+                    : "give a file: with an optional field that no member has, the feed is read twice");
     /* An optional column must be left alone, not emptied, so the sink needs a header without its field. */
     return !absent.count || read_once(resource, feed, sink, &absent, err);
 }

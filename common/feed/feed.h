@@ -22,11 +22,11 @@ struct feed_settings {
     char *pick, *member;
     int64_t max_age_ms;
     char *folder;             /* no setting: where `command` runs */
-    bool member_is_hint;      /* no setting: see feed_with_file */
     struct feed_share *share; /* no setting: see share.h */
     enum feed_totals totals;
-    struct text content;                /* no setting: the feed itself, in place of a source */
+    bool member_is_hint;                /* no setting: see feed_with_file */
     bool is_message;                    /* no setting: records are alike; members may lack fields */
+    struct text content;                /* no setting: the feed itself, in place of a source */
     const char *label;                  /* no setting: what messages call the source, if not its own name */
     const struct strings *allowed_urls; /* no setting: where a caller of the service may point it */
     char *format;

@@ -209,26 +209,26 @@ static bool write_batch(struct writer *base, struct db *db, struct batch *batch,
     }
 }
 
-PGresult *writer_holders(struct writer *base, struct db *db, struct batch *batch, struct error *err)
+PGresult *writer_holders(struct writer *writer, struct db *db, struct batch *batch, struct error *err)
 {
-    struct postgres *writer = (struct postgres *)base;
-    if (!references_resolve(&(struct resolving){ writer->fed, db, batch, .mode = RESOLVE_QUIETLY }, err))
+    struct postgres *postgres = (struct postgres *)writer;
+    if (!references_resolve(&(struct resolving){ postgres->fed, db, batch, .mode = RESOLVE_QUIETLY }, err))
         return NULL;
     CLEANUP(freep) struct row **rows = allocate(batch->count, sizeof(struct row *));
-    struct slice all = { writer, db, batch, rows, 0 };
+    struct slice all = { postgres, db, batch, rows, 0 };
     append_rows(&all, false);
-    CLEANUP(freep) char *sql = statement_holders(writer->mapping);
+    CLEANUP(freep) char *sql = statement_holders(postgres->mapping);
     return slice_try_query(all, sql, err);
 }
 
-PGresult *writer_sample(struct writer *base, struct db *db, struct batch *batch, size_t limit,
+PGresult *writer_sample(struct writer *writer, struct db *db, struct batch *batch, size_t limit,
                         struct error *err)
 {
-    struct postgres *writer = (struct postgres *)base;
+    struct postgres *postgres = (struct postgres *)writer;
     CLEANUP(freep) struct row **rows = allocate(batch->count, sizeof(struct row *));
-    struct slice kept = { writer, db, batch, rows, 0 };
+    struct slice kept = { postgres, db, batch, rows, 0 };
     append_rows(&kept, false);
-    CLEANUP(freep) char *all = statement_sample(writer->mapping);
+    CLEANUP(freep) char *all = statement_sample(postgres->mapping);
     CLEANUP(freep) char *sql = string_format("%s LIMIT %zu", all, limit);
     return slice_query(kept, sql, err);
 }

@@ -55,7 +55,8 @@ static uint64_t hash_key(struct mapping *mapping, struct record *record, struct 
         if (!mapped_equals_by_bytes(mapped)) {
             CLEANUP(freep)
             char *text = string_format("%.*s", (int)value.length, value.data ? value.data : "");
-            value = text_of(folded = mapped->can_copy && mapped->codec->is_text ? name_fold(text) : NULL);
+            folded = mapped->can_copy && mapped->codec->is_text ? name_fold(text) : NULL;
+            value = text_of(folded);
         }
         hash += XXH3_64bits(value.data, value.length);
     }
