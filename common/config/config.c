@@ -3,6 +3,7 @@
 
 #include "common/base/log.h"
 #include "common/config/instances.h"
+#include "common/config/settings.h"
 #include "config_path.h"
 
 #include <dirent.h>

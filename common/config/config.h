@@ -30,9 +30,8 @@ struct column_settings {
     char *extract, *split;
     char *type;         /* for a plugin; a table has its own */
     struct strings map; /* from, to, from, to... */
-    bool optional; /* of a constant: it was not configured as one, and so does not say which rows the feed
-                      owns */
-
+    /* Of a constant: it was not configured as one, and so does not say which rows the feed owns. */
+    bool optional;
     struct lookup_settings lookup;
     struct spelling_settings spelling;
 };

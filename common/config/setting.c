@@ -18,6 +18,14 @@ bool fail_in_setting(const config_setting_t *node, const struct origin *origin, 
     return fail_at(err, "%s:%u", path ? path : "stored settings", config_setting_source_line(node));
 }
 
+bool setting_require_group(const config_setting_t *node, const struct origin *origin, struct error *err)
+{
+    if (config_setting_is_group(node))
+        return true;
+    error_set(err, ERROR_CONFIG, "%s must be a group: { name = ...; }", config_setting_name(node));
+    return fail_in_setting(node, origin, err);
+}
+
 static void release(const struct setting *setting, void *object)
 {
     if (setting->members)

@@ -20,8 +20,8 @@ struct origin {
 struct setting_kind {
     bool (*read)(const struct setting *setting, const config_setting_t *node, struct origin *origin,
                  void *field, struct error *err);
-    void (*print)(const struct setting *setting, const void *field,
-                  struct buffer *out); /* nothing if unset */
+    /* Prints nothing if it is unset. */
+    void (*print)(const struct setting *setting, const void *field, struct buffer *out);
     void (*release)(void *field);
 };
 
@@ -45,14 +45,23 @@ struct setting {
 };
 
 extern const struct setting_kind kind_string, kind_strings, kind_bool, kind_count, kind_duration, kind_amount,
-    kind_choice, kind_pairs, kind_group, kind_size;
-extern const struct setting_kind kind_heading;
+    kind_choice, kind_pairs, kind_group, kind_size, kind_heading;
+
+/* Any single value, as text, with its variables replaced. NULL on failure; the caller frees it. */
+char *setting_read_text(const struct setting *setting, const config_setting_t *node, struct origin *origin,
+                        struct error *err);
+
+/* Fails with "NAME must be EXPECTED". */
+bool setting_fail_expecting(const struct setting *setting, const char *expected, const config_setting_t *node,
+                            const struct origin *origin, struct error *err);
 
 /* Appends a string in the file's syntax. */
 void setting_quote(const char *string, struct buffer *out);
 
 /* Prefixes the file and line of `node` to an error and returns false. */
 bool fail_in_setting(const config_setting_t *node, const struct origin *origin, struct error *err);
+MUST_CHECK bool setting_require_group(const config_setting_t *node, const struct origin *origin,
+                                      struct error *err);
 
 void settings_apply_defaults(const struct setting *table, void *object);
 void settings_apply_environment(const struct setting *table, void *object);
@@ -67,5 +76,3 @@ void settings_release(const struct setting *table, void *object);
 /* Parses `origin->content` and reads its top level. */
 MUST_CHECK bool settings_parse(const struct setting *table, struct origin *origin, void *object,
                                struct error *err);
-
-extern const struct setting config_settings[], resource_settings[], column_settings[], condition_settings[];

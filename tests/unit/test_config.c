@@ -1,6 +1,6 @@
 /* Settings survive being stored with a run, and the manual and the sample keep up with the tables. */
 #include "common/config/config.h"
-#include "common/config/setting.h"
+#include "common/config/settings.h"
 
 #include <setjmp.h>
 #include <stdio.h>
