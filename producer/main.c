@@ -1,7 +1,7 @@
 #include "common/base/cli.h"
 #include "common/base/log.h"
 #include "common/notify/notifier.h"
-#include "producer/batch.h"
+#include "producer/import/batch.h"
 #include "producer/service/service.h"
 
 #include <sys/param.h>
@@ -29,6 +29,28 @@ static void arguments_free(struct arguments *arguments)
     strings_free(&arguments->resources);
     strings_free(&arguments->instances);
     strings_free(&arguments->key);
+}
+
+static bool check_arguments(const struct arguments *arguments, struct error *err)
+{
+    const struct import_options *import = &arguments->import;
+    if ((arguments->resources.count > 0) + (arguments->group != NULL) + arguments->all + arguments->serve +
+            (arguments->table != NULL) !=
+        1)
+        return fail(err, ERROR_CONFIG,
+                    "give one of --resource, --group, --all, --table and --serve; see --help");
+    if (arguments->serve ? import->file || import->dry_run || import->partial || import->offset ||
+                               import->limit || arguments->instances.count
+                         : arguments->listen != NULL)
+        return fail(err, ERROR_CONFIG,
+                    "--serve takes only --listen, --direct, --jobs and --parallel, and --listen needs it");
+    if (arguments->key.count && !arguments->table)
+        return fail(err, ERROR_CONFIG, "--key goes with --table; a resource has the setting key");
+    if (arguments->table && !import->file)
+        return fail(err, ERROR_CONFIG, "--table needs --file=PATH, or --file=- for standard input");
+    return (MIN(import->jobs, import->parallel) >= 1 && import->jobs <= MOST_THREADS &&
+            (import->parallel <= MOST_THREADS || import->parallel == UINT64_MAX)) ||
+           fail(err, ERROR_CONFIG, "--jobs and --parallel must be from 1 to %d", MOST_THREADS);
 }
 
 static bool parse(struct arguments *arguments, int argc, char **argv, struct error *err)
@@ -67,23 +89,7 @@ static bool parse(struct arguments *arguments, int argc, char **argv, struct err
     arguments->config_path = cli.config_path;
     import->direct |= arguments->table != NULL;
     import->wait |= import->direct;
-    if ((arguments->resources.count > 0) + (arguments->group != NULL) + arguments->all + arguments->serve +
-            (arguments->table != NULL) !=
-        1)
-        return fail(err, ERROR_CONFIG,
-                    "give one of --resource, --group, --all, --table and --serve; see --help");
-    if (arguments->serve ? import->file || import->dry_run || import->partial || import->offset ||
-                               import->limit || arguments->instances.count
-                         : arguments->listen != NULL)
-        return fail(err, ERROR_CONFIG,
-                    "--serve takes only --listen, --direct, --jobs and --parallel, and --listen needs it");
-    if (arguments->key.count && !arguments->table)
-        return fail(err, ERROR_CONFIG, "--key goes with --table; a resource has the setting key");
-    if (arguments->table && !import->file)
-        return fail(err, ERROR_CONFIG, "--table needs --file=PATH, or --file=- for standard input");
-    return (MIN(import->jobs, import->parallel) >= 1 && import->jobs <= MOST_THREADS &&
-            (import->parallel <= MOST_THREADS || import->parallel == UINT64_MAX)) ||
-           fail(err, ERROR_CONFIG, "--jobs and --parallel must be from 1 to %d", MOST_THREADS);
+    return check_arguments(arguments, err);
 }
 
 static void report(const struct import *import, void *arguments)

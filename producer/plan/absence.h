@@ -30,7 +30,6 @@ MUST_CHECK bool absence_find(struct plan *plan, struct pile *removable, struct e
 /* Whether the run needs a last phase. */
 bool absence_is_possible(const struct plan *plan);
 
-/* Stores the missing keys or, without a scan, all of the feed's. Fills in what the survey is given of them.
- */
+/* Stores the missing keys or, without a scan, all the feed's. Fills in what the survey is given of them. */
 MUST_CHECK bool absence_store(struct plan *plan, struct removals *removals, struct error *err);
 void absence_free(struct absence *absence);

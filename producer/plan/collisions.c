@@ -109,8 +109,7 @@ static bool is_as_fed(const struct mapping *mapping, const char *column)
     return mapped && (mapped->key || !mapped->column->in_trigger);
 }
 
-/* What the feed alone can say of an index: the parts on which colliding rows agree, and which rows can
- * collide. */
+/* What the feed alone can say of an index: the parts on which colliding rows agree, and which can collide. */
 static void describe_index(const struct mapping *mapping, const struct table_index *index,
                            struct buffer *parts, struct buffer *filter)
 {

@@ -3,8 +3,7 @@
 
 #include "producer/plan/plan.h"
 
-/* For keys such as citext, whose equal values can differ in their bytes: the last row supersedes the others.
- */
+/* For keys such as citext, whose equal values can differ in bytes: the last row supersedes the others. */
 MUST_CHECK bool collisions_supersede(struct plan *plan, struct error *err);
 
 /*

@@ -28,8 +28,7 @@ MUST_CHECK bool http_flag(const struct exchange *exchange, const char *name, boo
 MUST_CHECK bool http_number(const struct exchange *exchange, const char *name, uint64_t *value,
                             struct error *err);
 
-/* Refuses a parameter that is not among those named, which end with NULL: a misspelt dry_run must not write.
- */
+/* Refuses a parameter not among those named, which end with NULL: a misspelt dry_run must not write. */
 MUST_CHECK bool http_only(const struct exchange *exchange, const char *const *names, struct error *err);
 
 struct MHD_Response *http_text(struct text body, const char *type);

@@ -8,8 +8,7 @@ enum { MOST_WAITING_JOBS = 1000 };
 /* With the jobs that an earlier process has left. None starts before jobs_tend. */
 struct jobs *jobs_new(struct service *service, struct error *err);
 
-/* Takes the job, stores it and numbers its runs; `*first` is the first of them. After a failure its files are
- * gone. */
+/* Takes the job, stores it and numbers its runs, from `*first`. After a failure its files are gone. */
 MUST_CHECK bool jobs_submit(struct jobs *jobs, struct job *job, bool is_batch, const char *ref,
                             int64_t *first, struct error *err);
 

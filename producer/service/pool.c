@@ -36,8 +36,7 @@ void pool_free(struct pool *pool)
     free(pool);
 }
 
-/* The server may have restarted since the connection was last used, and that is no reason to refuse a
- * request. */
+/* The server may have restarted since the connection's last use, which is no reason to refuse a request. */
 static bool make_ready(struct pool *pool, struct db *db, struct error *err)
 {
     if (pool->is_migrated && db_done(db_script(db, err, "SELECT FROM feedd.version")))

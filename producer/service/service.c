@@ -121,8 +121,7 @@ static bool reload(struct service *service, struct generation **newest, struct e
     return true;
 }
 
-/* With --direct there may be no consumer to notice the runs of dead producers. Ends for a signal of any kind.
- */
+/* With --direct there may be no consumer to notice the runs of dead producers. Ends for any signal. */
 static bool tend(struct service *service)
 {
     /* Not the requests' pool, lest they keep it from the watchdog. */

@@ -1,7 +1,7 @@
 /* The runs of one invocation: several feeds are read at once, and results come in the selection's order. */
 #pragma once
 
-#include "producer/import.h"
+#include "producer/import/import.h"
 
 /* Calls `report` for each finished import, and gives the worst exit status. */
 enum exit_status import_all(const struct config *config, const struct selection *selection,

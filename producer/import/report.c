@@ -1,6 +1,6 @@
 /* What is told of a finished import. */
 #include "common/base/log.h"
-#include "producer/import.h"
+#include "producer/import/import.h"
 
 char *import_json(const struct import *import)
 {
@@ -35,4 +35,15 @@ void import_log(const struct import *import)
         log_warning("%s: %lld missing rows are protected, and stay; see feeddctl status %lld", name,
                     (long long)summary->protected_rows, (long long)summary->run);
     log_about(0, 0);
+}
+
+enum exit_status import_status(const struct import *import)
+{
+    if (import->failed && import->failure.kind == ERROR_CONFIG)
+        return EXIT_CONFIG;
+    if (import->failed || summary_is(&import->summary, "failed") || summary_is(&import->summary, "cancelled"))
+        return EXIT_FAILED;
+    return summary_is(&import->summary, "held") ? EXIT_HELD
+           : import->summary.counts.rejected    ? EXIT_REJECTS
+                                                : EXIT_OK;
 }

@@ -1,4 +1,4 @@
-#include "producer/batch.h"
+#include "producer/import/batch.h"
 
 #include "common/base/handoff.h"
 #include "common/feed/share.h"
@@ -114,8 +114,7 @@ static bool may_start(const struct batch *batch, size_t place)
     return true;
 }
 
-/* Runs that have their numbers go by them. Others may be waiting for those, and in turn hold up a later one.
- */
+/* Runs that have numbers go by them. Others may be waiting for those, and in turn hold up a later one. */
 static int64_t turn_of(const struct import *import)
 {
     return import->is_booked ? import->run.number : INT64_MAX;

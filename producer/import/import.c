@@ -1,4 +1,4 @@
-#include "producer/import.h"
+#include "producer/import/import.h"
 
 #include "common/apply/apply.h"
 #include "common/base/log.h"
@@ -136,8 +136,7 @@ static bool refresh(struct import *import, void *expire, struct error *err)
            summary_load(import->db, import->run.number, &import->summary, err);
 }
 
-/* Under --direct, the jobs that consumers would take: last passes and removals, but not another instance's.
- */
+/* Under --direct, the consumers' jobs: last passes and removals, but not another instance's. */
 static bool do_parked_jobs(struct import *import, void *unused, struct error *err)
 {
     (void)unused;
@@ -321,8 +320,8 @@ static void summarize_alone(struct import *import)
 void import_finish(struct import *import, struct db *db)
 {
     import->db = db;
-    import->started_ms +=
-        clock_ms() - import->delivered_ms; /* it was neither read nor waited for meanwhile */
+    /* It was neither read nor waited for meanwhile. */
+    import->started_ms += clock_ms() - import->delivered_ms;
     db_set_waiter(import->db, patience(import).waiter);
     if (!import->failed && import->run.number) {
         import->failed = (import->options->wait && !import->summary.finished_at &&
@@ -337,17 +336,6 @@ void import_finish(struct import *import, struct db *db)
     import->failed =
         import->failed && !summary_is(&import->summary, "completed") && !summary_is(&import->summary, "held");
     log_progress("");
-}
-
-enum exit_status import_status(const struct import *import)
-{
-    if (import->failed && import->failure.kind == ERROR_CONFIG)
-        return EXIT_CONFIG;
-    if (import->failed || summary_is(&import->summary, "failed") || summary_is(&import->summary, "cancelled"))
-        return EXIT_FAILED;
-    return summary_is(&import->summary, "held") ? EXIT_HELD
-           : import->summary.counts.rejected    ? EXIT_REJECTS
-                                                : EXIT_OK;
 }
 
 void import_free(struct import *import)
