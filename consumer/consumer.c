@@ -42,8 +42,7 @@ static bool working_tick(void *context, struct error *err)
     return true;
 }
 
-/* While it waits out an outage. Each requeue counts towards a queue's delivery limit, so it holds on at
- * first. */
+/* During an outage. Each requeue counts towards a queue's delivery limit, so it holds on at first. */
 static bool waiting_tick(void *context, struct error *err)
 {
     struct consumer *consumer = context;
@@ -133,8 +132,7 @@ static bool take_parked(struct consumer *consumer, bool *worked, struct error *e
     return well;
 }
 
-/* From the delivery in hand on. `*received` stays true if a chunk has come meanwhile, and is now the one in
- * hand. */
+/* From the delivery in hand on. `*received` stays true if a chunk has come meanwhile and is now in hand. */
 static bool take_messages(struct consumer *consumer, bool *received, struct error *err)
 {
     struct gather *gather = &consumer->gather;

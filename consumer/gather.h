@@ -1,11 +1,9 @@
-/* Holds plain JSON messages until there are enough, or they have waited enough; then applies and acknowledges
- * them. */
+/* Holds plain JSON messages until there are enough or they are due; then applies and acknowledges them. */
 #pragma once
 
 #include "consumer/stream/stream.h"
 
-/* Twice what one transaction takes, so that the broker goes on delivering meanwhile; and a quorum queue's
- * most. */
+/* Twice what one transaction takes, so that the broker delivers meanwhile; and a quorum queue's most. */
 enum { GATHER_PREFETCH = 2000 };
 
 struct gather {

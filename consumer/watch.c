@@ -34,8 +34,7 @@ void watch_note_outage(struct watch *watch)
 static bool watch_drought(struct watch *watch, size_t queue, bool anyone_busy, struct error *err)
 {
     struct drought *drought = &watch->droughts[queue];
-    /* Longer than the broker takes to drop a frozen consumer, and than a consumer holds on through an outage.
-     */
+    /* Longer than the broker takes to drop a frozen consumer, or than a consumer holds on in an outage. */
     int64_t now = clock_ms(), grace_ms = 3 * watch->heartbeat_ms + 5000;
     if (anyone_busy) {
         drought->all_idle_since_ms = now;

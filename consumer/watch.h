@@ -1,5 +1,4 @@
-/* What a consumer does between chunks: it ends the runs that nobody else can, and notices when all is done.
- */
+/* What a consumer does between chunks: it ends runs that nobody else can, and notices when all is done. */
 #pragma once
 
 #include "common/broker/broker.h"

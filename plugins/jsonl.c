@@ -1,5 +1,4 @@
-/* Writes each chunk as a file of JSON Lines. It is renamed into place, so a second delivery only replaces it.
- */
+/* Writes each chunk as a file of JSON Lines. It is renamed into place, so a redelivery only replaces it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <feedd/writer.h>
@@ -16,8 +15,7 @@ static const struct feedd_option options[] = {
     { 0 },
 };
 
-/* The state is the setup itself. The directory is found by its name each time, so that it may be moved away.
- */
+/* The state is the setup itself. The directory is found by name each time, so that it may be moved away. */
 static const char *directory_of(const void *state)
 {
     return ((const struct feedd_setup *)state)->options[0];

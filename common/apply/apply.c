@@ -5,9 +5,8 @@
 #include "common/ledger/schema.h"
 
 enum {
-    CACHED_TARGETS = 64, /* runs whose chunks may alternate without the catalogue being read again */
-    DEAD_LETTER_DELAY_MS =
-        5000, /* before a chunk whose dead letter the broker would not take is tried again */
+    CACHED_TARGETS = 64,         /* runs whose chunks may alternate without the catalogue being read again */
+    DEAD_LETTER_DELAY_MS = 5000, /* before a chunk whose dead letter was refused is tried again */
 };
 
 struct applier {

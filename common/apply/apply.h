@@ -1,5 +1,4 @@
-/* Sees a chunk through, for a consumer and for --direct alike: applied once, parked, dropped or
- * dead-lettered. */
+/* Sees a chunk through, for a consumer or --direct: applied once, parked, dropped or dead-lettered. */
 #pragma once
 
 #include "common/ledger/chunks.h"

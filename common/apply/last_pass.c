@@ -1,5 +1,4 @@
-/* The rows that stood in each other's way, landed by one consumer in an order that does not depend on timing.
- */
+/* The rows that stood in each other's way, landed by one consumer in an order that timing cannot alter. */
 #include "common/apply/landing.h"
 #include "common/apply/untangle.h"
 #include "common/ledger/deferred.h"
@@ -120,8 +119,7 @@ static bool land_in_turn(struct pass *pass, struct error *err)
            untangle(pass->knots, pass->knot_count, choose, pass, err) && land_chosen(pass, err);
 }
 
-/* Changing direction lets a chain that has no knots to show, such as one of parents, unwind from either end.
- */
+/* Changing direction lets a chain with no knots to show, such as one of parents, unwind from either end. */
 static bool land_first_claimants(struct pass *pass, struct error *err)
 {
     for (bool backwards = false;; backwards = !backwards) {

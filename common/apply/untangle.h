@@ -1,5 +1,4 @@
-/* Orders rows that wait for each other's unique values, so that each comes after the one that makes way for
- * it. */
+/* Orders rows that wait for each other's unique values: each comes after the one that makes way for it. */
 #pragma once
 
 #include "common/base/error.h"

@@ -1,5 +1,4 @@
-/* Hands buffers from one thread to some workers, a few at a time. A worker's failure comes back to the giver.
- */
+/* Hands buffers from one thread to some workers, a few at a time. A worker's failure returns to the giver. */
 #pragma once
 
 #include "common/base/buffer.h"

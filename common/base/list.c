@@ -7,6 +7,12 @@ void strings_add(struct strings *strings, const char *string)
     *APPEND(strings->items, strings->count) = string_copy(string);
 }
 
+void strings_add_folded(struct strings *strings, const struct strings *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        *APPEND(strings->items, strings->count) = name_fold(names->items[i]);
+}
+
 size_t strings_find(const struct strings *strings, const char *string)
 {
     for (size_t i = 0; i < strings->count; i++)

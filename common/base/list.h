@@ -11,6 +11,9 @@ struct strings {
 #define NOT_FOUND SIZE_MAX
 
 void strings_add(struct strings *strings, const char *string);
+
+/* Adds each of `names` as name_fold gives it. */
+void strings_add_folded(struct strings *strings, const struct strings *names);
 size_t strings_find(const struct strings *strings, const char *string);
 
 /* Adds the string unless it is there, and gives its place. */

@@ -1,11 +1,9 @@
-/* A daemon's side of systemd: its notify protocol, SIGHUP, and credentials. Without systemd, it tells nobody.
- */
+/* A daemon's side of systemd: notify protocol, SIGHUP and credentials. Without systemd, it tells nobody. */
 #pragma once
 
 #include "common/base/base.h"
 
-/* Says that it is ready. From now on this thread keeps the watchdog quiet whenever it waits, and SIGHUP sets
- * a flag. */
+/* Says that it is ready. From now on this thread's waits keep the watchdog quiet, and SIGHUP sets a flag. */
 void supervisor_begin(void);
 void supervisor_stopping(void);
 void supervisor_tick(void);

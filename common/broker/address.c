@@ -1,5 +1,4 @@
-/* Not amqp_parse_url, which refuses non-ASCII escapes and takes a trailing slash for the empty virtual host.
- */
+/* Not amqp_parse_url, which refuses non-ASCII escapes and takes a final slash for an empty virtual host. */
 #include "common/broker/address.h"
 
 #include "common/broker/broker.h"

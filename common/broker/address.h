@@ -10,7 +10,6 @@ struct address {
     char *name; /* "host:port", for messages */
 };
 
-/* Call address_free whatever the result. An error quotes nothing: any part of a bad URL may be the password.
- */
+/* Call address_free whatever the result. An error quotes nothing: any part of a bad URL may be secret. */
 MUST_CHECK bool address_parse(const char *url, struct address *address, struct error *err);
 void address_free(struct address *address);

@@ -69,8 +69,7 @@ MUST_CHECK bool subscription_next(struct subscription *subscription, int64_t tim
 /* Does nothing if the delivery's connection is gone: the message then comes again. */
 void subscription_ack(struct subscription *subscription, const struct delivery *delivery);
 
-/* The same for many. No other that has been taken may be unacknowledged, but `held_tag` (UINT64_MAX for
- * none). */
+/* The same for many. All others that were taken must be acknowledged, but `held_tag` (or UINT64_MAX). */
 void subscription_ack_all(struct subscription *subscription, uint64_t connection_number, const uint64_t *tags,
                           size_t count, uint64_t held_tag);
 

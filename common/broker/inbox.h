@@ -21,8 +21,7 @@ struct inbox {
     bool filling; /* which of them */
 };
 
-/* Starts a delivery of `size` bytes. Given `room`, it takes that buffer over and uses it, whatever the size.
- */
+/* Starts a delivery of `size` bytes. Given `room`, it takes over and uses that buffer, whatever the size. */
 void inbox_begin(struct inbox *inbox, const struct delivery *envelope, size_t size, struct buffer *room);
 MUST_CHECK bool inbox_add(struct inbox *inbox, struct text fragment, struct error *err);
 

@@ -18,8 +18,7 @@ struct explosion {
     size_t members, bytes; /* that the record in hand has cost */
 };
 
-/* Fills in one with only `sink` set, and gives that its header. Of the members' fields it has the `wanted`.
- */
+/* Set only `sink` first; it is given the header. Of the members' fields, only the `wanted` are kept. */
 MUST_CHECK bool explosion_open(struct explosion *explosion, const struct resource *resource,
                                const struct strings *wanted, const struct feed_header *header,
                                struct error *err);

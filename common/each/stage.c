@@ -82,7 +82,6 @@ bool stage_lay_out(struct stage *stage, const struct each_step *step, struct wid
         return false;
     for (size_t lane = 0; lane < step->as.count; lane++)
         add_lane(stage, row, lane, wanted);
-    stage->end_place = row->names.count;
     return true;
 }
 

@@ -1,5 +1,4 @@
-/* A step of `each` at work. It reads fields of the row in hand, and writes its own for one member at a time.
- */
+/* A step of `each` at work: it reads the row in hand, and writes its own fields for each member. */
 #pragma once
 
 #include "common/base/buffer.h"
@@ -35,7 +34,7 @@ struct stage {
     size_t *sources, source_count; /* places in the row */
     struct outlet *outlets;
     size_t outlet_count;
-    size_t first_place, end_place; /* of all that it writes */
+    size_t first_place; /* of all that it writes */
     bool had_members;
     void *state; /* the kind's */
 };

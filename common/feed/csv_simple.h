@@ -1,5 +1,4 @@
-/* Cuts the usual line into cells with memchr, several times as fast as libcsv, which gets every other line.
- */
+/* Cuts the usual line into cells with memchr, several times as fast as libcsv, which gets all the rest. */
 #pragma once
 
 #include "common/feed/csv_splitter.h"

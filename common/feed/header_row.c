@@ -57,8 +57,7 @@ static bool looks_like_title(const struct shape *row, size_t usual)
     return row->count == usual ? row->filled == 1 && usual > 2 : row->filled == 1 || row->is_comment;
 }
 
-/* Whatever is above the header is dropped, so a data row must not win by a value that happens to be a name.
- */
+/* What is above the header is dropped, so a data row must not win by a value that happens to be a name. */
 static bool is_better_header(const struct shape *lower, const struct shape *upper, size_t usual)
 {
     if (lower->expected < upper->expected)
@@ -76,7 +75,8 @@ static bool is_better_header(const struct shape *lower, const struct shape *uppe
     return !upper->expected && (lower->count != upper->count || 2 * lower->expected > lower->filled);
 }
 
-size_t find_header(const struct first_rows *first)
+/* The header's place among the rows. */
+static size_t find_header(const struct first_rows *first)
 {
     size_t header = 0, usual = usual_count(first, 0);
     for (size_t i = 1; i < first->count; i++)

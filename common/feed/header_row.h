@@ -25,9 +25,6 @@ size_t rows_with_count(const struct first_rows *first, size_t from, size_t count
 /* The most frequent number of cells, or the greatest of the most frequent. */
 size_t usual_count(const struct first_rows *first, size_t from);
 
-/* The header's place among the rows. */
-size_t find_header(const struct first_rows *first);
-
 /* The rows above the header as `header` has it; without one, the rows above the first record. */
 size_t count_title_rows(const struct first_rows *first, const struct feed_settings *settings);
 

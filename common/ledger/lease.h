@@ -13,8 +13,7 @@ enum { LEASE_DURABLE = 0, LEASE_DURABLE_MS = 10 * 60 * 1000 };
 /* Books the batch as this process's. It may be repeated. */
 MUST_CHECK bool lease_take(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err);
 
-/* Is called in the lease's thread after each renewal, with the `id` of each run that has failed or was
- * cancelled. */
+/* Called in the lease's thread after each renewal, with the `id` of each failed or cancelled run. */
 typedef void lease_watcher(void *context, struct db *db, const PGresult *ended);
 
 struct lease;
@@ -25,6 +24,5 @@ struct lease *lease_start(const struct config *config, uint64_t batch, lease_wat
 void lease_stop(struct lease *lease);
 DEFINE_CLEANUP(struct lease *, lease_stop)
 
-/* Fails the runs whose producers are dead (at once where they ran on this machine), and failed runs'
- * children. */
+/* Fails the runs of dead producers (at once if they ran on this machine), and failed runs' children. */
 MUST_CHECK bool runs_expire(struct db *db, struct error *err);

@@ -28,6 +28,5 @@ MUST_CHECK bool rejects_each(struct db *db, int64_t run, size_t field_count,
                              void (*visit)(void *context, const struct reject *reject), void *context,
                              struct error *err);
 
-/* The settings that a run read its feed by. A run that is unknown, or wrote another table, is an
- * ERROR_FAILED. */
+/* The settings that a run read its feed by. ERROR_FAILED if it is unknown, or wrote another table. */
 struct resource *rejects_settings(struct db *db, int64_t run, const struct table *table, struct error *err);

@@ -1,5 +1,4 @@
-/* A run, or a batch of the service's, as one JSON object. The caller frees it. `*is_over`: it has ended or is
- * held. */
+/* A run or a service's batch as one JSON object, which the caller frees. `*is_over`: ended or held. */
 #pragma once
 
 #include "common/db/db.h"

@@ -1,5 +1,4 @@
-/* The service's own entries: what ties runs to a request, and dry runs, which wait for nothing and are in no
- * list. */
+/* The service's entries: what ties runs to a request, and dry runs, which never wait and are in no list. */
 #pragma once
 
 #include "common/config/config.h"
@@ -25,6 +24,5 @@ MUST_CHECK bool request_abandon(struct db *db, uint64_t batch, const char *why, 
 /* Cancels the runs of the batch that `run` is in. `*any`: some had not ended. */
 MUST_CHECK bool request_cancel(struct db *db, int64_t run, bool *any, struct error *err);
 
-/* Keeps the runs of waiting requests alive, or reopens them. `batches` are signed tokens, with commas
- * between. */
+/* Keeps the runs of waiting requests alive, or reopens them. `batches`: signed tokens, comma-separated. */
 MUST_CHECK bool requests_revive(struct db *db, const char *batches, struct error *err);

@@ -17,8 +17,7 @@ struct run_start {
 /* Opens the transaction for any number of run_start, which the caller commits. */
 MUST_CHECK bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err);
 
-/* Numbers the run, which fixes its place among its resource's and after its parents. `run->token` must be
- * set. */
+/* Numbers the run, which fixes its place among its resource's and after its parents. Needs `run->token`. */
 MUST_CHECK bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
                           struct error *err);
 

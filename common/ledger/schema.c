@@ -23,7 +23,8 @@ static bool fail_on_schema(struct error *err)
                       err->message);
 }
 
-bool schema_version(struct db *db, int64_t *version, struct error *err)
+/* 0 if it does not exist. A version later than this program's is an ERROR_CONFIG. */
+static bool schema_version(struct db *db, int64_t *version, struct error *err)
 {
     DB_RESULT exists =
         db_script(db, err, "SELECT FROM pg_tables WHERE schemaname = 'feedd' AND tablename = 'version'");

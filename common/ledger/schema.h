@@ -5,11 +5,8 @@
 
 enum { SCHEMA_VERSION = 1 };
 
-/* 0 if it does not exist. A version later than this program's is an ERROR_CONFIG. */
-MUST_CHECK bool schema_version(struct db *db, int64_t *version, struct error *err);
-
 /* Brings it to SCHEMA_VERSION. Any number of programs may do so at once. */
 MUST_CHECK bool schema_migrate(struct db *db, struct error *err);
 
-/* Whether this role could use it, or create it, without doing either. */
+/* Whether this role could use it, or create it, without doing either. `*version` is 0 if absent. */
 MUST_CHECK bool schema_check(struct db *db, int64_t *version, struct error *err);

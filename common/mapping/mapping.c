@@ -15,10 +15,17 @@ static void choose_codec(struct mapped_column *mapped)
     mapped->codec = own ? own : opaque_codec(column);
 }
 
-static bool set_preset(struct mapped_column *mapped, const char *text, struct error *err)
+/* A value from the configuration, as the column takes it. Absent if it means NULL. */
+static struct text configured_value(const struct mapped_column *mapped, const char *text)
 {
     struct text value = mapped->codec->is_text ? text_of(text) : text_trim(text_of(text));
-    if (!value.length && !(mapped->can_copy && mapped->codec->is_text))
+    return value.length || (mapped->can_copy && mapped->codec->is_text) ? value : text_of(NULL);
+}
+
+static bool set_preset(struct mapped_column *mapped, const char *text, struct error *err)
+{
+    struct text value = configured_value(mapped, text);
+    if (!value.data)
         return true;
     mapped->empty = EMPTY_IS_PRESET;
     return mapped_encode(mapped, mapped->codec, value, true, &mapped->preset) == VALUE_OK ||
@@ -29,8 +36,8 @@ static bool set_preset(struct mapped_column *mapped, const char *text, struct er
 char *mapped_literal(const struct mapped_column *mapped, const char *text)
 {
     CLEANUP(buffer_free) struct buffer bytes = { 0 }, printed = { 0 };
-    struct text value = mapped->codec->is_text ? text_of(text) : text_trim(text_of(text));
-    if (!value.length && !(mapped->can_copy && mapped->codec->is_text))
+    struct text value = configured_value(mapped, text);
+    if (!value.data)
         return string_format("NULL::%s", mapped->column->exact_type);
     /* Not the column's own conversion, which another thread may be using. */
     struct conversion conversion = { mapped->conversion.typmod, .spelling = mapped->plain_spelling };
@@ -168,9 +175,7 @@ static const char *zone_of(const struct mapped_column *mapped)
 
 static bool choose_zone(struct mapping *mapping, struct error *err)
 {
-    for (const struct mapped_column *mapped = mapping->columns;
-         mapped < mapping->columns + mapping->column_count; mapped++) {
-
+    EACH_MAPPED (mapped, mapping) {
         if (mapped->can_copy || !opaque_has_zone(mapped->column))
             continue;
         if (mapping->zoned && strcmp(zone_of(mapping->zoned), zone_of(mapped)) != 0)

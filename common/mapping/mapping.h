@@ -1,5 +1,4 @@
-/* How a record's fields become a table's columns. Producer and consumer build the same one from a run's
- * settings. */
+/* How a record's fields become a table's columns. Producer and consumer build it from a run's settings. */
 #pragma once
 
 #include "common/chunk/record.h"
@@ -25,14 +24,13 @@ struct mapped_column {
     enum {
         EMPTY_IS_NULL,
         EMPTY_IS_PRESET,
-        EMPTY_IS_KEPT, /* it travels as NULL; a new row gets the column's default, a stored one keeps its
-                          value */
+        /* It travels as NULL; a new row gets the column's default, a stored one keeps its value. */
+        EMPTY_IS_KEPT,
         EMPTY_IS_REJECTED,
     } empty;
     struct buffer preset;         /* the constant or default, converted */
     const struct index_part *key; /* NULL outside the key */
-    /* What the evidence so far speaks for. Ambiguous values are read by it until the conventions are settled.
-     */
+    /* What the evidence so far speaks for. Ambiguous values are read by it until conventions are settled. */
     struct conventions {
         const char *decimal, *date_format;
     } leaning;
@@ -52,8 +50,7 @@ struct mapping {
     bool key_is_bytes;                 /* two keys are equal exactly when their converted bytes are */
     bool can_copy;                     /* every column can */
     const struct mapped_column *zoned; /* one of those for which SQL reads local times; or NULL */
-    /* The same with ids in place of natural keys, as the writer needs it. Without lookups, this one itself.
-     */
+    /* The same with ids in place of natural keys, for the writer. Without lookups, this one itself. */
     struct mapping *stored;
     const char *lacks_column; /* a required column that the feed lacks, so that no row can be inserted */
 };
@@ -83,8 +80,7 @@ char *mapped_literal(const struct mapped_column *mapped, const char *text);
 /* Whether a converted value may still be refused by its type or domain. */
 bool mapped_is_judged_in_sql(const struct mapped_column *mapped);
 
-/* SET LOCAL statements for a transaction that casts or prints this mapping's values. The caller frees them.
- */
+/* SET LOCAL statements for a transaction that casts or prints this mapping's values. The caller frees it. */
 char *mapping_session_sql(const struct mapping *mapping);
 
 /* Takes over, where its own settings leave them open, the conventions that an earlier run settled on. */
@@ -108,8 +104,7 @@ struct converted {
     size_t key_length;
 };
 
-/* Appends the row's length-prefixed values, as in binary COPY. `fault`, if given, is set for an invalid row.
- */
+/* Appends the row's length-prefixed values, as in binary COPY. `fault`, if given, is set for a bad row. */
 struct converted mapping_convert(struct mapping *mapping, const struct record *record, struct buffer *values,
                                  struct fault *fault);
 
@@ -119,8 +114,7 @@ struct converted mapping_convert(struct mapping *mapping, const struct record *r
  */
 void mapping_lean(struct mapping *mapping, bool point_is_usual);
 
-/* For rows that have no feed to show their conventions: a point is a decimal point, and the rest stays open.
- */
+/* For rows with no feed to show their conventions: a point is a decimal point, and the rest stays open. */
 void mapping_read_alone(struct mapping *mapping);
 
 /* Adopts, as settings, what all the values have shown. False if a column had leant another way. */

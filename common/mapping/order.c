@@ -69,8 +69,7 @@ static bool depends_on(const struct node *node, const struct node *other)
     if (!resources_overlap(node->resource, other->resource) ||
         strcmp(node->resource->name, other->resource->name) == 0)
         return false;
-    /* Two that both look up rows of the table that they write need each other no more than they need
-     * themselves. */
+    /* Two that both look up rows of the table they write need each other no more than themselves. */
     return strings_has(&node->resource->after, other->resource->name) ||
            (other->table && strings_has(&node->parent_tables, other->table->sql) &&
             !(shares_table(node, other) && (strings_has(&other->parent_tables, other->table->sql) ||

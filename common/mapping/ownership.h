@@ -1,5 +1,4 @@
-/* SQL about the stored rows `t`: how a feed would name them, and which of them are its own. The caller frees
- * each. */
+/* SQL about the stored rows `t`: how a feed would name them, and which are its own. The caller frees it. */
 #pragma once
 
 #include "common/mapping/mapping.h"

@@ -31,8 +31,7 @@ void resolve_expected(const struct resource *resource, const struct table *table
         strings_intern(named, resource->where.items[i].from);
     for (size_t i = 0; i < resource->fill_down.count; i++)
         strings_intern(named, resource->fill_down.items[i]);
-    for (size_t i = 0; i < named->count; i++)
-        *APPEND(folded->items, folded->count) = name_fold(named->items[i]);
+    strings_add_folded(folded, named);
     for (size_t i = 0; i < table->column_count && !resource->columns.count; i++)
         *APPEND(folded->items, folded->count) = name_fold(table->columns[i].name);
 }
@@ -265,8 +264,7 @@ bool resolve_field(const struct strings *names, const char *setting, const char 
                    struct error *err)
 {
     CLEANUP(resolver_free) struct resolver resolver = { .names = names };
-    for (size_t i = 0; i < names->count; i++)
-        *APPEND(resolver.folded.items, resolver.folded.count) = name_fold(names->items[i]);
+    strings_add_folded(&resolver.folded, names);
     return place_field(&resolver, setting, name, place, err);
 }
 
@@ -320,8 +318,7 @@ bool resolve(struct db *db, const struct resource *resource, const struct table 
     CLEANUP(resolver_free)
     struct resolver resolver = { resource, table, names, .result = resource_copy(resource),
                                  .is_message = header->is_message };
-    for (size_t i = 0; i < names->count; i++)
-        *APPEND(resolver.folded.items, resolver.folded.count) = name_fold(names->items[i]);
+    strings_add_folded(&resolver.folded, names);
     if (!spell_out(&resolver, err))
         return false;
     resolution->mapping = mapping_new(db, TAKE(resolver.result), table, err);

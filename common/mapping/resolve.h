@@ -29,7 +29,6 @@ MUST_CHECK bool resolve(struct db *db, const struct resource *resource, const st
                         const struct feed_header *header, struct resolution *resolution, struct error *err);
 void resolution_free(struct resolution *resolution);
 
-/* Finds the faults that show without a feed: in columns, key and privileges. Gives an ideal feed's mapping.
- */
+/* Finds faults that show without a feed: in columns, key and privileges. Gives an ideal feed's mapping. */
 struct mapping *resolve_check(struct db *db, const struct resource *resource, const struct table *table,
                               struct error *err);

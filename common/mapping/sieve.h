@@ -1,5 +1,4 @@
-/* From the reader's records to the mapping's: `fill_down`, `where`, and numbers that a format marks as such.
- */
+/* From the reader's records to the mapping's: `fill_down`, `where`, and what a format marks as numbers. */
 #pragma once
 
 #include "common/feed/fill_down.h"

@@ -1,11 +1,9 @@
-/* Sends the notices that ended runs have left in the ledger, to the `notify_url` of this process's
- * configuration. */
+/* Sends the notices that ended runs left in the ledger, to this process's own `notify_url`. */
 #pragma once
 
 #include "common/config/config.h"
 
-/* One try at each that is due, for a process that is about to end. Failures are logged, and left for later.
- */
+/* One try at each that is due, for a process about to end. Failures are logged, and left for later. */
 void notify_once(const struct config *config);
 
 struct notifier;

@@ -1,5 +1,4 @@
-/* The plugins that one thread has open. Only this process's configuration says what is loaded, and with what
- * options. */
+/* The plugins that one thread has open. Only this process's configuration names them and their options. */
 #pragma once
 
 #include "common/config/config.h"

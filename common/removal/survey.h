@@ -7,9 +7,9 @@ struct removals {
     /* Given. */
     int64_t run, read, inserted;
     bool has_keyless_rejects;
-    int64_t owned;  /* 0 without a scan */
-    bool is_listed; /* the scan gave the missing keys and the next two; else the producer gave the feed's keys
-                     */
+    int64_t owned; /* 0 without a scan */
+    /* The scan gave the missing keys and the next two; else the producer gave the feed's keys. */
+    bool is_listed;
     int64_t missing, blocks;
     /* Found. */
     char *hold; /* why they need approval, or NULL; the caller frees it */
@@ -25,8 +25,7 @@ MUST_CHECK bool removals_check_cascades(struct db *db, const struct mapping *map
 MUST_CHECK bool removals_survey(struct db *db, const struct mapping *mapping, struct removals *removals,
                                 struct error *err);
 
-/* Of the missing keys in a range of places, counts those that are still stored, and names the first: "sku =
- * A". */
+/* Counts the missing keys in a range of places that are still stored, and names the first: "sku = A". */
 MUST_CHECK bool removals_sample(struct db *db, const struct mapping *mapping, int64_t run, int64_t from,
                                 int64_t to, struct strings *sample, int64_t *count, struct error *err);
 

@@ -65,16 +65,14 @@ bool url_is_http(const char *url)
     return scheme && (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0);
 }
 
-/* libcurl has resolved the plain dot segments. What is left was escaped, once or more, for the server to
- * resolve. */
+/* libcurl has resolved plain dot segments. What is left was escaped, once or more, for the server. */
 static bool may_climb(const char *path)
 {
     return strstr(path, "/..") || strchr(path, '\\') || strcasestr(path, "%2e") || strcasestr(path, "%2f") ||
            strcasestr(path, "%5c") || strstr(path, "%25");
 }
 
-/* Servers differ on whether an escaped slash parts folders, so it may only follow the prefix as that is
- * spelt. */
+/* Servers differ on whether an escaped slash parts folders, so it may only follow the prefix as spelt. */
 static bool may_feign_folder(const char *url, const char *prefix)
 {
     const char *escaped = strcasestr(url, "%2f");

@@ -18,8 +18,7 @@ bool url_shares_server(const char *url, const char *other);
 
 bool url_is_http(const char *url);
 
-/* Whether it is on a prefix's server and below its path, and has nothing that could lead a server elsewhere.
- */
+/* Whether it is on a prefix's server and below its path, with nothing that could lead a server elsewhere. */
 bool url_is_under(const char *url, const struct strings *prefixes);
 
 /* Call before libcurl is used; any thread may, at any time. */

@@ -111,8 +111,7 @@ static PGresult *find_table(struct db *db, const char *name, struct error *err)
     return NULL;
 }
 
-/* The planner overrates these, and would spend half a second compiling them. Only a script can forbid that.
- */
+/* The planner overrates these, and would spend half a second compiling them. Only a script can stop that. */
 static PGresult *ask_catalogue(struct db *db, const char *sql, const char *oid, struct error *err)
 {
     SQL filled = { 0 };

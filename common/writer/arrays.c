@@ -50,8 +50,7 @@ char *arrays_typed(const struct mapped_column *mapped, const char *sent)
         return string_copy(sent);
     if (column->typmod < 0)
         return string_format("%s::%s", sent, column->bare_type);
-    /* A cast to varchar(3)[] or bit(3) would cut a value short. This calls the type's input function, as COPY
-     * does. */
+    /* A cast to varchar(3)[] or bit(3) would cut a value short. Like COPY, this calls the input function. */
     return string_format("(SELECT v FROM json_to_record(json_build_object('v', %s)) AS x(v %s))", sent,
                          column->exact_type);
 }

@@ -154,7 +154,7 @@ static void release(struct writer *writer)
 struct writer *plugin_writer_new(const struct mapping *mapping, int64_t run, struct plugin *plugin)
 {
     struct by_plugin *writer = allocate(1, sizeof *writer);
-    *writer = (struct by_plugin){ { begin, write_batch, release, true },
+    *writer = (struct by_plugin){ { begin, write_batch, release, .takes_whole_chunks = true },
                                   mapping,
                                   run,
                                   plugin,

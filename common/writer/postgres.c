@@ -124,8 +124,7 @@ static bool screen(struct slice slice, struct error *err)
     return result || err->kind == ERROR_ROW || err->kind == ERROR_FAILED;
 }
 
-/* Not if the row might be skipped or left unchanged, or if the screen has seen NULL for a value that is kept.
- */
+/* Not if the row might be skipped or left unchanged, or if the screen saw NULL for a value that is kept. */
 static bool is_certain(const struct mapping *mapping, const struct table_constraint *broken)
 {
     bool certain = broken->is_validated && mapping->resource->mode == MODE_UPSERT;
@@ -241,7 +240,7 @@ struct writer *postgres_writer_new(const struct mapping *fed, int64_t run)
     CLEANUP(freep) char *name = db_literal(mapping->table->sql);
     struct postgres *writer = allocate(1, sizeof *writer);
     *writer = (struct postgres){
-        { begin, write_batch, release, false },
+        { begin, write_batch, release, .takes_whole_chunks = false },
         .fed = fed,
         .mapping = mapping,
         .preview = preview,

@@ -112,8 +112,7 @@ static void keep_id(struct reference *reference, struct name *name, const char *
     name->id_length = reference->ids.length - name->id_at;
 }
 
-/* Runs a statement on the wanted names of a range, and halves that until those that it fails on stand alone.
- */
+/* Runs a statement on the wanted names of a range, and halves that until those it fails on stand alone. */
 static bool ask(struct reference *reference, struct db *db, const char *sql, const bool *wanted, size_t from,
                 size_t count, struct error *err)
 {
@@ -168,8 +167,7 @@ static bool will_create(const struct resolving *resolving, const struct lookup *
             (resolving->mode != RESOLVE_OR_WAIT && resolving->outcome->is_last_try));
 }
 
-/* The insert waits for another consumer's insert of the same name, and the order keeps them from a deadlock.
- */
+/* The insert waits for another consumer's insert of the same name, and the order rules out a deadlock. */
 static bool create(const struct resolving *resolving, const struct references *references,
                    struct reference *reference, struct error *err)
 {

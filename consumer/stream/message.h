@@ -1,5 +1,4 @@
-/* Takes a plain JSON message apart into its objects, and tells which of the resource's fields each one has.
- */
+/* Splits a plain JSON message into its objects, and tells which of the resource's fields each one has. */
 #pragma once
 
 #include "common/base/buffer.h"

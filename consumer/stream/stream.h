@@ -1,5 +1,4 @@
-/* The plain JSON messages of one resource, gathered and then applied in as few transactions as memory allows.
- */
+/* The plain JSON messages of one resource, gathered and applied in as few transactions as memory allows. */
 #pragma once
 
 #include "common/plugin/plugins.h"

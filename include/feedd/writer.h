@@ -1,5 +1,4 @@
-/* The interface of feedd's writer plugins. A plugin is a shared object NAME.so that defines `feedd_writer`.
- */
+/* The interface of feedd's writer plugins. Each is a shared object NAME.so that defines `feedd_writer`. */
 #ifndef FEEDD_WRITER_H
 #define FEEDD_WRITER_H
 

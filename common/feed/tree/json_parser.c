@@ -143,8 +143,7 @@ static const char *judge_escape(const char **at, const char *end)
     return NULL;
 }
 
-/* yajl would turn half a pair into "?" or join it with what follows, so it gets a faulty escape as plain
- * text. */
+/* yajl would turn half a pair into "?" or join it with what follows, so it gets a faulty escape as text. */
 static bool parse_spelt_out(struct json_parser *parser, const char *escape)
 {
     char spelt[1 + ESCAPE_BYTES] = "\\";

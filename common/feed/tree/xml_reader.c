@@ -182,8 +182,7 @@ static xmlParserInputState parser_state(const struct xml *xml)
 #pragma GCC diagnostic pop
 }
 
-/* libxml2 compares each attribute of a tag with all the others, so it must never get an endless row of them.
- */
+/* libxml2 compares each attribute of a tag with all others, so it must never get an endless row of them. */
 static bool check_open_tag(struct xml *xml, struct text piece)
 {
     if (parser_state(xml) != XML_PARSER_START_TAG || memchr(piece.data, '<', piece.length))
