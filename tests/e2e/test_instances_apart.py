@@ -1,4 +1,6 @@
 """One shop's failure, slowness or held removals touch no other, in the child table either."""
+import re
+
 import pytest
 
 from harness.feedd import EXIT_FAILED, EXIT_HELD, EXIT_REJECTS
@@ -48,7 +50,8 @@ def test_a_failed_shop_fails_only_its_own_child(feedd, db):
     feedd.write('sku\n"A\n', "acme.csv")
     runs = run_all(feedd, EXIT_FAILED)
     assert [run["status"] for run in runs.values()] == ["failed", "failed", "completed", "completed"]
-    assert "after offer" in runs["acme", "image"]["error"]
+    # The producer and the ledger race to say it.
+    assert re.match(r"it comes after (run \d+ of )?offer, which failed", runs["acme", "image"]["error"])
     assert (stored(db, 7), stored(db, 8)) == (("AB", "AB"), ("AC", "AC"))
 
 
