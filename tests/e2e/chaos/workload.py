@@ -35,7 +35,7 @@ class Workload:
     def set_consumers(self, count):
         for role in self.site.roles[count:]:
             if role in self.consumers:
-                self.consumers.pop(role).stop()
+                self.consumers.pop(role).await_main().stop()
         for role in self.site.roles[:count]:
             if role not in self.consumers:
                 self.start_consumer(role)

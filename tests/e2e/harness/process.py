@@ -1,6 +1,9 @@
 import json
+import re
+import signal
 import subprocess
 import tempfile
+from pathlib import Path
 
 from .waiting import PATIENCE_SECONDS, wait_until
 
@@ -61,6 +64,15 @@ class Process:
     def expect(self, status=0):
         actual = self.wait()
         assert actual == status, f"{self.command} exited {actual}, not {status}:\n{self.stderr}{self.stdout}"
+        return self
+
+    def _catches(self, number):
+        caught = re.search(r"SigCgt:\s*(\w+)", Path(f"/proc/{self.pid}/status").read_text())[1]
+        return int(caught, 16) >> (number - 1) & 1
+
+    def await_main(self):
+        """While a program is still being loaded, SIGTERM kills it."""
+        wait_until(lambda: not self.running or self._catches(signal.SIGTERM), f"{self.command} to start")
         return self
 
     def stop(self):
