@@ -131,6 +131,17 @@ void text_show_in(struct text text, char *out, size_t size)
     out[used] = '\0';
 }
 
+void problem_note(char problem[PROBLEM_BYTES], const char *format, ...)
+{
+    if (*problem)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    CLEANUP(freep) char *reason = string_vformat(format, arguments);
+    va_end(arguments);
+    text_show_in(text_of(reason), problem, PROBLEM_BYTES);
+}
+
 const char *text_show(struct text text, char out[static TEXT_SHOWN_SIZE])
 {
     text_show_in(text, out, TEXT_SHOWN_SIZE);

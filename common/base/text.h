@@ -24,6 +24,11 @@ size_t text_valid_length(struct text text);
 /* Writes one printable UTF-8 line: controls and stray bytes are escaped, and the excess becomes "...". */
 void text_show_in(struct text text, char *out, size_t size);
 
+enum { PROBLEM_BYTES = 512 };
+
+/* Says why a record is rejected, as `text_show_in` would. The first reason stands. */
+void problem_note(char problem[PROBLEM_BYTES], const char *format, ...) PRINTF(2, 3);
+
 /* A clipped value for a message; it lives to the end of the enclosing block. */
 #define TEXT_SHOW(text) text_show((text), (char[TEXT_SHOWN_SIZE]){ 0 })
 enum { TEXT_SHOWN_SIZE = 84 };

@@ -50,8 +50,8 @@ static bool begin_cells(struct stage *stage, struct wide_row *row, size_t *count
         stage_align(stage, row, lane, count_pieces(cursors[lane].rest, stage->step->by), count);
     }
     if (stage->step->kind == EACH_ANCESTORS && *count > MOST_ANCESTORS)
-        row_reject(row, "\"%s\" has more than %d levels; check the separator: %s",
-                   each_sources(stage->step)->items[0], MOST_ANCESTORS, TEXT_SHOW(cursors->rest));
+        problem_note(row->problem, "\"%s\" has more than %d levels; check the separator: %s",
+                     each_sources(stage->step)->items[0], MOST_ANCESTORS, TEXT_SHOW(cursors->rest));
     return true;
 }
 
@@ -71,13 +71,13 @@ static struct text paired_value(const struct each_step *step, struct text member
     for (struct text rest = member; rest.data;) {
         struct text value = cut(&rest, step->parts), key = cut(&value, step->pairs);
         if (key.length && !value.data) {
-            row_reject(row, "\"%s\" is no pair, as it lacks \"%s\"; correct it in: %s", TEXT_SHOW(key),
-                       step->pairs, TEXT_SHOW(member));
+            problem_note(row->problem, "\"%s\" is no pair, as it lacks \"%s\"; correct it in: %s",
+                         TEXT_SHOW(key), step->pairs, TEXT_SHOW(member));
         } else if (key.length == strlen(outlet->path) &&
                    strncasecmp(key.data, outlet->path, key.length) == 0) {
             if (found.data)
-                row_reject(row, "\"%s\" is there twice; remove one from: %s", outlet->path,
-                           TEXT_SHOW(member));
+                problem_note(row->problem, "\"%s\" is there twice; remove one from: %s", outlet->path,
+                             TEXT_SHOW(member));
             found = value;
             outlet->is_missing = false;
         }

@@ -88,11 +88,11 @@ static bool read_cell(struct lane *lane, const char *name, struct text cell, str
     if (walk->state != FEED_MORE)
         return false;
     if (cause) {
-        row_reject(row, "\"%s\" is not valid JSON (%s): %s", name, cause, TEXT_SHOW(cell));
+        problem_note(row->problem, "\"%s\" is not valid JSON (%s): %s", name, cause, TEXT_SHOW(cell));
         json_parser_free(&lane->parser);
         json_parser_open(&lane->parser, walk, true);
     } else if (*walk->tape.problem) {
-        row_reject(row, "%s", walk->tape.problem);
+        problem_note(row->problem, "%s", walk->tape.problem);
     }
     lane->next = walk->tape.items + 1;
     lane->end = walk->tape.items + walk->tape.count;
@@ -185,8 +185,9 @@ static void check_twins(const struct stage *stage, const struct outlet *outlet, 
     for (const struct item *item = member + 1; item < member + member->size; item++) {
         const char *path = path_from(item->path, member->path);
         if (strcasecmp(path, outlet->path) == 0 && !is_imported(stage, path))
-            row_reject(row, "the member has \"%s\" but no \"%s\"; spell it one way, or import both", path,
-                       outlet->path);
+            problem_note(row->problem,
+                         "the member has \"%s\" but no \"%s\"; spell it one way, or import both", path,
+                         outlet->path);
     }
 }
 
@@ -231,7 +232,7 @@ static bool take_item(struct stage *stage, struct wide_row *row, size_t index)
         }
     }
     if (*lists->member.problem)
-        row_reject(row, "%s", lists->member.problem);
+        problem_note(row->problem, "%s", lists->member.problem);
     return is_filled;
 }
 

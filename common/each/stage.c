@@ -22,17 +22,6 @@ bool row_want(struct wide_row *row, size_t place, enum feed_shape shape, struct 
     return true;
 }
 
-void row_reject(struct wide_row *row, const char *format, ...)
-{
-    if (*row->problem)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    CLEANUP(freep) char *problem = string_vformat(format, arguments);
-    va_end(arguments);
-    text_show_in(text_of(problem), row->problem, sizeof row->problem);
-}
-
 static bool find_sources(struct stage *stage, const struct wide_row *row, struct error *err)
 {
     const struct strings *names = each_sources(stage->step);
@@ -121,9 +110,10 @@ bool stage_take(struct stage *stage, struct wide_row *row, size_t index)
 void stage_align(const struct stage *stage, struct wide_row *row, size_t lane, size_t members, size_t *count)
 {
     if (members && *count && members != *count)
-        row_reject(row, "\"%s\" has %zu members, but the list beside it has %zu; make them equally long: %s",
-                   each_sources(stage->step)->items[lane], members, *count,
-                   TEXT_SHOW(row->values[stage->sources[lane]]));
+        problem_note(row->problem,
+                     "\"%s\" has %zu members, but the list beside it has %zu; make them equally long: %s",
+                     each_sources(stage->step)->items[lane], members, *count,
+                     TEXT_SHOW(row->values[stage->sources[lane]]));
     if (members)
         *count = members;
 }

@@ -16,7 +16,7 @@ struct wide_row {
     bool *is_number;
     uint64_t line;
     bool is_xml;
-    char problem[512]; /* or empty */
+    char problem[PROBLEM_BYTES]; /* or empty */
 };
 
 /* A field that a stage writes. */
@@ -73,9 +73,6 @@ void stage_align(const struct stage *stage, struct wide_row *row, size_t lane, s
 const char *path_within(const char *name, const char *as);
 
 MUST_CHECK bool row_want(struct wide_row *row, size_t place, enum feed_shape shape, struct error *err);
-
-/* The first reason stands. */
-void row_reject(struct wide_row *row, const char *format, ...) PRINTF(2, 3);
 
 /* Finds the members among the row's names, and adds a field for each pattern. */
 MUST_CHECK bool family_lay_out(struct stage *stage, struct wide_row *row, struct error *err);

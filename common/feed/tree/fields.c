@@ -156,10 +156,11 @@ bool fields_render(struct tape *tape, const struct matches *matches, enum feed_s
     if (is_one && is_blank(tape, matches->items[0]))
         return false;
     if (shape == FEED_SINGLE && matches->count > 1)
-        tape_reject(tape,
-                    "\"%s\" has %zu values; choose one with [1] after the name that repeats, or use an array "
-                    "or jsonb column",
-                    name, matches->count);
+        problem_note(
+            tape->problem,
+            "\"%s\" has %zu values; choose one with [1] after the name that repeats, or use an array "
+            "or jsonb column",
+            name, matches->count);
     if (shape == FEED_SINGLE && matches->count == 1) {
         render_text(tape, matches->items[0], out);
         return matches->items[0]->kind == ITEM_NUMBER;
@@ -183,8 +184,8 @@ static void render_field(struct fields *fields, struct tape *tape, size_t place)
         fields->is_number[place] =
             fields_render(tape, &fields->matches, fields->shapes[place], field->name, &fields->rendered);
     if (fields->rendered.length > FEED_MAX_RECORD_BYTES) {
-        tape_reject(tape, "with \"%s\" the values are larger than %d MB; map less of the record", field->name,
-                    FEED_MAX_RECORD_BYTES >> 20);
+        problem_note(tape->problem, "with \"%s\" the values are larger than %d MB; map less of the record",
+                     field->name, FEED_MAX_RECORD_BYTES >> 20);
         fields->rendered.length = start;
     }
     field->rendered_at = start;
@@ -215,8 +216,9 @@ static void check_twins(const struct fields *fields, struct tape *tape)
     for (size_t i = 0; i < fields->twin_count; i++) {
         const struct twins *twins = &fields->twins[i];
         if (twins->other->record == tape->record && twins->used->record != tape->record)
-            tape_reject(tape, "the record has \"%s\" but no \"%s\"; spell it one way, or import both",
-                        path_from(twins->other, fields->records), path_from(twins->used, fields->records));
+            problem_note(tape->problem,
+                         "the record has \"%s\" but no \"%s\"; spell it one way, or import both",
+                         path_from(twins->other, fields->records), path_from(twins->used, fields->records));
     }
 }
 

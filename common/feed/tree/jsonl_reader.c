@@ -63,7 +63,7 @@ static bool reject_line(struct json_parser *parser, struct text line, const char
     char shown[SHOWN_BYTES];
     text_show_in(text_trim(line), shown, sizeof shown);
     *walk->tape.problem = '\0';
-    tape_reject(&walk->tape, "the line is not valid JSON (%s): %s", cause, shown);
+    problem_note(walk->tape.problem, "the line is not valid JSON (%s): %s", cause, shown);
     uint64_t number = parser->line;
     json_parser_free(parser);
     json_parser_open(parser, walk, true);

@@ -31,8 +31,8 @@ struct tape {
     struct item *items; /* room for TAPE_MOST_ITEMS, of which only the pages in use take memory */
     uint32_t count;
     struct buffer bytes;
-    uint64_t record, line; /* both from 1 */
-    char problem[512];     /* or empty */
+    uint64_t record, line;       /* both from 1 */
+    char problem[PROBLEM_BYTES]; /* or empty */
 };
 
 #define EACH_CHILD(child, parent) \
@@ -42,6 +42,3 @@ static inline struct text tape_text(const struct tape *tape, const struct item *
 {
     return (struct text){ tape->bytes.data + item->start, item->length };
 }
-
-/* The first reason stands. */
-void tape_reject(struct tape *tape, const char *format, ...) PRINTF(2, 3);

@@ -3,17 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-void tape_reject(struct tape *tape, const char *format, ...)
-{
-    if (*tape->problem)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    CLEANUP(freep) char *problem = string_vformat(format, arguments);
-    va_end(arguments);
-    text_show_in(text_of(problem), tape->problem, sizeof tape->problem);
-}
-
 void walk_start(struct walk *walk)
 {
     struct path *document = walk->paths->all[0];
@@ -73,8 +62,8 @@ bool walk_advance(struct walk *walk, size_t bytes)
 void walk_spoil(struct walk *walk, const struct path *path, const char *cause)
 {
     if (walk->record && path->is_kept)
-        tape_reject(&walk->tape, "\"%s\" has %s",
-                    path == walk->records ? path_shown(path) : path_from(path, walk->records), cause);
+        problem_note(walk->tape.problem, "\"%s\" has %s",
+                     path == walk->records ? path_shown(path) : path_from(path, walk->records), cause);
 }
 
 static bool note_repeat(struct walk *walk, struct path *path)
@@ -152,7 +141,8 @@ static void start_record(struct walk *walk, enum item_kind kind)
     tape->bytes.length = 0;
     *tape->problem = '\0';
     if (kind != ITEM_OBJECT && kind != ITEM_ELEMENT)
-        tape_reject(tape, "the record is not an object with named fields; check the export, or `records`");
+        problem_note(tape->problem,
+                     "the record is not an object with named fields; check the export, or `records`");
 }
 
 /* Whether a value at the records' path is a record, and not the list of them or its absence. */
