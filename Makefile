@@ -1,4 +1,4 @@
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 # Used for the tests and the fuzzers; each gets a build folder of its own.

@@ -1,17 +1,33 @@
 #include "common/ledger/schema.h"
 
+#include <xxhash.h>
+
 static const char version_1[] = {
 #include "common/ledger/schema_1.sql.inc"
 };
-static const char *const migrations[SCHEMA_VERSION] = { version_1 };
+static const char version_2[] = {
+#include "common/ledger/schema_2.sql.inc"
+};
+static const char *const migrations[SCHEMA_VERSION] = { version_1, version_2 };
 
-/* Functions hold no data, so every migration ends by replacing them. */
 static const char run_functions[] = {
 #include "common/ledger/runs.sql.inc"
 };
 static const char chunk_functions[] = {
 #include "common/ledger/chunks.sql.inc"
 };
+
+/* Functions hold no data, so they need no migrations: they are replaced whenever their text has changed. */
+static char *functions_sql(void)
+{
+    return string_format("%s %s", run_functions, chunk_functions);
+}
+
+static int64_t functions_hash(void)
+{
+    PIECE sql = functions_sql();
+    return (int64_t)XXH3_64bits(sql, strlen(sql));
+}
 
 static bool fail_on_schema(struct error *err)
 {
@@ -50,31 +66,59 @@ static bool create_if_absent(struct db *db, struct error *err)
                   "CREATE TABLE feedd.version (version integer PRIMARY KEY)"));
 }
 
+/* The functions of a later release stay, or two releases that share the database would replace each other's.
+ */
+static bool is_current(struct db *db, int64_t *version, bool *current, struct error *err)
+{
+    *current = false;
+    if (!schema_version(db, version, err))
+        return false;
+    if (*version < SCHEMA_VERSION)
+        return true;
+    DB_RESULT result =
+        db_script(db, err, "SELECT functions, release FROM feedd.version WHERE version = %d", SCHEMA_VERSION);
+    if (!result)
+        return fail_on_schema(err);
+    *current = db_int(result, 0, "functions") == functions_hash() ||
+               strverscmp(db_string(result, 0, "release") ?: "", FEEDD_VERSION) > 0;
+    return true;
+}
+
 static bool upgrade(struct db *db, struct error *err)
 {
     int64_t version = 0;
+    bool current = false;
     if (!db_done(db_script(db, err,
                            DB_BEGIN "; SELECT pg_advisory_xact_lock(hashtextextended('feedd schema', 0))")) ||
-        !schema_version(db, &version, err) || (version == 0 && !create_if_absent(db, err)))
+        !is_current(db, &version, &current, err) || (version == 0 && !create_if_absent(db, err)))
         return false;
     for (int64_t next = version; next < SCHEMA_VERSION; next++)
         if (!db_done(db_script(db, err, "%s; INSERT INTO feedd.version VALUES (%lld)", migrations[next],
                                (long long)next + 1)))
             return false;
-    return (version == SCHEMA_VERSION ||
-            db_done(db_script(db, err, "%s %s", run_functions, chunk_functions))) &&
+    PIECE functions = functions_sql();
+    return (current || db_done(db_script(db, err,
+                                         "%s; UPDATE feedd.version SET functions = '%lld', release = "
+                                         "'" FEEDD_VERSION "' WHERE version = %d",
+                                         functions, (long long)functions_hash(), SCHEMA_VERSION))) &&
            db_commit(db, err);
 }
 
 bool schema_migrate(struct db *db, struct error *err)
 {
     int64_t version = 0;
-    if (!schema_version(db, &version, err))
+    bool current = false;
+    if (!is_current(db, &version, &current, err))
         return false;
-    if (version == SCHEMA_VERSION || upgrade(db, err))
+    if (current || upgrade(db, err))
         return true;
+    bool is_refused = version > 0 && db_failed_with(db, "42501");
     db_rollback(db);
-    return fail_on_schema(err);
+    return is_refused ? fail(err, ERROR_CONFIG,
+                             "the schema feedd must be upgraded, which only its owner may do (%s); run "
+                             "feeddctl migrate as that role",
+                             err->message)
+                      : fail_on_schema(err);
 }
 
 bool schema_check(struct db *db, int64_t *version, struct error *err)

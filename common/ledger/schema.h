@@ -3,9 +3,9 @@
 
 #include "common/db/db.h"
 
-enum { SCHEMA_VERSION = 1 };
+enum { SCHEMA_VERSION = 2 };
 
-/* Brings it to SCHEMA_VERSION. Any number of programs may do so at once. */
+/* Brings its tables and functions up to date. Any number of programs may do so at once. */
 MUST_CHECK bool schema_migrate(struct db *db, struct error *err);
 
 /* Whether this role could use it, or create it, without doing either. `*version` is 0 if absent. */
