@@ -208,34 +208,6 @@ BEGIN
     RETURN NULL;
 END $$;
 
--- Reopens a run that failed for its dead letters. Returns why it cannot, or NULL.
-CREATE OR REPLACE FUNCTION feedd.retry(run_id bigint) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-    r feedd.run;
-    later bigint;
-BEGIN
-    PERFORM pg_advisory_xact_lock(feedd.lock_key('start'));
-    SELECT * INTO r FROM feedd.run WHERE id = run_id FOR UPDATE;
-    later := feedd.successor(r);
-    IF r.status <> 'failed' THEN
-        RETURN format('it is %s, and only a failed run can be retried', r.status);
-    ELSIF later IS NOT NULL THEN
-        RETURN format('the later run %s has been planned, and must not be overwritten; run the producer again', later);
-    ELSIF r.queue IS NULL THEN
-        RETURN 'it was applied with --direct; run the producer again';
-    ELSIF r.chunks IS NULL THEN
-        RETURN 'its publishing never finished; run the producer again';
-    ELSIF r.dead = 0 OR feedd.outstanding(r) > 0 THEN
-        RETURN 'it did not fail for dead letters alone; run the producer again';
-    END IF;
-    PERFORM feedd.keep_amounts(r, '{runs,run_seconds}');
-    UPDATE feedd.run SET status = 'running', error = NULL, finished_at = NULL, progress_at = now(), dead = 0
-    WHERE id = r.id;
-    UPDATE feedd.chunk SET state = 'parked', attempts = 0, error = NULL, not_before = now()
-    WHERE run = r.id AND state = 'dead';
-    RETURN NULL;
-END $$;
-
 -- Takes a run of the service back to its start, under a new token, unless it needs its producer no more or a later
 -- one has overtaken it, which those in `behind` cannot. Returns whether it is to be read.
 CREATE OR REPLACE FUNCTION feedd.resume(run_id bigint, new_token bigint, behind bigint[] DEFAULT '{}')
