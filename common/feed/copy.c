@@ -11,6 +11,11 @@ bool fail_in_source(const struct feed_settings *settings, struct error *err)
     return fail_at(err, "%s", name);
 }
 
+bool feed_is_download(const struct feed_settings *settings)
+{
+    return settings->source && is_url(settings->source);
+}
+
 bool feed_list_sources(const struct feed_settings *settings, struct strings *sources, struct error *err)
 {
     const char *source = settings->source ? settings->source : "";
@@ -29,9 +34,6 @@ struct source *feed_open_source(const struct feed_settings *settings, time_t *mo
     *modified = time(NULL);
     if (settings->command.count)
         return command_open(&settings->command, settings->folder, waiter, err);
-    if (is_url(settings->source))
-        return download_open(settings->source, &settings->headers, settings->allowed_urls, modified, waiter,
-                             err);
     return file_open(settings->source, modified, waiter, err);
 }
 
@@ -55,9 +57,27 @@ static bool copy_file(const struct feed_settings *settings, struct copied_file *
     return source_unchanged(source, err);
 }
 
+static bool copy_pages(struct feed_copy *copy, const struct feed_settings *settings, struct waiter waiter,
+                       struct error *err)
+{
+    CLEANUP(download_freep)
+    struct download *download =
+        download_new(settings->source, &settings->headers, settings->allowed_urls, waiter);
+    for (size_t count = 0; download_has_page(download);) {
+        struct copied_file *page = APPEND(copy->files, count);
+        strings_add(&copy->sources, settings->source);
+        if (!download_page(download, &copy->spool, &page->start, &page->modified, err))
+            return false;
+        page->length = copy->spool.size - page->start;
+    }
+    return true;
+}
+
 bool feed_copy_fetch(struct feed_copy *copy, const struct feed_settings *settings, struct waiter waiter,
                      struct error *err)
 {
+    if (feed_is_download(settings))
+        return copy_pages(copy, settings, waiter, err) || fail_in_source(settings, err);
     if (!feed_list_sources(settings, &copy->sources, err))
         return false;
     copy->files = allocate(copy->sources.count, sizeof *copy->files);
@@ -75,6 +95,9 @@ struct source *feed_copy_open(const struct feed_copy *copy, size_t place, time_t
 {
     const struct copied_file *file = &copy->files[place];
     *modified = file->modified;
+    /* A range would be copied once more for the libraries that want a whole file. */
+    if (copy->is_private && file->length == copy->spool.size)
+        return source_new((struct supply){ .fd = copy->spool.fd, .close = free }, waiter);
     return source_of_range(copy->spool.fd, file->start, file->length, waiter);
 }
 

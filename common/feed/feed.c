@@ -3,6 +3,7 @@
 #include "common/base/log.h"
 #include "common/feed/content.h"
 #include "common/feed/copy.h"
+#include "common/feed/pages.h"
 #include "common/feed/series.h"
 #include "common/feed/share.h"
 #include "common/source/file.h"
@@ -36,7 +37,7 @@ struct feed_settings feed_with_file(const struct feed_settings *settings, const 
     struct feed_settings changed = *settings;
     if (!file)
         return changed;
-    if (!settings->source || !is_url(settings->source) || !url_shares_server(settings->source, file))
+    if (!feed_is_download(settings) || !url_shares_server(settings->source, file))
         changed.headers = (struct strings){ 0 };
     changed.source = (char *)file;
     changed.command = (struct strings){ 0 };
@@ -57,8 +58,7 @@ char *feed_source_name(const struct feed_settings *settings)
                              settings->command.items[0]);
     if (!source || !*source)
         return NULL;
-    return is_url(source) ? url_shown(source)
-                          : string_copy(file_is_standard_input(source) ? "standard input" : source);
+    return is_url(source) ? url_shown(source) : file_shown(source);
 }
 
 bool feed_source_check(const struct feed_settings *settings, struct error *err)
@@ -105,43 +105,82 @@ static bool read_content(const struct unpacking *content, const struct feed_sett
 
 /* A corrupt archive gives garbage before its checksum tells, so its verdict outranks the reader's. */
 static bool read_whole(const struct unpacking *content, const struct feed_settings *settings,
-                       const struct feed_sink *sink, const struct series *series, struct error *err)
+                       const struct feed_sink *sink, const bool *has_enough, struct error *err)
 {
     bool is_read = read_content(content, settings, sink, err);
-    if (is_read && !series->has_enough)
+    if (is_read && !*has_enough)
         return source_finish(content->source, err);
     return (is_read || err->kind == ERROR_FAILED) && source_verify(content->source, err) && is_read;
 }
 
-static bool read_source(const struct feed_settings *settings, const struct feed_copy *copy,
-                        struct series *series, size_t number, struct error *err)
+static bool read_source(const struct feed_settings *settings, const struct feed_copy *copy, size_t place,
+                        struct feed_sink sink, const bool *has_enough, struct error *err)
 {
-    struct feed_sink sink = series_begin_file(series, settings->source, number);
     CLEANUP(unpacking_free)
     struct unpacking content = { .member = settings->member,
                                  .member_is_hint = settings->member_is_hint,
                                  .waiter = sink.waiter };
-    if (!open_source(settings, copy, number - 1, &content, err))
+    if (!open_source(settings, copy, place, &content, err))
         return false;
-    bool whole = unpack(&content, err) && read_whole(&content, settings, &sink, series, err);
+    bool whole = unpack(&content, err) && read_whole(&content, settings, &sink, has_enough, err);
     if (!whole && err->kind != ERROR_FAILED)
         return false;
+    if (!whole && settings->label && !source_size(content.source))
+        return fail(err, ERROR_FAILED, "%s; " EMPTY_UPLOAD_REMEDY, err->message);
     /* If the file changed, that is the real cause of whatever seemed wrong with its content. */
     return source_unchanged(content.source, err) && whole;
+}
+
+static bool fail_in_page(const struct feed_settings *settings, size_t place, struct error *err)
+{
+    error_prefix(err, "page %zu", place + 1);
+    return fail_in_source(settings, err);
 }
 
 static bool read_sources(const struct feed_settings *settings, const struct strings *sources,
                          const struct feed_copy *copy, struct series *series, struct error *err)
 {
     struct feed_settings single = *settings;
+    bool is_paged = sources->count > 1 && feed_is_download(settings);
     for (size_t i = 0; i < sources->count && !series->has_enough; i++) {
         single.source = sources->items[i];
-        if (sources->count > 1)
+        if (sources->count > 1 && !is_paged)
             log_info("reading file %zu of %zu, %s", i + 1, sources->count, single.source);
-        if (!read_source(&single, copy, series, i + 1, err))
-            return fail_in_source(&single, err);
+        struct feed_sink sink =
+            series_begin_file(series, is_paged ? "an earlier page" : single.source, i + 1);
+        if (!read_source(&single, copy, i, sink, &series->has_enough, err))
+            return is_paged ? fail_in_page(&single, i, err) : fail_in_source(&single, err);
     }
     return true;
+}
+
+/* Also sets the format and the records, so that an error's text cannot pass for a page without records. */
+static bool survey_pages(struct pages *pages, struct feed_settings *settings, const struct feed_copy *copy,
+                         struct error *err)
+{
+    log_info("the feed has %zu pages", copy->sources.count);
+    for (size_t i = 0; i < copy->sources.count && !pages->is_table; i++) {
+        if (!read_source(settings, copy, i, pages_sink(pages), &pages->is_table, err))
+            return fail_in_page(settings, i, err);
+        pages_end_page(pages);
+        settings->format = settings->format ?: pages->format;
+        settings->records = settings->records ?: pages->records;
+    }
+    return true;
+}
+
+/* `copy` may be NULL. */
+static bool read_series(struct feed_settings settings, const struct strings *sources,
+                        const struct feed_copy *copy, const struct feed_sink *sink, struct error *err)
+{
+    CLEANUP(pages_free) struct pages pages = { .sink = sink };
+    if (copy && sources->count > 1 && feed_is_download(&settings) &&
+        !survey_pages(&pages, &settings, copy, err))
+        return false;
+    CLEANUP(series_free)
+    struct series series = { .sink = sink, .all_names = pages.format ? &pages.names : NULL };
+    return read_sources(&settings, sources, copy, &series, err) ||
+           (series.must_restart && read_sources(&settings, sources, copy, &series, err));
 }
 
 static bool supply_text(void *rest, struct buffer *out, bool *ended, struct error *err)
@@ -170,13 +209,16 @@ bool feed_read(const struct feed_settings *settings, const struct feed_sink *sin
     if (settings->content.data)
         return read_text(settings, sink, err);
     const struct feed_copy *copy = NULL;
-    CLEANUP(strings_free) struct strings listed = { 0 };
     if (!feed_settings_check(settings, err) ||
-        !feed_share_get(settings->share, settings, sink->waiter, &copy, err) ||
-        (!copy && !feed_list_sources(settings, &listed, err)))
+        !feed_share_get(settings->share, settings, sink->waiter, &copy, err))
         return false;
-    const struct strings *sources = copy ? &copy->sources : &listed;
-    CLEANUP(series_free) struct series series = { .sink = sink };
-    return read_sources(settings, sources, copy, &series, err) ||
-           (series.must_restart && read_sources(settings, sources, copy, &series, err));
+    if (copy)
+        return read_series(*settings, &copy->sources, copy, sink, err);
+    if (feed_is_download(settings)) {
+        CLEANUP(feed_copy_free) struct feed_copy own = { .is_private = true };
+        return feed_copy_fetch(&own, settings, sink->waiter, err) &&
+               read_series(*settings, &own.sources, &own, sink, err);
+    }
+    CLEANUP(strings_free) struct strings listed = { 0 };
+    return feed_list_sources(settings, &listed, err) && read_series(*settings, &listed, NULL, sink, err);
 }

@@ -8,6 +8,10 @@
 /* Parsing, converting and libpq hold some ten copies of a record, and the programs promise to stay small. */
 enum { FEED_MAX_RECORD_BYTES = 4 << 20, FEED_MAX_FIELDS = 16384 };
 
+#define EMPTY_UPLOAD_REMEDY                                                                                \
+    "to import the configured source, POST with no body, Content-Type, chunking or name, as curl -X POST " \
+    "does"
+
 struct feed_heading {
     enum { HEADER_FOUND, HEADER_FIRST, HEADER_NONE } place;
     struct strings names; /* for a feed without a header; or none */
@@ -27,7 +31,7 @@ struct feed_settings {
     bool member_is_hint;                /* no setting: see feed_with_file */
     bool is_message;                    /* no setting: records are alike; members may lack fields */
     struct text content;                /* no setting: the feed itself, in place of a source */
-    const char *label;                  /* no setting: what messages call the source, if not its own name */
+    const char *label;                  /* no setting: what messages call the source, if it is an upload */
     const struct strings *allowed_urls; /* no setting: where a caller of the service may point it */
     char *format;
     char *encoding;

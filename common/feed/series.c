@@ -72,6 +72,8 @@ static bool place_fields(struct series *series, const struct feed_header *header
         if (series->shapes[i] == FEED_UNUSED)
             continue;
         series->places[i] = find_place(&series->names, i, header);
+        if (series->places[i] == NOT_FOUND && series->all_names)
+            continue;
         if (series->places[i] == NOT_FOUND)
             return fail(err, ERROR_FAILED,
                         "it lacks the field \"%s\", which %s has; give all files the same fields",
@@ -108,9 +110,39 @@ static bool resume_file(struct series *series, const struct feed_header *header,
     return true;
 }
 
+static bool has_wanted_field(const struct series *series)
+{
+    for (size_t i = 0; i < series->names.count; i++)
+        if (series->places[i] != NOT_FOUND)
+            return true;
+    return false;
+}
+
+/* The sink hears of the fields of all pages. Those that this page lacks are absent from its records. */
+static bool take_page_header(struct series *series, const struct feed_header *header, struct error *err)
+{
+    if (!series->leader || series->number == series->leader) {
+        CLEANUP(freep) enum feed_shape *shapes = allocate(series->all_names->count + 1, sizeof *shapes);
+        struct feed_header whole = *header;
+        whole.names = (const char *const *)series->all_names->items;
+        whole.count = series->all_names->count;
+        whole.shapes = shapes;
+        if (!pass_first_header(series, &whole, err))
+            return false;
+    }
+    return resume_file(series, header, err) && place_fields(series, header, err) &&
+           (series->number == series->leader || has_wanted_field(series) ||
+            fail(err, ERROR_FAILED,
+                 "it has none of the fields that are imported, so it may be an error message; run again "
+                 "later, "
+                 "or ask the supplier"));
+}
+
 static bool take_header(void *context, const struct feed_header *header, struct error *err)
 {
     struct series *series = context;
+    if (series->all_names && !header->has_no_records)
+        return take_page_header(series, header, err);
     if (!series->leader || series->number == series->leader)
         return pass_first_header(series, header, err);
     if (header->has_no_records)
@@ -145,8 +177,9 @@ static enum feed_next take_record(void *context, const struct feed_record *recor
         if (series->has_enough || ++series->seen <= series->passed)
             return series->has_enough ? FEED_ENOUGH : FEED_MORE;
         series->passed++;
-        reorder(series, &own);
     }
+    if (series->number != series->leader || series->all_names)
+        reorder(series, &own);
     if (series->number > 1)
         own.line += (uint64_t)series->number * SERIES_LINES_PER_FILE;
     enum feed_next next = series->sink->record(series->sink->context, &own, err);

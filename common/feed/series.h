@@ -1,4 +1,4 @@
-/* Makes the files of a glob one feed: a sink that puts each file's fields in the first one's order. */
+/* Makes a glob's files, or a URL's pages, one feed: a sink that puts the fields of each in one order. */
 #pragma once
 
 #include "common/feed/feed.h"
@@ -22,9 +22,10 @@ const char *series_line_show(uint64_t line, char out[static SERIES_LINE_SHOWN_SI
 
 struct series {
     const struct feed_sink *sink;
-    bool has_enough;   /* the sink wants no more */
-    bool must_restart; /* the reading failed only so that it starts again from the first file */
-    bool doubts_point; /* the files differ in `point_is_usual` */
+    const struct strings *all_names; /* of pages that may each lack some of them; or NULL */
+    bool has_enough;                 /* the sink wants no more */
+    bool must_restart;               /* the reading failed only so that it starts again from the first file */
+    bool doubts_point;               /* the files differ in `point_is_usual` */
 
     /* As the sink knows them. */
     size_t leader; /* the number of the first file that has names, or 0 */

@@ -1,24 +1,34 @@
 #include "common/source/download.h"
 
 #include "common/base/log.h"
-#include "common/base/spool.h"
+#include "common/source/link.h"
 #include "common/source/unpack.h"
 #include "common/source/url.h"
 
+#include <search.h>
 #include <sys/param.h>
+#include <xxhash.h>
 
 enum { ATTEMPTS = 4, FIRST_PAUSE_MS = 500, LONGEST_PAUSE_SECONDS = 120 };
 enum { MOST_REDIRECTS = 10, CONNECT_SECONDS = 30, STALL_SECONDS = 300, SAMPLE_BYTES = 8 };
+enum { MOST_PAGES = 100000, MOST_EQUAL_PAGES = 100 };
 
 struct download {
-    const char *url;
+    const char *url; /* the source's own, whose server alone gets the credentials */
     struct waiter waiter;
     struct error *err;
     CURLM *multi;
     CURL *curl;
     struct curl_slist *headers;
-    struct spool *body;
     const struct strings *allowed;
+    struct spool *body;
+    uint64_t start; /* of the answer in hand, within `body` */
+    char *answered; /* the URL of that answer, after redirects */
+
+    char *next;                /* the page to fetch, or NULL after the last; it belongs to `visited` */
+    void *visited;             /* the pages' URLs, as a tree of tsearch */
+    size_t pages, equal_pages; /* fetched; and of those, the last ones that have the same bytes */
+    uint64_t last_hash;
 };
 
 static size_t take_bytes(const char *bytes, size_t size, size_t count, void *context)
@@ -58,14 +68,15 @@ static void set_options(struct download *download)
 }
 
 /* Redirects are followed here and not by libcurl, which would hand `headers` to any host. */
-static void aim_at(struct download *download, const char *url, bool is_redirect)
+static void aim_at(struct download *download, const char *url, bool is_servers_choice)
 {
     CURL *curl = download->curl;
     bool is_trusted = url_shares_server(download->url, url);
     CLEANUP(freep) char *user = is_trusted ? url_part(download->url, CURLUPART_USER) : NULL;
     CLEANUP(freep) char *password = is_trusted ? url_part(download->url, CURLUPART_PASSWORD) : NULL;
     curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, is_redirect ? "http,https" : "http,https,ftp,ftps,sftp");
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR,
+                     is_servers_choice ? "http,https" : "http,https,ftp,ftps,sftp");
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, is_trusted ? download->headers : NULL);
     curl_easy_setopt(curl, CURLOPT_USERNAME, user);
     curl_easy_setopt(curl, CURLOPT_PASSWORD, password);
@@ -103,7 +114,10 @@ static bool fail_transfer(CURLcode code, struct error *err)
 
 static bool transfer(struct download *download, struct error *err)
 {
-    spool_free(download->body);
+    /* After the first page, what a failed attempt or a redirect has left is passed over. */
+    if (!download->pages)
+        spool_free(download->body);
+    download->start = download->body->size;
     if (!spool_append(download->body, text_of(""), err))
         return false;
     curl_multi_add_handle(download->multi, download->curl);
@@ -149,10 +163,11 @@ static bool ends_by_hanging_up(CURL *curl)
 static bool check_end(const struct download *download, struct error *err)
 {
     const struct spool *body = download->body;
-    if (body->size < SAMPLE_BYTES || !ends_by_hanging_up(download->curl))
+    if (body->size - download->start < SAMPLE_BYTES || !ends_by_hanging_up(download->curl))
         return true;
     CLEANUP(buffer_free) struct buffer start = { 0 }, end = { 0 };
-    if (!spool_read(body, 0, SAMPLE_BYTES, &start, err) || !spool_read(body, body->size - 2, 2, &end, err))
+    if (!spool_read(body, download->start, SAMPLE_BYTES, &start, err) ||
+        !spool_read(body, body->size - 2, 2, &end, err))
         return false;
     const char *last = end.data[1] ? end.data + 1 : end.data; /* UTF-16LE ends with a zero */
     return unpack_recognizes(buffer_text(&start)) || strchr("\r\n}]>", *last) ||
@@ -162,12 +177,14 @@ static bool check_end(const struct download *download, struct error *err)
 
 static bool fetch(struct download *download, struct error *err)
 {
-    const char *url = download->url;
+    const char *url = download->next;
     for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
         if (download->allowed && !url_is_under(url, download->allowed))
             return fail(err, ERROR_FAILED, "%s is not under the resource's allow_urls",
                         redirects ? "it redirects to a URL that" : "it");
-        aim_at(download, url, redirects > 0);
+        free(download->answered);
+        download->answered = string_copy(url);
+        aim_at(download, download->answered, redirects || download->pages);
         if (!transfer(download, err))
             return false;
         curl_easy_getinfo(download->curl, CURLINFO_REDIRECT_URL, &url);
@@ -203,41 +220,117 @@ static bool fetch_patiently(struct download *download, struct error *err)
     return true;
 }
 
-static void free_body(void *body)
+/* Some servers answer any page number with the last page or an empty one, and link on for ever. */
+static bool count_page(struct download *download, struct error *err)
 {
-    spool_free(body);
-    free(body);
+    const struct spool *body = download->body;
+    CLEANUP(buffer_free) struct buffer block = { 0 };
+    uint64_t hash = 0;
+    for (uint64_t at = download->start; at < body->size; at += block.length) {
+        if (!spool_read(body, at, MIN(body->size - at, SOURCE_BLOCK_BYTES), &block, err))
+            return false;
+        hash = XXH3_64bits_withSeed(block.data, block.length, hash);
+    }
+    download->equal_pages = hash == download->last_hash ? download->equal_pages + 1 : 1;
+    download->last_hash = hash;
+    if (download->equal_pages == MOST_EQUAL_PAGES)
+        return fail(
+            err, ERROR_FAILED,
+            "the last %d pages are the same, and each links to another; ask the supplier to end the loop",
+            MOST_EQUAL_PAGES);
+    return download->pages + 1 < MOST_PAGES ||
+           fail(err, ERROR_FAILED,
+                "there are more pages than the limit of %d; ask for larger ones in the URL", MOST_PAGES);
 }
 
-static void download_free(struct download *download)
+static int compare_urls(const void *one, const void *other)
+{
+    return strcmp(one, other);
+}
+
+/* Makes `url`, which it takes, the next page. False if that has been fetched already. */
+static bool go_to(struct download *download, char *url)
+{
+    char **found = tsearch(url, &download->visited, compare_urls);
+    if (!found)
+        abort();
+    download->next = *found;
+    if (*found == url)
+        return true;
+    free(url);
+    return false;
+}
+
+/* How the answer in hand names the next page, or NULL if it is the last. */
+static char *find_next(const struct download *download)
+{
+    char *reference = NULL;
+    struct curl_header *header;
+    for (size_t i = 0;
+         !reference && curl_easy_header(download->curl, "Link", i, CURLH_HEADER, -1, &header) == CURLHE_OK;
+         i++)
+        reference = link_find_next(header->value);
+    return reference;
+}
+
+static bool turn_page(struct download *download, struct error *err)
+{
+    CLEANUP(freep) char *reference = find_next(download);
+    download->next = NULL;
+    /* Some servers end with an empty link. */
+    if (!reference || !*reference)
+        return true;
+    CLEANUP(freep) char *url = url_resolve(download->answered, reference);
+    if (!url || !url_is_http(url))
+        return fail(err, ERROR_FAILED,
+                    "its link to the next page is not a well-formed http or https URL; tell the supplier");
+    if (!go_to(download, TAKE(url)))
+        return fail(
+            err, ERROR_FAILED,
+            "its link to the next page leads to one already fetched; ask the supplier to end the loop");
+    return count_page(download, err);
+}
+
+bool download_has_page(const struct download *download)
+{
+    return download->next != NULL;
+}
+
+bool download_page(struct download *download, struct spool *spool, uint64_t *start, time_t *modified,
+                   struct error *err)
+{
+    download->body = spool;
+    download->err = err;
+    if (!fetch_patiently(download, err) || !turn_page(download, err))
+        return download->pages && fail_at(err, "page %zu", download->pages + 1);
+    download->pages++;
+    curl_off_t stated = -1;
+    curl_easy_getinfo(download->curl, CURLINFO_FILETIME_T, &stated);
+    *modified = stated;
+    *start = download->start;
+    return true;
+}
+
+struct download *download_new(const char *url, const struct strings *headers, const struct strings *allowed,
+                              struct waiter waiter)
+{
+    url_start_libcurl();
+    struct download *download = allocate(1, sizeof *download);
+    *download = (struct download){ url, waiter, .multi = curl_multi_init(), .curl = curl_easy_init(),
+                                   .allowed = allowed };
+    for (size_t i = 0; i < headers->count; i++)
+        download->headers = curl_slist_append(download->headers, headers->items[i]);
+    set_options(download);
+    go_to(download, string_copy(url));
+    return download;
+}
+
+void download_free(struct download *download)
 {
     curl_easy_cleanup(download->curl);
     curl_multi_cleanup(download->multi);
     curl_slist_free_all(download->headers);
-    if (download->body)
-        free_body(download->body);
-}
-
-struct source *download_open(const char *url, const struct strings *headers, const struct strings *allowed,
-                             time_t *modified, struct waiter waiter, struct error *err)
-{
-    url_start_libcurl();
-    CLEANUP(download_free)
-    struct download download = { url,
-                                 waiter,
-                                 err,
-                                 curl_multi_init(),
-                                 curl_easy_init(),
-                                 .body = allocate(1, sizeof(struct spool)),
-                                 .allowed = allowed };
-    for (size_t i = 0; i < headers->count; i++)
-        download.headers = curl_slist_append(download.headers, headers->items[i]);
-    set_options(&download);
-    if (!fetch_patiently(&download, err))
-        return NULL;
-    curl_off_t stated = -1;
-    curl_easy_getinfo(download.curl, CURLINFO_FILETIME_T, &stated);
-    *modified = stated;
-    struct spool *body = TAKE(download.body);
-    return source_new((struct supply){ body, .fd = body->fd, .close = free_body }, waiter);
+    tdestroy(download->visited, free);
+    free(download->answered);
+    free(download);
 }

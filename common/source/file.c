@@ -1,5 +1,7 @@
 #include "common/source/file.h"
 
+#include "common/source/url.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -15,6 +17,33 @@ struct file {
 bool file_is_standard_input(const char *path)
 {
     return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+}
+
+/* What follows the last of its folders that exists. */
+static const char *absent_part(const char *path)
+{
+    const char *rest = path;
+    for (const char *slash; (slash = strchr(rest, '/')); rest = slash + 1) {
+        CLEANUP(freep) char *folder = string_format("%.*s/", (int)(slash - path), path);
+        if (access(folder, F_OK) != 0)
+            break;
+    }
+    return rest;
+}
+
+/* The configuration puts its own folder before whatever is not a URL, so only the absent part is judged. */
+static bool may_be_mistyped_url(const char *path)
+{
+    CLEANUP(globfree) glob_t matches = { 0 };
+    return url_is_resembled_by(absent_part(path)) && access(path, F_OK) != 0 &&
+           glob(path, GLOB_NOSORT, NULL, &matches) != 0;
+}
+
+char *file_shown(const char *path)
+{
+    if (may_be_mistyped_url(path))
+        return string_format("%.*s... (perhaps a URL)", (int)(absent_part(path) - path), path);
+    return string_copy(file_is_standard_input(path) ? "standard input" : path);
 }
 
 static bool fail_to_read(int cause, struct error *err)
@@ -79,6 +108,10 @@ static bool list_matches(const char *pattern, bool only_newest, struct strings *
 
 bool file_list(const char *pattern, bool only_newest, struct strings *paths, struct error *err)
 {
+    if (may_be_mistyped_url(pattern))
+        return fail(err, ERROR_FAILED,
+                    "no such file; start a URL as in https://example.com/, or check the path, and that the "
+                    "feed has been delivered");
     /* A file that is really named "feed[1].csv" means itself. */
     if (strpbrk(pattern, "*?[") && access(pattern, F_OK) != 0)
         return list_matches(pattern, only_newest, paths, err);

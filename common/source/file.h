@@ -8,6 +8,10 @@
 
 bool file_is_standard_input(const char *path);
 
+/* The path for messages. If it names nothing and may be a mistyped URL, only the folders that exist. The
+ * caller frees it. */
+char *file_shown(const char *path);
+
 /* Adds the path itself or, for a glob, its files in name order. Fails unless there is one to read. */
 MUST_CHECK bool file_list(const char *pattern, bool only_newest, struct strings *paths, struct error *err);
 

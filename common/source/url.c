@@ -1,6 +1,7 @@
 #include "common/source/url.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@ static size_t scheme_length(const char *source)
     size_t length = 0;
     while (isalnum((uint8_t)source[length]))
         length++;
-    return length;
+    return strncmp(source + length, "://", strlen("://")) == 0 ? length : 0;
 }
 
 bool is_url(const char *source)
@@ -17,16 +18,47 @@ bool is_url(const char *source)
     return strstr(source, "://") != NULL;
 }
 
-char *url_part(const char *url, CURLUPart part)
+bool url_is_resembled_by(const char *path)
+{
+    static const char *const patterns[] = {
+        "*[@&\\\\]*",          /* a login, several parameters, or slashes the wrong way round */
+        "*[?#;]*=*",           /* a parameter */
+        "*[!0-9]:*",           /* a scheme or a password, but not a time of day */
+        "*:*/*",               /* a port */
+        "*[!./].[!./]*[/?#]*", /* a server's name or address, and more after it */
+        "*/*[?]*",             /* a query */
+        "http*/*",
+        "*ftp*//*",
+        "localhost*/*",
+    };
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], path, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+/* Of `url` or, unless it is NULL, of `reference` as seen from there. */
+static char *get_part(const char *url, const char *reference, CURLUPart part, unsigned flags)
 {
     CURLU *parsed = curl_url();
     char *found = NULL;
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK)
-        curl_url_get(parsed, part, &found, CURLU_URLDECODE);
+    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+        (!reference || curl_url_set(parsed, CURLUPART_URL, reference, 0) == CURLUE_OK))
+        curl_url_get(parsed, part, &found, flags);
     char *copy = string_copy(found);
     curl_free(found);
     curl_url_cleanup(parsed);
     return copy;
+}
+
+char *url_part(const char *url, CURLUPart part)
+{
+    return get_part(url, NULL, part, CURLU_URLDECODE);
+}
+
+char *url_resolve(const char *base, const char *reference)
+{
+    return get_part(base, reference, CURLUPART_URL, 0);
 }
 
 /* ":8080", or "" if the URL names no port. */
@@ -41,8 +73,12 @@ char *url_shown(const char *url)
     int scheme = (int)scheme_length(url);
     const char *authority = strstr(url, "://") + strlen("://");
     CLEANUP(freep) char *host = url_part(url, CURLUPART_HOST), *port = port_suffix(url);
-    /* With an unescaped "/" in the password, what passes for the port is the start of that password. */
-    if (!host || (*port && strchr(authority + strcspn(authority, "/?#"), '@')))
+    size_t length = strcspn(authority, "/?#");
+    /* With an unescaped "/" in the login, what passes for the host or the port may be a part of that login.
+     */
+    bool is_login_cut = strchr(authority + length, '@') &&
+                        (*port || memchr(authority, '@', length) || !memchr(authority, '.', length));
+    if (!host || is_login_cut)
         return string_format("%.*s://...", scheme, url);
     return string_format("%.*s://%s%s/...", scheme, url, host, port);
 }

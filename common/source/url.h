@@ -7,8 +7,14 @@
 
 bool is_url(const char *source);
 
+/* Whether what was taken for a path may be a URL whose start is mistyped or left out. */
+bool url_is_resembled_by(const char *path);
+
 /* A decoded part, or NULL if the URL lacks it or is malformed. The caller frees it. */
 char *url_part(const char *url, CURLUPart part);
+
+/* What `reference`, which may be relative, means in an answer from `base`; or NULL. The caller frees it. */
+char *url_resolve(const char *base, const char *reference);
 
 /* Only the scheme and the server, since suppliers put tokens even in the path. The caller frees it. */
 char *url_shown(const char *url);

@@ -29,19 +29,93 @@ char *guess_snake_case(const char *name)
     return string_copy(buffer_string(&snake));
 }
 
+/* Lists of words have a space before and after each. The result grows with the word's place in the list. */
+static size_t find_word(const char *list, const char *word)
+{
+    CLEANUP(freep) char *spaced = string_format(" %s ", word);
+    const char *found = strstr(list, spaced);
+    return found ? (size_t)(found - list) : NOT_FOUND;
+}
+
+static bool has_word(const char *list, const char *word)
+{
+    return find_word(list, word) != NOT_FOUND;
+}
+
+/* Takes the last word off a name in snake case. */
+static char *cut_word(const char *snake, size_t *length)
+{
+    size_t start = *length;
+    while (start && snake[start - 1] != '_')
+        start--;
+    char *word = string_format("%.*s", (int)(*length - start), snake + start);
+    *length = start ? start - 1 : 0;
+    return word;
+}
+
+/* What a field's name says that it identifies, the best for a key first. */
+enum identifier { OF_RECORD, OF_ARTICLE, BARCODE, OF_OTHER_THING, NO_IDENTIFIER };
+
+static enum identifier classify(const char *field, size_t *place)
+{
+    static const char numbers[] =
+        " sku id pid aid key ordernumber artikelnummer artikelnr artnr articlenumber "
+        "articleno itemnumber itemno itemid productid productcode productnumber "
+        "partnumber bestellnummer bestellnr handle code no nr num number nummer ref "
+        "reference mpn zip postcode phone ";
+    static const char barcodes[] = " ean ean13 gtin gtin13 gtin14 upc isbn isbn13 barcode ";
+    static const char articles[] = " product article artikel art item variant offer part record ";
+    /* The g of g:id says nothing. */
+    const char *colon = strchr(field, '/') ? NULL : strchr(field, ':');
+    CLEANUP(freep) char *snake = guess_snake_case(colon && colon[1] ? colon + 1 : field);
+    size_t length = strlen(snake);
+    CLEANUP(freep) char *last = cut_word(snake, &length);
+    CLEANUP(freep) char *before = cut_word(snake, &length);
+    *place = find_word(barcodes, last);
+    if (*place != NOT_FOUND)
+        return BARCODE;
+    *place = find_word(numbers, last);
+    if (*place == NOT_FOUND || (strcmp(last, "aid") == 0 && strcmp(before, "supplier") != 0))
+        return NO_IDENTIFIER;
+    if (has_word(barcodes, before))
+        return BARCODE;
+    if (has_word(" mpn zip postcode phone ", last))
+        return OF_OTHER_THING;
+    if (!*before)
+        return OF_RECORD;
+    return has_word(articles, before) || has_word(" sku pid aid artikelnummer artikelnr artnr ", last)
+               ? OF_ARTICLE
+               : OF_OTHER_THING;
+}
+
 size_t guess_identifier_rank(const char *field)
 {
-    static const char *const words[] = { "sku",           "id",     "pid",       "key", "ordernumber",
-                                         "artikelnummer", "handle", "code",      "no",  "nr",
-                                         "number",        "ref",    "reference", "ean", "gtin",
-                                         "upc",           "isbn",   "barcode",   "mpn", "zip",
-                                         "postcode",      "phone" };
-    CLEANUP(freep) char *snake = guess_snake_case(field);
-    const char *last = strrchr(snake, '_') ? strrchr(snake, '_') + 1 : snake;
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcmp(last, words[i]) == 0)
-            return i + (last == snake ? 0 : COUNT_OF(words)) + (strchr(field, '/') ? 2 * COUNT_OF(words) : 0);
-    return NOT_FOUND;
+    enum { PLACES = 1000 };
+    size_t place = 0, kind = classify(field, &place), is_nested = strchr(field, '/') != NULL;
+    return kind == NO_IDENTIFIER ? NOT_FOUND : (2 * kind + is_nested) * PLACES + place;
+}
+
+bool guess_is_barcode(const char *field)
+{
+    return classify(field, &(size_t){ 0 }) == BARCODE;
+}
+
+bool guess_has_no_secret(const char *path)
+{
+    static const char usual[] =
+        " api v1 v2 v3 data download downloads export exports feed feeds file files pub public latest all "
+        "full "
+        "list article articles catalog catalogue categories category inventory item items offer offers price "
+        "prices pricelist product products stock stocks google merchant shop csv tsv txt json jsonl ndjson "
+        "xml "
+        "rss atom xlsx gz zst bz2 xz zip tar php ";
+    CLEANUP(freep) char *snake = guess_snake_case(path);
+    for (size_t length = strlen(snake); length;) {
+        CLEANUP(freep) char *word = cut_word(snake, &length);
+        if (!has_word(usual, word))
+            return false;
+    }
+    return true;
 }
 
 static size_t count_among(struct text text, const char *characters)

@@ -26,5 +26,11 @@ struct verdict guess_verdict(const struct guess *guess, const char *field, bool 
 /* Lower is likelier to name a key; NOT_FOUND if the name does not speak of an identifier at all. */
 size_t guess_identifier_rank(const char *field);
 
+/* Whether it names an EAN or the like, which not every article has. */
+bool guess_is_barcode(const char *field);
+
+/* Whether a URL's path has only words that are usual there. Any other word may be a token. */
+bool guess_has_no_secret(const char *path);
+
 /* "unitPrice (net)" as "unit_price_net". The caller frees it. */
 char *guess_snake_case(const char *name);

@@ -28,6 +28,7 @@ static void add_setting(struct buffer *out, const char *before, const char *name
 }
 
 #define NEXT_LINE "\n    "
+#define SET_TO_URL " # set this variable to the URL, which may hold a secret"
 
 static bool is_spellable(const char *name)
 {
@@ -37,6 +38,12 @@ static bool is_spellable(const char *name)
 
 static void add_column(struct buffer *out, const struct proposed_column *column, size_t place)
 {
+    if (column->is_withheld) {
+        buffer_printf(out,
+                      NEXT_LINE "  # \"%s\" is left out: the table fills the column of that name itself.",
+                      TEXT_SHOW(text_of(column->from)));
+        return;
+    }
     if (!column->name) {
         buffer_printf(out, NEXT_LINE "  # No column takes \"%s\".", TEXT_SHOW(text_of(column->from)));
         return;
@@ -98,7 +105,8 @@ static char *resource_name(const struct request *request, const char *source)
     const char *base = request->table ? request->table : path ? basename(path) : "";
     CLEANUP(freep) char *stem = string_format("%.*s", (int)strcspn(base, request->table ? "" : "."), base);
     CLEANUP(freep) char *name = guess_snake_case(stem);
-    return is_spellable(name) ? TAKE(name) : string_copy("feed");
+    bool may_be_secret = !request->table && is_url(source) && !guess_has_no_secret(stem);
+    return is_spellable(name) && !may_be_secret ? TAKE(name) : string_copy("feed");
 }
 
 /* The operands NAME=VALUE, as settings: all in `overrides`, and without their secrets in `shown`. */
@@ -108,10 +116,14 @@ static bool read_overrides(const struct request *request, struct buffer *overrid
     for (size_t i = 1; i < request->operand_count; i++) {
         CLEANUP(freep) char *name = string_copy(request->operands[i]);
         char *value = strchr(name, '=');
-        if (!value)
-            return fail(err, ERROR_CONFIG, "unexpected \"%s\"; a setting is written as in encoding=latin1",
-                        name);
-        *value++ = '\0';
+        if (value)
+            *value++ = '\0';
+        /* It is not quoted, since it may be a URL or the rest of a header. */
+        if (!value || !is_spellable(name))
+            return fail(err, ERROR_CONFIG,
+                        "operand %zu is unexpected; a setting is written as in encoding=latin1", i + 1);
+        if (strcmp(name, "source") == 0 || strcmp(name, "command") == 0)
+            return fail(err, ERROR_CONFIG, "the first operand is the source; remove %s=", name);
         size_t start = overrides->length;
         if (strcmp(value, "true") == 0 || strcmp(value, "false") == 0)
             buffer_printf(overrides, NEXT_LINE "%s = %s;", name, value);
@@ -121,6 +133,8 @@ static bool read_overrides(const struct request *request, struct buffer *overrid
             buffer_printf(
                 shown, NEXT_LINE
                 "headers = [\"${FEED_HEADER}\"]; # set this variable to the header, which may hold a secret");
+        else if (strcmp(name, "notify_url") == 0)
+            buffer_printf(shown, NEXT_LINE "notify_url = \"${NOTIFY_URL}\";" SET_TO_URL);
         else
             buffer_add(shown, overrides->data + start, overrides->length - start);
     }
@@ -135,14 +149,18 @@ static char *absolute(const char *path)
     return folder ? string_format("%s/%s", folder, path) : real;
 }
 
+static bool may_hold_secret(const char *url)
+{
+    const char *authority = strstr(url, "://") + strlen("://");
+    return strpbrk(url, "@?#") || !guess_has_no_secret(authority + strcspn(authority, "/"));
+}
+
 /* The output is for a file that others may read, and suppliers put tokens anywhere in a URL. */
 static void add_source(struct buffer *out, const char *source)
 {
-    CLEANUP(freep) char *user = is_url(source) ? url_part(source, CURLUPART_USER) : NULL;
     CLEANUP(freep) char *path = is_url(source) || file_is_standard_input(source) ? NULL : absolute(source);
-    if (user || (is_url(source) && strchr(source, '?')))
-        buffer_printf(out, NEXT_LINE
-                      "source = \"${FEED_URL}\"; # set this variable to the URL, which may hold a secret");
+    if (is_url(source) && may_hold_secret(source))
+        buffer_printf(out, NEXT_LINE "source = \"${FEED_URL}\";" SET_TO_URL);
     else
         add_setting(out, NEXT_LINE, "source", path ? path : source);
 }

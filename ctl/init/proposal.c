@@ -119,12 +119,19 @@ static bool may_be_in_key(const struct proposed_column *column)
             (strcmp(column->type, "date") == 0 && !column->field->has_gaps));
 }
 
+/* A barcode that some rows lack may tell variants apart, but it leads the key only if nothing else can. */
 static bool add_parts(const struct proposal *proposal, const struct survey *survey, unsigned *key,
                       uint64_t *distinct, struct error *err)
 {
-    for (size_t i = 0; i < survey->candidate_count && (!*key || *distinct < survey->rows); i++) {
+    size_t candidates = survey->candidate_count;
+    for (size_t turn = 0; turn < 2 * candidates && (!*key || *distinct < survey->rows); turn++) {
+        size_t i = turn % candidates;
+        const struct proposed_column *column = candidate_column(proposal, i);
         uint64_t count = 0;
-        if (!may_be_in_key(candidate_column(proposal, i)))
+        if (!may_be_in_key(column))
+            continue;
+        bool is_optional = column->field->has_gaps && guess_is_barcode(column->field->name);
+        if (turn < candidates ? is_optional && !*key : !is_optional)
             continue;
         if (!survey_distinct(survey, *key | 1U << i, &count, err))
             return false;
@@ -160,26 +167,53 @@ static bool choose_new_key(struct proposal *proposal, const struct survey *surve
     return true;
 }
 
-/* An index on a serial column comes last: the supplier's id is seldom the table's own. */
-static void choose_stored_key(struct proposal *proposal, const struct table *table)
+/* The supplier's id is not the table's own: as a key, it would overwrite whichever rows have those numbers.
+ */
+static void withhold_automatic(struct proposal *proposal, const struct table *table)
 {
-    CLEANUP(strings_free) struct strings names = { 0 };
-    for (size_t i = 0; i < proposal->count; i++)
-        if (proposal->columns[i].name)
-            strings_add(&names, proposal->columns[i].name);
-    const struct table_index *key = NULL;
     struct error ignored;
-    for (const struct table_index *index = table->indexes; index < table->indexes + table->index_count;
-         index++)
-        if (index->can_be_key && strings_has_all(&names, &index->columns) &&
-            (!key || table_find_column(table, key->columns.items[0], &ignored)->automatic))
-            key = index;
     for (struct proposed_column *column = proposal->columns; column < proposal->columns + proposal->count;
          column++) {
-        column->in_key = key && column->name && strings_has(&key->columns, column->name);
-        if (column->name && !column->in_key && table_find_column(table, column->name, &ignored)->automatic)
+        column->is_withheld = column->name && table_find_column(table, column->name, &ignored)->automatic;
+        if (column->is_withheld)
             free(TAKE(column->name));
     }
+}
+
+/* Lower is better: an index whose fields have no gaps, then one whose best field is likelier to name a key.
+ * NOT_FOUND if the feed does not cover it. */
+static size_t rank_index(const struct proposal *proposal, const struct table_index *index)
+{
+    size_t covered = 0, best = UINT16_MAX - 1;
+    bool has_gaps = false;
+    for (const struct proposed_column *column = proposal->columns;
+         column < proposal->columns + proposal->count; column++) {
+        if (!column->name || !strings_has(&index->columns, column->name))
+            continue;
+        covered++;
+        has_gaps |= column->field->has_gaps;
+        best = MIN(best, guess_identifier_rank(column->field->name));
+    }
+    return index->can_be_key && covered == index->columns.count ? best + (has_gaps ? UINT16_MAX : 0)
+                                                                : NOT_FOUND;
+}
+
+static void choose_stored_key(struct proposal *proposal, const struct table *table)
+{
+    withhold_automatic(proposal, table);
+    const struct table_index *key = NULL;
+    size_t best = NOT_FOUND;
+    for (const struct table_index *index = table->indexes; index < table->indexes + table->index_count;
+         index++) {
+        size_t rank = rank_index(proposal, index);
+        if (rank < best) {
+            best = rank;
+            key = index;
+        }
+    }
+    for (struct proposed_column *column = proposal->columns; column < proposal->columns + proposal->count;
+         column++)
+        column->in_key = key && column->name && strings_has(&key->columns, column->name);
 }
 
 bool propose(struct proposal *proposal, const struct survey *survey, const struct table *table,

@@ -10,6 +10,7 @@ struct proposed_column {
     char *from, *type;
     struct verdict verdict;
     bool in_key;
+    bool is_withheld; /* it has no name because its column is an identity or a serial */
 };
 
 /* A zeroed one is ready. */

@@ -134,8 +134,7 @@ static bool read_request(struct exchange *exchange)
                     MOST_WAITING_JOBS) ||
                refuse(upload, MHD_HTTP_SERVICE_UNAVAILABLE);
     uint64_t size = strtoull(http_header(exchange, "Content-Length") ?: "0", NULL, 10);
-    /* A named file that is empty must not start a run of the configured source. */
-    if (size || (http_parameter(exchange, "name") && !job->url))
+    if (size)
         name_upload(exchange);
     return check_size(exchange, size) && check_job(exchange, false, &(size_t){ 0 });
 }
@@ -209,12 +208,25 @@ static enum MHD_Result answer(struct exchange *exchange, bool is_batch, int64_t 
     return http_send(exchange, MHD_HTTP_ACCEPTED, response);
 }
 
+/* An empty file must not start a run of the configured source. Only these signs tell it from no file. */
+static bool is_empty_upload(const struct exchange *exchange)
+{
+    const struct job *job = exchange->upload->job;
+    return !job->upload && !job->url &&
+           (http_parameter(exchange, "name") || *(http_header(exchange, "Content-Type") ?: "") ||
+            http_header(exchange, "Transfer-Encoding"));
+}
+
 enum MHD_Result finish_upload(struct exchange *exchange)
 {
     struct upload *upload = exchange->upload;
     size_t count = 0;
+    bool is_empty = is_empty_upload(exchange);
+    if (is_empty)
+        name_upload(exchange);
     if (upload->refusal || !check_job(exchange, true, &count) || !keep(exchange))
-        return http_refuse(exchange, upload->refusal, "%s", upload->err.message);
+        return http_refuse(exchange, upload->refusal, "%s%s", upload->err.message,
+                           is_empty ? "; " EMPTY_UPLOAD_REMEDY : "");
     bool is_batch = upload->job->group || count > 1;
     int64_t first = 0;
     if (!jobs_submit(exchange->service->jobs, TAKE(upload->job), is_batch, http_parameter(exchange, "ref"),
