@@ -125,7 +125,7 @@ static bool add_parts(const struct proposal *proposal, const struct survey *surv
 {
     size_t candidates = survey->candidate_count;
     for (size_t turn = 0; turn < 2 * candidates && (!*key || *distinct < survey->rows); turn++) {
-        size_t i = turn % candidates;
+        size_t i = turn < candidates ? turn : turn - candidates;
         const struct proposed_column *column = candidate_column(proposal, i);
         uint64_t count = 0;
         if (!may_be_in_key(column))
