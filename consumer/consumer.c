@@ -3,26 +3,31 @@
 #include "common/apply/apply.h"
 #include "common/base/log.h"
 #include "common/ledger/schema.h"
-#include "consumer/gather.h"
+#include "consumer/hand_back.h"
+#include "consumer/orphans.h"
 #include "consumer/watch.h"
 
 #include <sys/param.h>
 
-enum { CHUNK_PREFETCH = 2, EAGER_MS = 100, LAZY_MS = 1000, DEAD_LETTER_PATIENCE_MS = 5000 };
+enum { CHUNK_PREFETCH = 2, EAGER_MS = 100, LAZY_MS = 1000 };
 
 struct consumer {
     const struct config *config;
     const struct consumer_options *options;
+    struct strings queues;      /* those of the options, and then any orphans */
+    struct strings next_queues; /* set if it is to subscribe anew */
     struct db *db;
     struct subscription *subscription;
     struct applier *applier;
     struct watch watch;
     struct plugins plugins;
     struct gather gather;
+    struct dead_letters dead_letters;
     struct delivery delivery;
     size_t queue; /* of the job in hand */
     bool migrated, subscribed, done;
-    int64_t waiting_since_ms, parked_due_ms, parked_pause_ms, watch_due_ms;
+    int64_t hand_back_due_ms; /* 0 unless it is in an outage */
+    int64_t parked_due_ms, parked_pause_ms, watch_due_ms;
     uint64_t rows;
 };
 
@@ -42,15 +47,24 @@ static bool working_tick(void *context, struct error *err)
     return true;
 }
 
-/* During an outage. Each requeue counts towards a queue's delivery limit, so it holds on at first. */
+static void hand_back(struct consumer *consumer)
+{
+    hand_back_chunks(consumer->subscription, &consumer->config->broker, &consumer->queues,
+                     &consumer->delivery, (struct waiter){ working_tick, consumer });
+}
+
+/* During an outage. Most are short, so it holds on to its chunks for two heartbeats. */
 static bool waiting_tick(void *context, struct error *err)
 {
     struct consumer *consumer = context;
     watch_note_outage(&consumer->watch);
-    if (!consumer->waiting_since_ms)
-        consumer->waiting_since_ms = clock_ms();
-    if (clock_ms() - consumer->waiting_since_ms > 2 * consumer->config->broker.heartbeat_ms)
-        subscription_release(consumer->subscription);
+    if (clock_ms() > consumer->hand_back_due_ms) {
+        if (consumer->hand_back_due_ms) {
+            hand_back_queues(consumer->subscription, &consumer->gather);
+            hand_back(consumer);
+        }
+        consumer->hand_back_due_ms = clock_ms() + 2 * consumer->config->broker.heartbeat_ms;
+    }
     return working_tick(consumer, err) && may_go_on(consumer, err);
 }
 
@@ -59,17 +73,11 @@ static bool idle_tick(void *context, struct error *err)
     return working_tick(context, err) && stop_tick(NULL, err);
 }
 
-/* Over a connection of its own, because an alarm blocks every connection that publishes. */
-static bool dead_letter(void *context, struct text body, const char *id, const char *reason,
-                        struct error *err)
+static bool dead_letter(void *context, struct text body, const char *reason, struct error *err)
 {
     struct consumer *consumer = context;
-    CLEANUP(publisher_freep)
-    struct publisher *publisher =
-        publisher_new(&consumer->config->broker, consumer->options->queues.items[consumer->queue],
-                      DEAD_LETTER_PATIENCE_MS, (struct waiter){ working_tick, consumer });
-    struct message message = { body, id, id ? CHUNK_CONTENT_TYPE : NULL, reason };
-    return publisher_send(publisher, &message, err) && publisher_await_confirms(publisher, err);
+    return dead_letters_publish(&consumer->dead_letters, consumer->queues.items[consumer->queue],
+                                &(struct dead_letter){ body, reason }, 1, err);
 }
 
 static struct retry patience(struct consumer *consumer)
@@ -78,19 +86,17 @@ static struct retry patience(struct consumer *consumer)
                            .waiter = { waiting_tick, consumer } };
 }
 
-/* A message that belongs to no run, and so has no place in the ledger. */
+/* A message that belongs to no run; `err` says why. */
 static bool dead_letter_stray(struct consumer *consumer, struct text body, struct error *err)
 {
+    const char *queue = consumer->queues.items[consumer->queue];
     struct error reason = *err;
     struct retry retry = patience(consumer);
     retry.waiter.tick = idle_tick;
-    while (!dead_letter(consumer, body, NULL, reason.message, err)) {
-        err->kind = ERROR_TRANSIENT;
-        if (!retry_after(&retry, err))
-            return false;
-    }
-    log_error("a message in %s is dead-lettered: %s", consumer->options->queues.items[consumer->queue],
-              reason.message);
+    if (!dead_letters_send(&consumer->dead_letters, queue, &(struct dead_letter){ body, reason.message }, 1,
+                           retry, err))
+        return false;
+    log_error("a message in %s is dead-lettered: %s", queue, reason.message);
     return true;
 }
 
@@ -117,7 +123,7 @@ static bool take_parked(struct consumer *consumer, bool *worked, struct error *e
     if (clock_ms() < consumer->parked_due_ms)
         return true;
     struct parked parked = { 0 };
-    bool well = chunk_take_parked(consumer->db, &consumer->options->queues, 0, &parked, err);
+    bool well = chunk_take_parked(consumer->db, &consumer->queues, 0, &parked, err);
     if (well && parked.found) {
         struct job job = job_from_parked(&parked);
         consumer->queue = parked.queue;
@@ -130,6 +136,23 @@ static bool take_parked(struct consumer *consumer, bool *worked, struct error *e
     }
     buffer_free(&parked.body);
     return well;
+}
+
+static bool take_parked_messages(struct consumer *consumer, struct error *err)
+{
+    db_set_waiter(consumer->db, (struct waiter){ working_tick, consumer });
+    bool well = gather_catch_up(&consumer->gather, consumer->db, patience(consumer), &consumer->rows, err);
+    db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
+    consumer->done = has_reached_limit(consumer);
+    return well;
+}
+
+/* Nothing unfinished may stay unacknowledged, or the ack of later messages would cover it. */
+static bool let_go(struct consumer *consumer)
+{
+    hand_back(consumer);
+    subscription_release(consumer->subscription);
+    return false;
 }
 
 /* From the delivery in hand on. `*received` stays true if a chunk has come meanwhile and is now in hand. */
@@ -150,7 +173,7 @@ static bool take_messages(struct consumer *consumer, bool *received, struct erro
                                 *received ? consumer->delivery.tag : UINT64_MAX, &consumer->rows, err);
     db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
     consumer->done = has_reached_limit(consumer);
-    return flushed;
+    return flushed || let_go(consumer);
 }
 
 static bool take_delivery(struct consumer *consumer, bool *worked, struct error *err)
@@ -175,9 +198,16 @@ static bool take_delivery(struct consumer *consumer, bool *worked, struct error 
                                                             : dead_letter_stray(consumer, job.body, err);
     if (*worked)
         subscription_ack(consumer->subscription, delivery);
-    else /* or the ack of later messages would cover it */
-        subscription_release(consumer->subscription);
-    return *worked;
+    return *worked || let_go(consumer);
+}
+
+static bool look_for_orphans(struct consumer *consumer, struct error *err)
+{
+    struct strings *queues = &consumer->queues, *next = &consumer->next_queues;
+    bool well = orphans_adopt(consumer->config, consumer->db, &consumer->options->queues, queues, next, err);
+    if (!well || (next->count == queues->count && strings_has_all(queues, next)))
+        strings_free(next);
+    return well;
 }
 
 static bool keep_watch(struct consumer *consumer, bool idle, struct error *err)
@@ -188,8 +218,13 @@ static bool keep_watch(struct consumer *consumer, bool idle, struct error *err)
     if (!may_end && clock_ms() < consumer->watch_due_ms)
         return true;
     consumer->watch_due_ms = clock_ms() + LAZY_MS;
-    return watch_runs(&consumer->watch, err) &&
-           (!may_end || watch_is_empty(&consumer->watch, &consumer->done, err));
+    if (!dead_letters_catch_up(&consumer->dead_letters, &consumer->queues, err) ||
+        !watch_runs(&consumer->watch, err))
+        return false;
+    bool has_orphans = consumer->queues.count > consumer->options->queues.count;
+    if ((consumer->watch.any_open || has_orphans) && !look_for_orphans(consumer, err))
+        return false;
+    return !may_end || consumer->next_queues.count || watch_is_empty(&consumer->watch, &consumer->done, err);
 }
 
 /* The database comes first in each turn, so that nothing is taken from the broker while it is away. */
@@ -199,20 +234,21 @@ static bool turn(struct consumer *consumer, struct error *err)
     if (!consumer->migrated && !schema_migrate(consumer->db, err))
         return false;
     consumer->migrated = true;
-    return take_parked(consumer, &worked, err) && (consumer->done || stop_requested() ||
-                                                   (take_delivery(consumer, &worked, err) &&
-                                                    (consumer->done || keep_watch(consumer, !worked, err))));
+    return take_parked_messages(consumer, err) && (consumer->done || take_parked(consumer, &worked, err)) &&
+           (consumer->done || stop_requested() ||
+            (take_delivery(consumer, &worked, err) &&
+             (consumer->done || keep_watch(consumer, !worked, err))));
 }
 
 static bool loop(struct consumer *consumer, struct error *err)
 {
     struct retry retry = patience(consumer);
-    while (!consumer->done && may_go_on(consumer, err)) {
+    while (!consumer->done && !consumer->next_queues.count && may_go_on(consumer, err)) {
         if (turn(consumer, err)) {
             if (retry.first_failure_ms)
                 log_info("back at work");
             retry = patience(consumer);
-            consumer->waiting_since_ms = 0;
+            consumer->hand_back_due_ms = 0;
             continue;
         }
         /* A daemon that has started well outlives a changed password or a restored database. */
@@ -222,7 +258,9 @@ static bool loop(struct consumer *consumer, struct error *err)
         if (!retry_after(&retry, err))
             break;
     }
-    return consumer->done || err->kind == ERROR_STOPPED;
+    if (consumer->hand_back_due_ms || consumer->next_queues.count)
+        hand_back(consumer);
+    return consumer->done || consumer->next_queues.count || err->kind == ERROR_STOPPED;
 }
 
 bool consumer_check(const struct config *config, const struct selection *selection, struct error *err)
@@ -247,41 +285,65 @@ static void prepare_streams(struct consumer *consumer)
 {
     const struct consumer_options *options = consumer->options;
     unsigned prefetch = options->prefetch ? (unsigned)options->prefetch : GATHER_PREFETCH;
-    consumer->gather =
-        (struct gather){ consumer->config, allocate(options->queues.count, sizeof(struct stream)),
-                         options->queues.count, .most = MAX(prefetch / 2, 1) };
+    consumer->gather = (struct gather){ consumer->config, &consumer->dead_letters,
+                                        allocate(consumer->queues.count, sizeof(struct gathered_queue)),
+                                        consumer->queues.count, .most = MAX(prefetch / 2, 1) };
     for (size_t i = 0; i < options->selection.count; i++) {
         const struct resource *resource = options->selection.items[i];
-        size_t queue = strings_find(&options->queues, resource->queue);
+        size_t queue = strings_find(&consumer->queues, resource->queue);
         if (!resource->accepts_json)
             continue;
-        consumer->gather.streams[queue] = (struct stream){ resource, .plugins = &consumer->plugins };
+        struct stream stream = { resource, .plugins = &consumer->plugins };
+        consumer->gather.queues[queue] = (struct gathered_queue){ stream, .parked = stream };
         subscription_set_prefetch(consumer->subscription, queue, prefetch);
     }
+}
+
+/* Until it ends, or its queues change. */
+static bool consume_queues(struct consumer *consumer, struct error *err)
+{
+    const struct broker_settings *broker = &consumer->config->broker;
+    const struct strings *queues = &consumer->queues;
+    unsigned prefetch = (unsigned)consumer->options->prefetch ?: CHUNK_PREFETCH;
+    consumer->subscription = subscription_new(broker, (const char *const *)queues->items, queues->count,
+                                              prefetch, (struct waiter){ .tick = stop_tick });
+    consumer->watch = (struct watch){ consumer->db,
+                                      consumer->subscription,
+                                      broker,
+                                      queues,
+                                      .heartbeat_ms = broker->heartbeat_ms,
+                                      .last_outage_ms = consumer->watch.last_outage_ms };
+    consumer->delivery = (struct delivery){ 0 };
+    watch_init(&consumer->watch);
+    prepare_streams(consumer);
+    bool ended_well = loop(consumer, err);
+    gather_free(&consumer->gather);
+    watch_free(&consumer->watch);
+    buffer_free(&consumer->delivery.body);
+    subscription_free(TAKE(consumer->subscription));
+    return ended_well;
 }
 
 bool consume(const struct config *config, const struct consumer_options *options, struct error *err)
 {
     struct consumer consumer = { .config = config, .options = options, .plugins.config = config };
-    CLEANUP(subscription_freep)
-    struct subscription *subscription = consumer.subscription =
-        subscription_new(&config->broker, (const char *const *)options->queues.items, options->queues.count,
-                         options->prefetch ? (unsigned)options->prefetch : CHUNK_PREFETCH,
-                         (struct waiter){ .tick = stop_tick });
     CLEANUP(db_freep)
     struct db *db = consumer.db =
         db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ idle_tick, &consumer });
     CLEANUP(applier_freep)
     struct applier *applier = consumer.applier = applier_new(&(struct applier_settings){
         db, config->max_attempts, &consumer.plugins, patience(&consumer), dead_letter, &consumer });
-    consumer.watch =
-        (struct watch){ db, subscription, &options->queues, .heartbeat_ms = config->broker.heartbeat_ms };
-    watch_init(&consumer.watch);
-    prepare_streams(&consumer);
-    bool ended_well = loop(&consumer, err);
-    gather_free(&consumer.gather);
+    consumer.dead_letters =
+        (struct dead_letters){ &config->broker, db, .waiter = { working_tick, &consumer } };
+    for (size_t i = 0; i < options->queues.count; i++)
+        strings_add(&consumer.next_queues, options->queues.items[i]);
+    bool ended_well;
+    do {
+        consumer.queues = consumer.next_queues;
+        consumer.next_queues = (struct strings){ 0 };
+        ended_well = consume_queues(&consumer, err);
+        strings_free(&consumer.queues);
+    } while (consumer.next_queues.count);
     plugins_free(&consumer.plugins);
-    watch_free(&consumer.watch);
-    buffer_free(&consumer.delivery.body);
     return ended_well;
 }

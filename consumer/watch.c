@@ -1,5 +1,6 @@
 #include "consumer/watch.h"
 
+#include "common/apply/strays.h"
 #include "common/base/log.h"
 #include "common/ledger/run.h"
 
@@ -11,6 +12,7 @@ enum { LINGER_MS = 2000 };
 /* A run lacks chunks although its queue is empty. They are lost, or in some consumer's prefetch. */
 struct drought {
     int64_t since_ms, all_idle_since_ms;
+    uint64_t dead_letters; /* in the error queue, when it was last searched */
 };
 
 void watch_init(struct watch *watch)
@@ -31,6 +33,21 @@ void watch_note_outage(struct watch *watch)
     memset(watch->droughts, 0, watch->queues->count * sizeof *watch->droughts);
 }
 
+/* Each search counts as a delivery of the dead letters, so it is repeated only if their number has changed.
+ */
+static bool look_for_strays(struct watch *watch, size_t queue, struct error *err)
+{
+    const char *name = watch->queues->items[queue];
+    uint64_t *searched = &watch->droughts[queue].dead_letters;
+    struct queue_state state, errors;
+    CLEANUP(inspector_closep) struct inspector *inspector = inspector_open(watch->broker, err);
+    if (!inspector || !inspector_pair(inspector, name, &state, &errors, err) ||
+        (errors.messages && errors.messages != *searched && !strays_book(inspector, watch->db, name, err)))
+        return false;
+    *searched = errors.messages;
+    return true;
+}
+
 static bool watch_drought(struct watch *watch, size_t queue, bool anyone_busy, struct error *err)
 {
     struct drought *drought = &watch->droughts[queue];
@@ -48,7 +65,9 @@ static bool watch_drought(struct watch *watch, size_t queue, bool anyone_busy, s
     if (!subscription_backlog(watch->subscription, queue, &backlog, err))
         return false;
     int64_t since_ms = drought->since_ms, lost = 0;
-    *drought = backlog ? (struct drought){ 0 } : (struct drought){ now, now };
+    drought->since_ms = drought->all_idle_since_ms = backlog ? 0 : now;
+    if (!backlog && !look_for_strays(watch, queue, err))
+        return false;
     if (since_ms && !backlog &&
         !chunks_declare_lost(watch->db, watch->queues->items[queue], now - since_ms, &lost, err))
         return false;

@@ -7,6 +7,7 @@
 struct watch {
     struct db *db;
     struct subscription *subscription;
+    const struct broker_settings *broker;
     const struct strings *queues;
     int64_t heartbeat_ms;
     int64_t last_outage_ms, last_work_ms;

@@ -1,5 +1,6 @@
 /* feeddctl status, rejects and resources. */
 #include "common/base/log.h"
+#include "common/ledger/chunks.h"
 #include "common/ledger/export.h"
 #include "common/ledger/run.h"
 #include "common/ledger/summary.h"
@@ -84,18 +85,23 @@ static bool show_queue(struct inspector *inspector, const char *name, bool as_js
 static void show_queues(const struct request *request)
 {
     const struct config *config = request->config;
-    if (!config->broker.url_count || !config->resources.count)
-        return;
+    CLEANUP(strings_free) struct strings queues = { 0 };
     struct error err;
+    if (!config->broker.url_count)
+        return;
+    for (size_t i = 0; i < config->resources.count; i++)
+        strings_intern(&queues, config->resources.items[i].queue);
+    /* A resource that was renamed or dropped may have left a run in its queue. */
+    if (!chunks_open_queues(request->db, &queues, &err))
+        log_warning("only the resources' queues are listed: %s", err.message);
+    if (!queues.count)
+        return;
     CLEANUP(inspector_closep)
     struct inspector *inspector =
         config_require_broker(config, &err) ? inspector_open(&config->broker, &err) : NULL;
     bool shown = inspector != NULL;
     if (shown && !request->json)
         printf("\n%-40s %9s %9s %12s\n", "QUEUE", "MESSAGES", "CONSUMERS", "DEAD LETTERS");
-    CLEANUP(strings_free) struct strings queues = { 0 };
-    for (size_t i = 0; i < config->resources.count; i++)
-        strings_intern(&queues, config->resources.items[i].queue);
     for (size_t i = 0; shown && i < queues.count; i++)
         shown = show_queue(inspector, queues.items[i], request->json, &err);
     if (!shown)

@@ -1,6 +1,7 @@
 #include "common/apply/actions.h"
 
 #include "common/apply/apply.h"
+#include "common/apply/strays.h"
 #include "common/base/log.h"
 #include "common/ledger/removals.h"
 #include "common/ledger/run.h"
@@ -40,6 +41,22 @@ bool action_cancel(const struct config *config, struct db *db, int64_t run, stru
                                             (long long)run, summary.status));
 }
 
+/* A run whose chunks have all gone to a consumer of another database may have no consumer to notice that. */
+static void look_for_strays(const struct config *config, struct db *db, int64_t run)
+{
+    struct error err;
+    DB_RESULT starved = db_query(
+        db, &err, "SELECT queue FROM feedd.run WHERE id = $1 AND id IN (SELECT feedd.starved(queue, '0'))",
+        DB_INT(run));
+    if (!PQntuples(starved))
+        return;
+    CLEANUP(inspector_closep)
+    struct inspector *inspector =
+        config_require_broker(config, &err) ? inspector_open(&config->broker, &err) : NULL;
+    if (!inspector || !strays_book(inspector, db, db_string(starved, 0, "queue"), &err))
+        log_warning("cannot look for its dead letters: %s", err.message);
+}
+
 /* The ledger has its own copies, so these only have to stop looking like work to do. */
 static bool discard_dead_letters(const struct config *config, const char *queue, struct run_id run,
                                  struct error *err)
@@ -57,6 +74,7 @@ bool action_retry(const struct config *config, struct db *db, int64_t number, st
     struct run_id run = { .number = number };
     CLEANUP(summary_free) struct summary summary = { 0 };
     CLEANUP(freep) char *queue = NULL;
+    look_for_strays(config, db, number);
     if (!summary_load(db, number, &summary, err) || !run_reopen(db, &run, &queue, err))
         return false;
     /* Before the commit, lest a chunk that fails again lose its new dead letter too. */

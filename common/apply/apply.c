@@ -1,8 +1,11 @@
 #include "common/apply/apply.h"
 
 #include "common/apply/land.h"
+#include "common/apply/strikes.h"
 #include "common/base/log.h"
 #include "common/ledger/schema.h"
+
+#include <sys/param.h>
 
 enum {
     CACHED_TARGETS = 64,         /* runs whose chunks may alternate without the catalogue being read again */
@@ -20,6 +23,9 @@ struct progress {
     bool must_count, counted;
     bool doomed;
     struct error doom;
+    struct strikes strikes;
+    uint32_t rows_done; /* in earlier transactions */
+    uint32_t most_rows; /* for one transaction */
     enum job_end end;
 };
 
@@ -59,8 +65,31 @@ static bool land(const struct target *target, struct db *db, const struct job *j
                                : land_chunk(target, db, number, job->body, landed, err);
 }
 
+static uint32_t rows_to_land(const struct progress *progress)
+{
+    return MIN(progress->job->header.row_count - progress->rows_done, progress->most_rows);
+}
+
+/* Makes a chunk of the rows for the next transaction. */
+static bool cut_part(const struct progress *progress, struct buffer *part, struct error *err)
+{
+    struct chunk_header header = progress->job->header;
+    struct text rows, record;
+    enum row_hint hint;
+    if (!chunk_open_rows(progress->job->body, &rows, err))
+        return false;
+    header.row_count = rows_to_land(progress);
+    chunk_begin(part);
+    for (uint32_t i = 0; i < progress->rows_done + header.row_count && chunk_next_row(&rows, &hint, &record);
+         i++)
+        if (i >= progress->rows_done)
+            chunk_add(part, hint, record);
+    chunk_finish(part, &header);
+    return true;
+}
+
 static bool write_and_commit(struct applier *applier, struct target *target, struct progress *progress,
-                             struct error *err)
+                             bool *over, struct error *err)
 {
     struct db *db = applier->settings.db;
     const struct chunk_header *header = &progress->job->header;
@@ -73,11 +102,36 @@ static bool write_and_commit(struct applier *applier, struct target *target, str
             target_free(target);
         return false;
     }
+    struct job job = *progress->job;
+    CLEANUP(buffer_free) struct buffer part = { 0 };
+    if (rows_to_land(progress) < header->row_count) {
+        if (!cut_part(progress, &part, err))
+            return false;
+        job.body = buffer_text(&part);
+    }
+    uint32_t done = progress->rows_done + rows_to_land(progress);
+    bool is_last = done == header->row_count;
     struct landed landed = { 0 };
-    if (!land(target, db, progress->job, &landed, err) ||
-        !chunk_commit(db, header, &landed.counts, landed.deferred, &fenced, err))
+    if (!land(target, db, &job, &landed, err) ||
+        !chunk_commit(db, header, &landed.counts, landed.deferred, is_last ? 0 : done, &fenced, err))
         return false;
-    progress->end = fenced ? JOB_SET_ASIDE : JOB_APPLIED;
+    *over = fenced || is_last;
+    progress->end = is_last && !fenced ? JOB_APPLIED : JOB_SET_ASIDE;
+    return true;
+}
+
+/* The locks of a transaction must fit the server's lock table, so fewer rows may land where these did not. */
+static bool halve(struct db *db, const struct target *target, struct progress *progress)
+{
+    uint32_t rows = rows_to_land(progress);
+    if (!db_failed_with(db, OUT_OF_MEMORY) || rows < 2 || !target->writer ||
+        target->writer->takes_whole_chunks)
+        return false;
+    if (progress->most_rows == UINT32_MAX)
+        log_warning("run %lld, chunk %u: the database is out of memory or locks, so it is applied in smaller "
+                    "transactions; lower chunk_size or raise max_locks_per_transaction",
+                    (long long)target->run.number, progress->job->header.number);
+    progress->most_rows = (rows + 1) / 2;
     return true;
 }
 
@@ -103,10 +157,8 @@ static bool bury(struct applier *applier, struct progress *progress, struct erro
     const struct applier_settings *settings = &applier->settings;
     const struct job *job = progress->job;
     const char *reason = progress->doom.message;
-    CLEANUP(freep) char *prefix = chunk_id_prefix(job->header.run);
-    CLEANUP(freep) char *id = string_format("%s%u", prefix, job->header.number);
     if (settings->dead_letter && job->body.data &&
-        !settings->dead_letter(settings->context, job->body, id, reason, err)) {
+        !settings->dead_letter(settings->context, job->body, reason, err)) {
         /* Waiting here would keep this consumer from draining the backlog behind an alarm. */
         log_warning("run %lld, chunk %u: its dead letter must wait: %s", (long long)job->header.run.number,
                     job->header.number, err->message);
@@ -144,7 +196,7 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
     struct db *db = applier->settings.db;
     const struct chunk_header *header = &progress->job->header;
     enum claim claim;
-    if (!chunk_claim(db, header, &claim, err))
+    if (!chunk_claim(db, header, &claim, &progress->rows_done, err))
         return false;
     if (claim == CLAIM_DROP || claim == CLAIM_UNKNOWN) {
         progress->end = claim == CLAIM_DROP ? JOB_SET_ASIDE : JOB_UNKNOWN;
@@ -152,6 +204,9 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
     }
     if (claim == CLAIM_WAIT)
         return *over = park(db, progress, 0, err);
+    if (!progress->doomed && !strikes_judge(&progress->strikes, db, applier->settings.max_attempts,
+                                            &progress->doomed, &progress->doom, err))
+        return false;
     if (progress->doomed)
         return *over = bury(applier, progress, err);
     if (progress->must_count)
@@ -160,9 +215,14 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
     if (after_outage && progress->counted)
         return commit_uncounted(db, progress, err);
     struct target *target = &applier->targets[(uint64_t)header->run.number % CACHED_TARGETS];
-    *over = write_and_commit(applier, target, progress, err);
-    if (*over || err->kind == ERROR_TRANSIENT || err->kind == ERROR_STOPPED)
-        return *over;
+    if (write_and_commit(applier, target, progress, over, err) || halve(db, target, progress)) {
+        progress->strikes = (struct strikes){ 0 };
+        return true;
+    }
+    if (err->kind == ERROR_TRANSIENT || err->kind == ERROR_STOPPED) {
+        strikes_note_failed_write(&progress->strikes, db, err);
+        return false;
+    }
     target_free(target);
     progress->doom = *err;
     return progress->doomed = true;
@@ -171,7 +231,8 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
 static enum job_end see_through(struct applier *applier, const struct job *job, struct error *err)
 {
     struct db *db = applier->settings.db;
-    struct progress progress = { job, .must_count = job->tried_before, .end = JOB_SET_ASIDE };
+    struct progress progress = { job, .must_count = job->tried_before, .most_rows = UINT32_MAX,
+                                 .end = JOB_SET_ASIDE };
     struct retry retry = applier->settings.retry;
     for (bool over = false; !over;) {
         bool stepped = step(applier, &progress, retry.first_failure_ms != 0, &over, err);
@@ -180,6 +241,7 @@ static enum job_end see_through(struct applier *applier, const struct job *job, 
             continue;
         /* Trouble with the ledger itself, a changed password say, is no fault of the chunk's. */
         struct error ignored;
+        progress.strikes.failures++;
         if (err->kind == ERROR_FAILED && schema_migrate(db, &ignored))
             error_prefix(err, "the schema feedd");
         if (err->kind != ERROR_STOPPED)
@@ -191,7 +253,8 @@ static enum job_end see_through(struct applier *applier, const struct job *job, 
     if (progress.end == JOB_UNKNOWN)
         error_set(
             err, ERROR_FAILED,
-            "the chunk's run %lld is not in this database; give producer and consumers the same database",
+            "a consumer of another database took the chunk, and does not know run %lld; give producer and "
+            "consumers the same database, or each database its own queue",
             (long long)job->header.run.number);
     return progress.end;
 }

@@ -16,8 +16,7 @@ struct applier_settings {
     struct plugins *plugins;
     struct retry retry; /* how to wait out an outage */
     /* Must not return true before the broker has confirmed it. NULL where there is no broker. */
-    bool (*dead_letter)(void *context, struct text body, const char *id, const char *reason,
-                        struct error *err);
+    bool (*dead_letter)(void *context, struct text body, const char *reason, struct error *err);
     void *context;
 };
 

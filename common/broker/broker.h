@@ -38,6 +38,9 @@ struct message {
  */
 struct publisher *publisher_new(const struct broker_settings *settings, const char *queue, int64_t give_up_ms,
                                 struct waiter waiter);
+
+/* For a caller with other work to do. It then leaves no message behind that the alarm's end would publish. */
+void publisher_fail_on_alarm(struct publisher *publisher);
 MUST_CHECK bool publisher_send(struct publisher *publisher, const struct message *message, struct error *err);
 MUST_CHECK bool publisher_await_confirms(struct publisher *publisher, struct error *err);
 void publisher_free(struct publisher *publisher);
@@ -66,8 +69,8 @@ void subscription_set_prefetch(struct subscription *subscription, size_t queue, 
 MUST_CHECK bool subscription_next(struct subscription *subscription, int64_t timeout_ms,
                                   struct delivery *delivery, bool *received, struct error *err);
 
-/* Does nothing if the delivery's connection is gone: the message then comes again. */
-void subscription_ack(struct subscription *subscription, const struct delivery *delivery);
+/* Does nothing the second time, or if the delivery's connection is gone: the message then comes again. */
+void subscription_ack(struct subscription *subscription, struct delivery *delivery);
 
 /* The same for many. All others that were taken must be acknowledged, but `held_tag` (or UINT64_MAX). */
 void subscription_ack_all(struct subscription *subscription, uint64_t connection_number, const uint64_t *tags,
@@ -80,6 +83,17 @@ void subscription_keep_alive(struct subscription *subscription);
 MUST_CHECK bool subscription_backlog(struct subscription *subscription, size_t queue, uint64_t *count,
                                      struct error *err);
 
+/* Stops a queue's deliveries until the next `next` or `backlog`, and gives none back. */
+void subscription_pause(struct subscription *subscription, size_t queue);
+
+/* How many of a queue's messages have been read and are not yet handed out. */
+size_t subscription_prefetched(const struct subscription *subscription, size_t queue);
+
+/* Copies the oldest of all those whose first bytes are `wanted`, if any. It stays until it is acknowledged.
+ */
+bool subscription_peek(struct subscription *subscription, bool (*wanted)(struct text start),
+                       struct delivery *copy);
+
 /* Disconnects, which gives every unacknowledged message back. */
 void subscription_release(struct subscription *subscription);
 
@@ -88,7 +102,8 @@ bool subscription_holds(const struct subscription *subscription, uint64_t connec
 void subscription_free(struct subscription *subscription);
 DEFINE_CLEANUP(struct subscription *, subscription_free)
 
-/* Looking on, for feeddctl. Nothing here declares a queue, waits for an outage or tries again. */
+/* Looking on, for feeddctl and consumers. Nothing here declares a queue, waits for an outage or tries again.
+ */
 struct inspector;
 
 struct queue_state {
@@ -107,6 +122,11 @@ MUST_CHECK bool inspector_queue(struct inspector *inspector, const char *queue, 
 /* A queue and its error queue. */
 MUST_CHECK bool inspector_pair(struct inspector *inspector, const char *queue, struct queue_state *state,
                                struct queue_state *errors, struct error *err);
+
+/* Shows each of the queue's messages, with its id and reason, to `visit`, which says whether to remove it. */
+typedef bool message_visitor(void *context, const struct message *message, bool *discard, struct error *err);
+MUST_CHECK bool inspector_browse(struct inspector *inspector, const char *queue, message_visitor *visit,
+                                 void *context, struct error *err);
 
 /* Removes the queue's messages whose id starts with `id_prefix`, and leaves the others. */
 MUST_CHECK bool inspector_discard(struct inspector *inspector, const char *queue, const char *id_prefix,

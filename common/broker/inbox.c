@@ -1,6 +1,8 @@
 #include "common/broker/inbox.h"
 
-enum { MEMORY_LIMIT = 4 << 20, SPOOL_SWITCH_SIZE = 32 << 20 };
+#include <sys/param.h>
+
+enum { START_BYTES = 16, MEMORY_LIMIT = 4 << 20, SPOOL_SWITCH_SIZE = 32 << 20 };
 
 struct inbox_entry {
     struct delivery delivery;
@@ -81,6 +83,14 @@ size_t inbox_count(const struct inbox *inbox, size_t queue)
     return count;
 }
 
+static struct inbox_entry remove_entry(struct inbox *inbox, struct inbox_entry *entry)
+{
+    struct inbox_entry removed = *entry;
+    inbox->count--;
+    memmove(entry, entry + 1, (size_t)(inbox->entries + inbox->count - entry) * sizeof *entry);
+    return removed;
+}
+
 static struct inbox_entry remove_next_in_turn(struct inbox *inbox)
 {
     struct inbox_entry *chosen = inbox->entries, *end = inbox->entries + inbox->count;
@@ -88,11 +98,25 @@ static struct inbox_entry remove_next_in_turn(struct inbox *inbox)
     for (struct inbox_entry *entry = chosen; entry < end && !entry->missing; entry++)
         if (entry->delivery.queue - inbox->next_queue < chosen->delivery.queue - inbox->next_queue)
             chosen = entry;
-    struct inbox_entry removed = *chosen;
-    memmove(chosen, chosen + 1, (size_t)(end - chosen - 1) * sizeof *chosen);
-    inbox->count--;
-    inbox->next_queue = removed.delivery.queue + 1;
-    return removed;
+    inbox->next_queue = chosen->delivery.queue + 1;
+    return remove_entry(inbox, chosen);
+}
+
+static void release_room(struct inbox *inbox, const struct inbox_entry *entry)
+{
+    if (!entry->spool)
+        inbox->memory_used -= entry->size;
+    else if (--entry->spool->entries == 0)
+        spool_free(&entry->spool->file);
+}
+
+static bool read_body(const struct inbox_entry *entry, size_t size, struct buffer *body, struct error *err)
+{
+    empty_with_room(body, size);
+    if (entry->spool)
+        return spool_read(&entry->spool->file, entry->offset, size, body, err) || spool_failed(err);
+    buffer_add(body, entry->delivery.body.data, size);
+    return true;
 }
 
 bool inbox_take(struct inbox *inbox, struct delivery *delivery, struct error *err)
@@ -100,17 +124,40 @@ bool inbox_take(struct inbox *inbox, struct delivery *delivery, struct error *er
     struct inbox_entry entry = remove_next_in_turn(inbox);
     struct buffer old_body = delivery->body;
     *delivery = entry.delivery;
-    if (!entry.spool) {
-        inbox->memory_used -= entry.size;
+    if (entry.spool)
+        delivery->body = old_body;
+    else
         buffer_free(&old_body);
-        return true;
+    bool read = !entry.spool || read_body(&entry, entry.size, &delivery->body, err);
+    release_room(inbox, &entry);
+    return read;
+}
+
+bool inbox_peek(struct inbox *inbox, bool (*wanted)(struct text start), struct delivery *copy)
+{
+    struct error ignored;
+    for (size_t i = 0; i < inbox->count && !inbox->entries[i].missing; i++) {
+        const struct inbox_entry *entry = &inbox->entries[i];
+        if (!read_body(entry, MIN(entry->size, START_BYTES), &copy->body, &ignored) ||
+            !wanted(buffer_text(&copy->body)))
+            continue;
+        struct buffer body = copy->body;
+        *copy = entry->delivery;
+        copy->body = body;
+        return read_body(entry, entry->size, &copy->body, &ignored);
     }
-    delivery->body = old_body;
-    empty_with_room(&delivery->body, entry.size);
-    bool read = spool_read(&entry.spool->file, entry.offset, entry.size, &delivery->body, err);
-    if (--entry.spool->entries == 0)
-        spool_free(&entry.spool->file);
-    return read || spool_failed(err);
+    return false;
+}
+
+void inbox_drop(struct inbox *inbox, uint64_t tag)
+{
+    for (size_t i = 0; i < inbox->count; i++)
+        if (inbox->entries[i].delivery.tag == tag) {
+            struct inbox_entry entry = remove_entry(inbox, &inbox->entries[i]);
+            release_room(inbox, &entry);
+            buffer_free(&entry.delivery.body);
+            return;
+        }
 }
 
 void inbox_clear(struct inbox *inbox)

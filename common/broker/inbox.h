@@ -31,4 +31,10 @@ size_t inbox_count(const struct inbox *inbox, size_t queue);
 
 /* Hands out the oldest complete delivery of the next queue that has one. There must be one. */
 MUST_CHECK bool inbox_take(struct inbox *inbox, struct delivery *delivery, struct error *err);
+
+/* Copies the oldest complete delivery whose first bytes are `wanted`; false if there is none to be read. */
+bool inbox_peek(struct inbox *inbox, bool (*wanted)(struct text start), struct delivery *copy);
+
+/* Forgets the delivery with this tag, if it is there. */
+void inbox_drop(struct inbox *inbox, uint64_t tag);
 void inbox_clear(struct inbox *inbox);

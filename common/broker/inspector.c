@@ -27,44 +27,95 @@ bool inspector_queue(struct inspector *inspector, const char *queue, struct queu
     return connection_open_channel(connection, err) && queue_probe(connection, queue, state, err);
 }
 
-static bool has_id_prefix(const amqp_basic_properties_t *properties, const char *prefix)
+/* What is kept of a message while its frames come. */
+struct fetched {
+    uint64_t tag, size;
+    char *id, *reason;
+    struct buffer body;
+};
+
+static void fetched_free(struct fetched *fetched)
 {
-    bool has_id = properties->_flags & AMQP_BASIC_MESSAGE_ID_FLAG;
-    return bytes_start_with(has_id ? properties->message_id : amqp_empty_bytes, prefix);
+    free(fetched->id);
+    free(fetched->reason);
+    buffer_free(&fetched->body);
 }
 
-/* Fetches messages until the queue is empty. Those that stay unacknowledged are not fetched twice. */
-static bool acknowledge_matches(struct connection *connection, const char *queue, const char *id_prefix,
-                                struct error *err)
+static char *reason_of(const amqp_basic_properties_t *properties)
+{
+    for (int i = 0; properties->_flags & AMQP_BASIC_HEADERS_FLAG && i < properties->headers.num_entries;
+         i++) {
+        const amqp_table_entry_t *header = &properties->headers.entries[i];
+        if (header->key.len == strlen(REASON_HEADER) && bytes_start_with(header->key, REASON_HEADER) &&
+            header->value.kind == AMQP_FIELD_KIND_UTF8)
+            return string_format("%.*s", BYTES_SHOWN(header->value.value.bytes));
+    }
+    return NULL;
+}
+
+/* Leaves the tag at 0 if the queue is empty. Messages that stay unacknowledged are not fetched twice. */
+static bool fetch(struct connection *connection, const char *queue, struct fetched *fetched,
+                  struct error *err)
 {
     amqp_basic_get_t get = { .queue = amqp_cstring_bytes(queue) };
-    amqp_basic_ack_t ack = { 0 };
     if (!connection_put_method(connection, AMQP_BASIC_GET_METHOD, &get, err))
         return false;
-    for (amqp_frame_t frame; connection_expect_frame(connection, &frame, err);) {
-        if (method_of(&frame) == AMQP_BASIC_GET_EMPTY_METHOD)
-            return true;
-        if (method_of(&frame) == AMQP_BASIC_GET_OK_METHOD)
-            ack.delivery_tag = ((const amqp_basic_get_ok_t *)frame.payload.method.decoded)->delivery_tag;
-        if (frame.frame_type != AMQP_FRAME_HEADER)
-            continue;
-        if (has_id_prefix(frame.payload.properties.decoded, id_prefix) &&
-            !connection_put_method(connection, AMQP_BASIC_ACK_METHOD, &ack, err))
+    fetched->size = UINT64_MAX;
+    for (amqp_frame_t frame; fetched->body.length < fetched->size;) {
+        if (!connection_expect_frame(connection, &frame, err))
             return false;
-        if (!connection_put_method(connection, AMQP_BASIC_GET_METHOD, &get, err))
+        if (method_of(&frame) == AMQP_BASIC_GET_EMPTY_METHOD)
+            break;
+        if (method_of(&frame) == AMQP_BASIC_GET_OK_METHOD)
+            fetched->tag = ((const amqp_basic_get_ok_t *)frame.payload.method.decoded)->delivery_tag;
+        if (frame.frame_type == AMQP_FRAME_BODY)
+            buffer_add(&fetched->body, frame.payload.body_fragment.bytes, frame.payload.body_fragment.len);
+        if (frame.frame_type == AMQP_FRAME_HEADER && fetched->size == UINT64_MAX) {
+            const amqp_basic_properties_t *properties = frame.payload.properties.decoded;
+            fetched->size = frame.payload.properties.body_size;
+            fetched->reason = reason_of(properties);
+            if (properties->_flags & AMQP_BASIC_MESSAGE_ID_FLAG)
+                fetched->id = string_format("%.*s", BYTES_SHOWN(properties->message_id));
+        }
+    }
+    return true;
+}
+
+bool inspector_browse(struct inspector *inspector, const char *queue, message_visitor *visit, void *context,
+                      struct error *err)
+{
+    struct connection *connection = &inspector->connection;
+    struct queue_state state;
+    if (!inspector_queue(inspector, queue, &state, err))
+        return false;
+    while (state.exists) {
+        CLEANUP(fetched_free) struct fetched fetched = { 0 };
+        if (!fetch(connection, queue, &fetched, err))
+            return false;
+        if (!fetched.tag)
+            return connection_close_channel(connection, err);
+        struct message message = { buffer_text(&fetched.body), fetched.id, .reason = fetched.reason };
+        amqp_basic_ack_t ack = { .delivery_tag = fetched.tag };
+        bool discard = false;
+        if (!visit(context, &message, &discard, err) ||
+            (discard && !connection_put_method(connection, AMQP_BASIC_ACK_METHOD, &ack, err)))
             return false;
     }
-    return false;
+    return true;
+}
+
+static bool discard_by_id(void *context, const struct message *message, bool *discard, struct error *err)
+{
+    (void)err;
+    const char *prefix = *(const char **)context;
+    *discard = strncmp(message->id ?: "", prefix, strlen(prefix)) == 0;
+    return true;
 }
 
 bool inspector_discard(struct inspector *inspector, const char *queue, const char *id_prefix,
                        struct error *err)
 {
-    struct queue_state state;
-    if (!inspector_queue(inspector, queue, &state, err))
-        return false;
-    return !state.exists || (acknowledge_matches(&inspector->connection, queue, id_prefix, err) &&
-                             connection_close_channel(&inspector->connection, err));
+    return inspector_browse(inspector, queue, discard_by_id, &id_prefix, err);
 }
 
 void inspector_close(struct inspector *inspector)

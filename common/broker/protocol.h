@@ -14,6 +14,8 @@
 /* The arguments for "%.*s". */
 #define BYTES_SHOWN(value) (int)(value).len, (value).len ? (const char *)(value).bytes : ""
 
+#define REASON_HEADER "x-feedd-error"
+
 #define TABLE_OF(entries) ((amqp_table_t){ (int)COUNT_OF(entries), (entries) })
 
 static inline amqp_table_entry_t text_entry(const char *key, const char *value)

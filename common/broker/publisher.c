@@ -14,6 +14,7 @@ struct publisher {
     char *queue, *error_queue;
     struct retry retry;
     struct error failure;
+    bool fails_on_alarm;
 
     struct window window;
     uint64_t last_number;
@@ -60,7 +61,7 @@ static bool begin_message(struct publisher *publisher, struct unconfirmed *messa
 {
     amqp_basic_publish_t publish = { .routing_key = amqp_cstring_bytes(queue_of(publisher, message)),
                                      .mandatory = true };
-    amqp_table_entry_t headers[] = { text_entry("x-feedd-error", message->reason ?: "") };
+    amqp_table_entry_t headers[] = { text_entry(REASON_HEADER, message->reason ?: "") };
     amqp_basic_properties_t properties = {
         ._flags = AMQP_BASIC_DELIVERY_MODE_FLAG | (message->id ? AMQP_BASIC_MESSAGE_ID_FLAG : 0) |
                   (message->content_type ? AMQP_BASIC_CONTENT_TYPE_FLAG : 0) |
@@ -102,18 +103,44 @@ static bool send_what_fits(struct publisher *publisher, struct error *err)
     return false;
 }
 
+static bool fail_for_alarm(const struct link *link, enum error_kind kind, struct error *err)
+{
+    return fail(err, kind, "the broker at %s takes no messages because of %s", link->address.name,
+                link->alarm);
+}
+
 static bool check_patience(const struct publisher *publisher, struct error *err)
 {
     const struct link *link = &publisher->connection.link;
     int64_t now = clock_ms(), give_up_at = publisher->connection.give_up_at_ms;
     bool time_is_up = give_up_at && now >= give_up_at;
     if (link->alarm[0])
-        return !time_is_up || fail(err, ERROR_TRANSIENT, "the broker at %s takes no messages because of %s",
-                                   link->address.name, link->alarm);
+        return !time_is_up || fail_for_alarm(link, ERROR_TRANSIENT, err);
     if (now - publisher->last_progress_ms > (time_is_up ? SHORTEST_TIMEOUT_MS : STALL_MS))
         return fail(err, ERROR_TRANSIENT, "the broker at %s confirms nothing for the queue \"%s\"",
                     link->address.name, publisher->queue);
     return true;
+}
+
+static bool alarm_tick(void *context, struct error *err)
+{
+    const struct publisher *publisher = context;
+    const struct link *link = &publisher->connection.link;
+    return link->alarm[0] ? fail_for_alarm(link, ERROR_FAILED, err)
+                          : waiter_tick(publisher->retry.waiter, err);
+}
+
+void publisher_fail_on_alarm(struct publisher *publisher)
+{
+    publisher->fails_on_alarm = true;
+    publisher->connection.waiter = (struct waiter){ alarm_tick, publisher };
+}
+
+/* The broker tells of an alarm only after a message. This one is for no queue, so it is dropped. */
+static bool probe_for_alarm(struct connection *connection, struct error *err)
+{
+    return connection_put_method(connection, AMQP_BASIC_PUBLISH_METHOD, &(amqp_basic_publish_t){ 0 }, err) &&
+           connection_put_header(connection, &(amqp_basic_properties_t){ 0 }, 0, err);
 }
 
 static bool connect_publisher(struct publisher *publisher, struct error *err)
@@ -121,6 +148,7 @@ static bool connect_publisher(struct publisher *publisher, struct error *err)
     struct connection *connection = &publisher->connection;
     publisher->last_number = 0;
     if (!connection_open(connection, err) || !queue_ensure_pair(connection, publisher->queue, err) ||
+        (publisher->fails_on_alarm && !probe_for_alarm(connection, err)) ||
         !connection_call(connection, AMQP_CONFIRM_SELECT_METHOD, &(amqp_confirm_select_t){ 0 }, err))
         return false;
     publisher->last_progress_ms = clock_ms();

@@ -9,6 +9,7 @@ enum {
     LONGEST_UNREAD_MS = 2000,
     KEEP_ALIVE_PAUSE_MS = 20,
     KEEP_ALIVE_READING_MS = 50,
+    CANCEL_TIMEOUT_MS = 5000,
     /* A buffer that some outsize message has stretched is not worth keeping. */
     LARGEST_KEPT_BODY = 16 << 20,
 };
@@ -18,6 +19,9 @@ struct subscription {
     char **queues;
     size_t queue_count;
     uint16_t *prefetches;
+    char **tags; /* of each queue's consumer; NULL while it is paused */
+    uint64_t tags_made;
+    bool is_consuming_all;
 
     uint64_t connection_number;
     struct delivery announced; /* its header and body are yet to come */
@@ -28,11 +32,11 @@ struct subscription {
     int64_t last_caught_up_ms, last_keep_alive_ms;
 };
 
-/* A consumer's tag is the place of its queue in the list. */
+/* A consumer's tag starts with the place of its queue in the list. */
 static bool queue_of_tag(const struct subscription *subscription, amqp_bytes_t tag, size_t *queue,
                          struct error *err)
 {
-    char digits[24] = "";
+    char digits[48] = "";
     if (tag.len && tag.len < sizeof digits)
         memcpy(digits, tag.bytes, tag.len);
     *queue = strtoul(digits, NULL, 10);
@@ -90,19 +94,27 @@ static bool take_early_frame(void *subscription, const amqp_frame_t *frame, stru
 static bool consume_all(struct subscription *subscription, struct error *err)
 {
     struct connection *connection = &subscription->connection;
-    for (size_t i = 0; i < subscription->queue_count; i++) {
-        amqp_basic_qos_t per_consumer = { .prefetch_count = subscription->prefetches[i] };
-        if ((!i || subscription->prefetches[i] != subscription->prefetches[i - 1]) &&
-            !connection_call(connection, AMQP_BASIC_QOS_METHOD, &per_consumer, err))
+    size_t end = subscription->queue_count;
+    while (end && subscription->tags[end - 1])
+        end--;
+    amqp_basic_qos_t per_consumer = { 0 };
+    for (size_t i = 0; i < end; i++) {
+        if (subscription->tags[i])
+            continue;
+        bool differs = per_consumer.prefetch_count != subscription->prefetches[i];
+        per_consumer.prefetch_count = subscription->prefetches[i];
+        if (differs && !connection_call(connection, AMQP_BASIC_QOS_METHOD, &per_consumer, err))
             return false;
-        CLEANUP(freep) char *tag = string_format("%zu", i);
+        /* A cancelled consumer lives on in the broker while it holds messages, so its tag is not reused. */
+        subscription->tags[i] = string_format("%zu.%llu", i, (unsigned long long)++subscription->tags_made);
         amqp_basic_consume_t request = { .queue = amqp_cstring_bytes(subscription->queues[i]),
-                                         .consumer_tag = amqp_cstring_bytes(tag),
-                                         .nowait = i + 1 < subscription->queue_count };
+                                         .consumer_tag = amqp_cstring_bytes(subscription->tags[i]),
+                                         .nowait = i + 1 < end };
         if (!connection_put_method(connection, AMQP_BASIC_CONSUME_METHOD, &request, err))
             return false;
     }
-    return !subscription->queue_count || connection_expect(connection, AMQP_BASIC_CONSUME_OK_METHOD, err);
+    subscription->is_consuming_all = true;
+    return !end || connection_expect(connection, AMQP_BASIC_CONSUME_OK_METHOD, err);
 }
 
 static bool subscribe(struct subscription *subscription, struct error *err)
@@ -110,9 +122,11 @@ static bool subscribe(struct subscription *subscription, struct error *err)
     struct connection *connection = &subscription->connection;
     if (!connection_open(connection, err))
         return false;
-    for (size_t i = 0; i < subscription->queue_count; i++)
+    for (size_t i = 0; i < subscription->queue_count; i++) {
+        free(TAKE(subscription->tags[i]));
         if (!queue_ensure_pair(connection, subscription->queues[i], err))
             return false;
+    }
     subscription->connection_number++;
     subscription->last_caught_up_ms = clock_ms();
     return consume_all(subscription, err);
@@ -129,7 +143,9 @@ static bool begin_call(struct subscription *subscription, struct error *err)
 {
     subscription->busy = true;
     return has_not_failed(subscription, err) &&
-           (connection_is_open(&subscription->connection) || subscribe(subscription, err));
+           (connection_is_open(&subscription->connection)
+                ? subscription->is_consuming_all || consume_all(subscription, err)
+                : subscribe(subscription, err));
 }
 
 static void disconnect_after_failure(struct subscription *subscription)
@@ -209,6 +225,7 @@ struct subscription *subscription_new(const struct broker_settings *settings, co
         .settings = settings, .waiter = waiter, .on_frame = take_early_frame, .owner = subscription
     };
     subscription->prefetches = allocate(count, sizeof *subscription->prefetches);
+    subscription->tags = allocate(count, sizeof *subscription->tags);
     for (size_t i = 0; i < count; i++) {
         *APPEND(subscription->queues, subscription->queue_count) = string_copy(queues[i]);
         subscription_set_prefetch(subscription, i, prefetch);
@@ -257,9 +274,12 @@ static void acknowledge(struct subscription *subscription, uint64_t connection_n
         disconnect_after_failure(subscription);
 }
 
-void subscription_ack(struct subscription *subscription, const struct delivery *delivery)
+void subscription_ack(struct subscription *subscription, struct delivery *delivery)
 {
+    if (subscription_holds(subscription, delivery->connection_number))
+        inbox_drop(&subscription->inbox, delivery->tag);
     acknowledge(subscription, delivery->connection_number, &delivery->tag, 1, 0);
+    delivery->connection_number = 0;
 }
 
 void subscription_ack_all(struct subscription *subscription, uint64_t connection_number, const uint64_t *tags,
@@ -289,6 +309,35 @@ bool subscription_backlog(struct subscription *subscription, size_t queue, uint6
                                       (*count || measure_backlog(subscription, queue, count, err)));
 }
 
+void subscription_pause(struct subscription *subscription, size_t queue)
+{
+    struct connection *connection = &subscription->connection;
+    if (!connection_is_open(connection) || !subscription->tags[queue])
+        return;
+    CLEANUP(freep) char *tag = TAKE(subscription->tags[queue]);
+    subscription->is_consuming_all = false;
+    /* Not under the owner's waiter, since it must also work once a signal has asked to stop. */
+    struct waiter waiter = connection->waiter;
+    connection->waiter = (struct waiter){ 0 };
+    connection->give_up_at_ms = clock_ms() + CANCEL_TIMEOUT_MS;
+    amqp_basic_cancel_t request = { .consumer_tag = amqp_cstring_bytes(tag) };
+    if (!connection_call(connection, AMQP_BASIC_CANCEL_METHOD, &request, &subscription->failure))
+        disconnect_after_failure(subscription);
+    connection->waiter = waiter;
+    connection->give_up_at_ms = 0;
+}
+
+size_t subscription_prefetched(const struct subscription *subscription, size_t queue)
+{
+    return inbox_count(&subscription->inbox, queue);
+}
+
+bool subscription_peek(struct subscription *subscription, bool (*wanted)(struct text start),
+                       struct delivery *copy)
+{
+    return inbox_peek(&subscription->inbox, wanted, copy);
+}
+
 void subscription_release(struct subscription *subscription)
 {
     connection_close(&subscription->connection);
@@ -301,8 +350,11 @@ void subscription_free(struct subscription *subscription)
     if (!subscription)
         return;
     subscription_release(subscription);
-    for (size_t i = 0; i < subscription->queue_count; i++)
+    for (size_t i = 0; i < subscription->queue_count; i++) {
         free(subscription->queues[i]);
+        free(subscription->tags[i]);
+    }
+    free(subscription->tags);
     free(subscription->queues);
     free(subscription->prefetches);
     free(subscription);

@@ -1,12 +1,16 @@
 #include "common/ledger/chunks.h"
 
-bool chunk_claim(struct db *db, const struct chunk_header *chunk, enum claim *claim, struct error *err)
+bool chunk_claim(struct db *db, const struct chunk_header *chunk, enum claim *claim, uint32_t *rows_done,
+                 struct error *err)
 {
     static const char *const names[] = { "apply", "wait", "drop" };
-    DB_RESULT result = db_script(db, err, DB_BEGIN "; SELECT feedd.claim('%lld', '%lld', %u)",
-                                 (long long)chunk->run.number, (long long)chunk->run.token, chunk->number);
+    DB_RESULT result =
+        db_script(db, err, DB_BEGIN "; SELECT feedd.claim('%lld', '%lld', %u), feedd.rows_done('%lld', %u)",
+                  (long long)chunk->run.number, (long long)chunk->run.token, chunk->number,
+                  (long long)chunk->run.number, chunk->number);
     if (!result)
         return false;
+    *rows_done = (uint32_t)db_int(result, 0, "rows_done");
     *claim = CLAIM_APPLY;
     while (*claim < CLAIM_UNKNOWN && strcmp(names[*claim], db_string(result, 0, "claim")) != 0)
         ++*claim;
@@ -41,17 +45,32 @@ bool chunk_bury(struct db *db, const struct chunk_header *chunk, struct text bod
 }
 
 bool chunk_commit(struct db *db, const struct chunk_header *chunk, const struct counts *counts,
-                  int64_t deferred, bool *fenced, struct error *err)
+                  int64_t deferred, uint32_t done_so_far, bool *fenced, struct error *err)
 {
     /* One round trip, since other consumers wait for the run's row from here to the commit. */
     DB_RESULT result =
-        db_script(db, err, "SELECT feedd.record(%lld, %u, %lld, %lld, %lld, %lld, %lld, %lld); COMMIT",
+        db_script(db, err, "SELECT feedd.record(%lld, %u, %lld, %lld, %lld, %lld, %lld, %lld, %u); COMMIT",
                   (long long)chunk->run.number, chunk->number, (long long)counts->inserted,
                   (long long)counts->updated, (long long)counts->unchanged, (long long)counts->skipped,
-                  (long long)counts->rejected, (long long)deferred);
+                  (long long)counts->rejected, (long long)deferred, done_so_far);
     *fenced = !result && db_failed_with(db, "FD001");
     db_rollback(db);
     return result || *fenced;
+}
+
+bool chunk_bury_stray(struct db *db, const struct chunk_header *chunk, struct text body, const char *reason,
+                      bool *buried, struct error *err)
+{
+    if (!db_done(db_script(db, err, DB_BEGIN)))
+        return false;
+    CLEANUP(freep) char *storable = db_storable(db, reason);
+    DB_RESULT result = db_query(db, err, "SELECT feedd.bury_stray($1, $2, $3, $4, $5, $6) AS buried",
+                                DB_INT(chunk->run.number), DB_INT(chunk->run.token), DB_INT(chunk->number),
+                                DB_INT(chunk->row_count), DB_BYTES(body), DB_TEXT(storable));
+    bool booked = result && db_commit(db, err);
+    *buried = booked && db_bool(result, 0, "buried");
+    db_rollback(db);
+    return booked;
 }
 
 struct resource *chunk_settings(struct db *db, const struct chunk_header *chunk, struct error *err)
@@ -132,4 +151,26 @@ bool chunks_declare_lost(struct db *db, const char *queue, int64_t quiet_ms, int
                  DB_TEXT(queue), DB_INT(quiet_ms));
     *runs = PQntuples(result);
     return result != NULL;
+}
+
+static bool add_queues(PGresult *result, struct strings *found)
+{
+    for (int i = 0; i < PQntuples(result); i++)
+        strings_intern(found, db_string(result, i, "queue"));
+    return db_done(result);
+}
+
+bool chunks_open_queues(struct db *db, struct strings *found, struct error *err)
+{
+    return add_queues(
+        db_script(db, err, "SELECT queue FROM feedd.open_queues() WHERE queue IS NOT NULL ORDER BY 1"),
+        found);
+}
+
+bool chunks_awaited_queues(struct db *db, const struct strings *queues, struct strings *found,
+                           struct error *err)
+{
+    CLEANUP(freep) char *list = db_text_array(queues);
+    return add_queues(db_query(db, err, "SELECT * FROM feedd.awaited_queues($1) AS queue", DB_TEXT(list)),
+                      found);
 }

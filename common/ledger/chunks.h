@@ -12,9 +12,9 @@ enum { LAST_PASS = 0, SURVEY = 1 << 30, FIRST_REMOVAL };
 
 enum claim { CLAIM_APPLY, CLAIM_WAIT, CLAIM_DROP, CLAIM_UNKNOWN };
 
-/* Opens the transaction that the next four belong in. */
+/* Opens the transaction that the next four belong in. The chunk's first `*rows_done` rows have landed. */
 MUST_CHECK bool chunk_claim(struct db *db, const struct chunk_header *chunk, enum claim *claim,
-                            struct error *err);
+                            uint32_t *rows_done, struct error *err);
 MUST_CHECK bool chunk_count_attempt(struct db *db, const struct chunk_header *chunk, int change,
                                     int64_t *attempts, struct error *err);
 MUST_CHECK bool chunk_park(struct db *db, const struct chunk_header *chunk, struct text body,
@@ -22,9 +22,14 @@ MUST_CHECK bool chunk_park(struct db *db, const struct chunk_header *chunk, stru
 MUST_CHECK bool chunk_bury(struct db *db, const struct chunk_header *chunk, struct text body,
                            const char *reason, struct error *err);
 
-/* Commits; or rolls back, with `*fenced` set, if the run has ended meanwhile. */
+/* Commits; or rolls back, with `*fenced` set, if the run has ended meanwhile. `done_so_far` is 0 unless
+ * some of the chunk's rows are left for another transaction. */
 MUST_CHECK bool chunk_commit(struct db *db, const struct chunk_header *chunk, const struct counts *counts,
-                             int64_t deferred, bool *fenced, struct error *err);
+                             int64_t deferred, uint32_t done_so_far, bool *fenced, struct error *err);
+
+/* For a chunk from an error queue, in a transaction of its own. It is ignored unless its run expects it. */
+MUST_CHECK bool chunk_bury_stray(struct db *db, const struct chunk_header *chunk, struct text body,
+                                 const char *reason, bool *buried, struct error *err);
 
 /* The settings that the run's producer stored, with its name and instance. */
 struct resource *chunk_settings(struct db *db, const struct chunk_header *chunk, struct error *err);
@@ -54,3 +59,9 @@ MUST_CHECK bool chunks_survey(struct db *db, const struct strings *queues, struc
 /* Fails the queue's runs that have lacked chunks for `quiet_ms`, and counts them. */
 MUST_CHECK bool chunks_declare_lost(struct db *db, const char *queue, int64_t quiet_ms, int64_t *runs,
                                     struct error *err);
+
+/* These add to `found`: the queues that have an open run, and those with a run that one in `queues` waits
+ * for, directly or not. */
+MUST_CHECK bool chunks_open_queues(struct db *db, struct strings *found, struct error *err);
+MUST_CHECK bool chunks_awaited_queues(struct db *db, const struct strings *queues, struct strings *found,
+                                      struct error *err);

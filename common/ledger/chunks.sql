@@ -23,6 +23,13 @@ BEGIN
     RETURN 'apply';
 END $$;
 
+-- Volatile, so that after feedd.claim in the same statement it sees what the chunk's last holder committed.
+CREATE OR REPLACE FUNCTION feedd.rows_done(run_id bigint, chunk_number integer) RETURNS integer
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN coalesce((SELECT rows_done FROM feedd.chunk WHERE run = run_id AND number = chunk_number), 0);
+END $$;
+
 -- Locks a run's row, and says whether it is still open.
 CREATE OR REPLACE FUNCTION feedd.hold(run_id bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
@@ -78,9 +85,10 @@ BEGIN
 END $$;
 
 -- Books a claimed chunk, in the transaction that wrote its rows. Fails with FD001 if the run has ended.
+-- `done_so_far` is 0 unless some of its rows are left for another transaction.
 CREATE OR REPLACE FUNCTION feedd.record(run_id bigint, chunk_number integer, new_inserted bigint, new_updated bigint,
                                         new_unchanged bigint, new_skipped bigint, new_rejected bigint,
-                                        new_deferred bigint) RETURNS void
+                                        new_deferred bigint, done_so_far integer) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     r feedd.run;
@@ -94,8 +102,13 @@ BEGIN
     IF NOT FOUND THEN
         RAISE 'run % has ended', run_id USING ERRCODE = 'FD001';
     END IF;
-    INSERT INTO feedd.chunk (run, number, state) VALUES (run_id, chunk_number, 'applied')
-    ON CONFLICT (run, number) DO UPDATE SET state = 'applied', body = NULL;
+    IF done_so_far > 0 THEN
+        INSERT INTO feedd.chunk (run, number, state, rows_done) VALUES (run_id, chunk_number, 'tried', done_so_far)
+        ON CONFLICT (run, number) DO UPDATE SET rows_done = done_so_far;
+    ELSE
+        INSERT INTO feedd.chunk (run, number, state) VALUES (run_id, chunk_number, 'applied')
+        ON CONFLICT (run, number) DO UPDATE SET state = 'applied', body = NULL;
+    END IF;
     PERFORM feedd.settle(r);
 END $$;
 
@@ -111,7 +124,8 @@ BEGIN
         RETURN;
     END IF;
     UPDATE feedd.run
-    SET status = 'running', progress_at = clock_timestamp(), dead = dead + CASE chunk_number WHEN 0 THEN deferred ELSE row_count END
+    SET status = 'running', progress_at = clock_timestamp(),
+        dead = dead + CASE chunk_number WHEN 0 THEN deferred ELSE row_count - feedd.rows_done(run_id, chunk_number) END
     WHERE id = run_id AND finished_at IS NULL
     RETURNING * INTO r;
     IF FOUND THEN
@@ -119,6 +133,23 @@ BEGIN
         ON CONFLICT (run, number) DO UPDATE SET state = 'dead', body = excluded.body, error = why;
         PERFORM feedd.settle(r);
     END IF;
+END $$;
+
+-- Books a chunk that was found in an error queue, if its run still expects it. Returns whether it is buried: one
+-- whose turn has not come is parked instead.
+CREATE OR REPLACE FUNCTION feedd.bury_stray(run_id bigint, run_token bigint, chunk_number integer, row_count bigint,
+                                            chunk_body bytea, why text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    verdict text := feedd.claim(run_id, run_token, chunk_number);
+BEGIN
+    IF EXISTS (SELECT FROM feedd.chunk WHERE run = run_id AND number = chunk_number AND state <> 'tried') THEN
+        RETURN false;
+    ELSIF verdict = 'apply' THEN
+        PERFORM feedd.bury(run_id, chunk_number, row_count, chunk_body, why);
+    ELSIF verdict = 'wait' THEN
+        PERFORM feedd.park(run_id, chunk_number, chunk_body, '0');
+    END IF;
+    RETURN verdict = 'apply';
 END $$;
 
 -- Whether a consumer is applying a chunk, and so may have others in its prefetch.
@@ -146,6 +177,16 @@ CREATE OR REPLACE FUNCTION feedd.open_queues() RETURNS TABLE (queue text, active
                           AND (chunks IS NULL OR id IN (SELECT blocker FROM open WHERE blocker IS NOT NULL)
                                OR EXISTS (SELECT FROM feedd.chunk WHERE run = open.id AND state = 'parked')))
     FROM open GROUP BY queue
+$$;
+
+-- The queues of the runs that the open runs of `queues` wait for, directly or not.
+CREATE OR REPLACE FUNCTION feedd.awaited_queues(queues text[]) RETURNS SETOF text LANGUAGE sql STABLE AS $$
+    WITH RECURSIVE awaited (id) AS (
+        SELECT feedd.blocker(r) FROM feedd.run r WHERE finished_at IS NULL AND queue = ANY (queues)
+        UNION
+        SELECT feedd.blocker(r) FROM awaited JOIN feedd.run r USING (id) WHERE queue <> ALL (queues) OR queue IS NULL
+    )
+    SELECT DISTINCT queue FROM awaited JOIN feedd.run USING (id) WHERE queue <> ALL (queues) ORDER BY 1
 $$;
 
 -- Reopens a run that failed for its dead letters. Returns why it cannot, or NULL.

@@ -5,11 +5,12 @@ The file's name sorts early, so that this long group starts first.
 import subprocess
 from contextlib import contextmanager
 
+import pika
 import pytest
 
-from harness.broker import Broker
+from harness.broker import Broker, Message
 from harness.database import Database
-from harness.feedd import EXIT_FAILED, EXIT_USAGE, counts, priced
+from harness.feedd import EXIT_FAILED, EXIT_REJECTS, EXIT_USAGE, counts, priced
 from harness.instance import Instance
 from harness.waiting import wait_until
 
@@ -166,6 +167,69 @@ def test_alarm_delays_a_dead_letter_and_nothing_else(servers, feedd, db, broker)
         assert "gave up after 2 s (give_up_after)" in impatient.expect(EXIT_FAILED).stderr
     assert "gone" in feedd.await_end(doomed)["error"]
     assert broker.depth("import.product.error") >= 1
+
+
+def test_foreign_messages_hold_no_consumer_through_an_alarm(servers, feedd, db, broker):
+    db.execute("CREATE TABLE stock (LIKE product INCLUDING ALL)")
+    feedd.configure_resources({"product": {}, "stock": {"accept_json": True}})
+    feedd.drain()
+    foreign = [Message(pika.BasicProperties(), body) for body in (b"", b"\xff\0one", b"two")]
+    for queue in "import.product", "import.stock":
+        broker.publish(*foreign, queue=queue)
+    runs = [feedd.publish(priced(3), resource) for resource in ("product", "stock")]
+    with alarm(servers, "memory"):
+        feedd.drain()
+        assert [counts(feedd.status(run)) for run in runs] == [{"inserted": 3}] * 2
+    feedd.drain()
+    for queue in "import.product", "import.stock":
+        letters = broker.take_all(f"{queue}.error")
+        assert [letter.body for letter in letters] == [message.body for message in foreign]
+        assert all(letter.properties.headers["x-feedd-error"] for letter in letters)
+    assert db.table("feedd.message") == []
+
+
+def take_locks(db, count):
+    """Each new row takes `count` locks, an SQL expression. The server's table has room for some 10,000."""
+    db.execute(f"""CREATE OR REPLACE FUNCTION take_locks() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                       PERFORM pg_advisory_xact_lock(hashtext(NEW.sku), n) FROM generate_series(1, {count}) n;
+                       RETURN NEW;
+                   END $$;
+                   CREATE OR REPLACE TRIGGER take_locks BEFORE INSERT ON product
+                       FOR EACH ROW EXECUTE FUNCTION take_locks()""")
+
+
+def test_chunk_that_runs_out_of_locks_lands_in_smaller_transactions(feedd, db, both_transports):
+    take_locks(db, 500)
+    summary = feedd.load(priced(101) + "bad,-1\n", status=EXIT_REJECTS)
+    assert counts(summary) == {"inserted": 101, "rejected": 1} and len(db.table()) == 101
+
+
+def test_row_that_runs_out_of_locks_fails_its_run_and_a_retry_goes_on_from_it(feedd, db):
+    take_locks(db, "CASE NEW.sku WHEN 'P00006' THEN 100000 ELSE 0 END")
+    run = feedd.publish(priced(8))
+    feedd.drain()
+    summary = feedd.status(run)
+    assert (summary["status"], summary["inserted"]) == ("failed", 6)
+    assert "max_locks_per_transaction" in summary["error"]
+    take_locks(db, 0)
+    feedd.ctl("retry", run)
+    feedd.drain()
+    assert counts(feedd.status(run)) == {"inserted": 8}
+
+
+def test_chunk_that_crashes_the_server_fails_its_run(feedd, db):
+    db.execute("""CREATE FUNCTION crash() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                      EXECUTE format('COPY (SELECT) TO PROGRAM ''kill -9 %s''', pg_backend_pid());
+                  END $$;
+                  CREATE TRIGGER crash BEFORE INSERT ON product
+                      FOR EACH ROW WHEN (NEW.sku = 'P00001') EXECUTE FUNCTION crash()""")
+    feedd.configure(chunk_size=1)
+    run = feedd.publish(priced(3))
+    feedd.drain()
+    db.connect()
+    summary = feedd.status(run)
+    assert (summary["status"], summary["inserted"]) == ("failed", 2)
+    assert "keeps killing its database backend: 6 tries" in summary["error"]
 
 
 @contextmanager

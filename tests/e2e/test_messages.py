@@ -177,21 +177,6 @@ def test_long_arrays_and_many_shapes_take_little_memory(feedd, db, broker):
     assert sorted(len(letter.body) for letter in broker.take_all(f"{QUEUE}.error")) == [7, len(endless)]
 
 
-def test_those_given_back_in_an_outage_count_once(relays, feedd, db, broker):
-    feedd.configure({"database": relays["database"].url, "heartbeat": "1s"}, accept_json=True)
-    publish(broker, {"sku": "A"})
-    with db.writes_blocked():
-        feedd.start_consumers(1)
-        db.await_blocked_writers()
-        relays["database"].refuse()
-        relays["database"].cut()
-    broker.await_consumers(0)
-    relays["database"].restore()
-    publish(broker, {"sku": "B"})
-    db.await_rows(2)
-    assert totals(feedd) == {"inserted": 2}
-
-
 def test_several_consumers_count_each_once_across_a_stop(feedd, db, broker):
     chance = random.Random(1)
     publish(broker, *([{"sku": chance.randrange(50), chance.choice(["name", "price"]): index}] for index in range(600)))

@@ -1,0 +1,26 @@
+#include "common/apply/strays.h"
+
+#include "common/base/log.h"
+#include "common/ledger/chunks.h"
+
+static bool book(void *db, const struct message *letter, bool *discard, struct error *err)
+{
+    struct chunk_header header;
+    bool buried = false;
+    *discard = false;
+    if (!chunk_read_header(letter->body, &header, &(struct error){ 0 }))
+        return true;
+    const char *reason = letter->reason ?: "another consumer of the queue dead-lettered the chunk";
+    if (!chunk_bury_stray(db, &header, letter->body, reason, &buried, err))
+        return false;
+    if (buried)
+        log_error("run %lld, chunk %u is dead-lettered: %s", (long long)header.run.number, header.number,
+                  reason);
+    return true;
+}
+
+bool strays_book(struct inspector *inspector, struct db *db, const char *queue, struct error *err)
+{
+    CLEANUP(freep) char *error_queue = string_format("%s" ERROR_QUEUE_SUFFIX, queue);
+    return inspector_browse(inspector, error_queue, book, db, err);
+}
