@@ -101,6 +101,14 @@ static inline struct text copy_take_value(struct text *values)
     return value;
 }
 
+/* The same, with its length before it. */
+static inline struct text copy_take_prefixed(struct text *values)
+{
+    const char *start = values->data;
+    copy_take_value(values);
+    return (struct text){ start, (size_t)(values->data - start) };
+}
+
 static inline void copy_add_value(struct buffer *row, struct text value)
 {
     buffer_add_u32(row, value.data ? (uint32_t)value.length : UINT32_MAX);

@@ -14,6 +14,16 @@ void fault_set(struct fault *fault, const char *column, struct text value, const
     text_show_in(text_of(message ? message : reason), fault->message, sizeof fault->message);
 }
 
+void fault_doubt_key(struct fault *fault, const struct mapping *mapping)
+{
+    if (fault->hides_key || !mapping->key_trigger)
+        return;
+    fault->hides_key = true;
+    PIECE message = string_format("%s (trigger %s may change keys, so the stored row is not known)",
+                                  fault->message, mapping->key_trigger);
+    text_show_in(text_of(message), fault->message, sizeof fault->message);
+}
+
 static void fault_empty(struct fault *fault, const struct mapped_column *mapped)
 {
     fault_set(fault, mapped->column->name, (struct text){ 0 },
@@ -101,7 +111,9 @@ struct converted mapping_convert(struct mapping *mapping, const struct record *r
         row.key_valid &= !mapped->key;
         row.ambiguous |= result == VALUE_AMBIGUOUS;
     }
-    if (!row.valid && fault)
+    if (!row.valid && fault) {
         fault->hides_key = !row.key_valid || record->problem.data;
+        fault_doubt_key(fault, mapping);
+    }
     return row;
 }

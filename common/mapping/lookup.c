@@ -87,6 +87,7 @@ static void retype(struct lookup *lookup, struct mapped_column *mapped)
     lookup->fed.always_identity = own->always_identity;
     lookup->fed.automatic = own->automatic;
     lookup->fed.in_trigger = own->in_trigger;
+    lookup->fed.rewriting_trigger = own->rewriting_trigger;
     lookup->fed.insertable = own->insertable;
     lookup->fed.updatable = own->updatable;
     /* Its default is an id, which only SQL can fill in. */

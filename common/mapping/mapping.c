@@ -12,6 +12,7 @@ static void choose_codec(struct mapped_column *mapped)
     const struct codec *own = codec_for(column->type_oid);
     mapped->can_copy = own || column->is_sent_as_text;
     mapped->conversion.typmod = own ? column->typmod : -1;
+    mapped->conversion.counts_bytes = column->encoding == ENCODING_BYTES;
     mapped->codec = own ? own : opaque_codec(column);
 }
 
@@ -40,7 +41,8 @@ char *mapped_literal(const struct mapped_column *mapped, const char *text)
     if (!value.data)
         return string_format("NULL::%s", mapped->column->exact_type);
     /* Not the column's own conversion, which another thread may be using. */
-    struct conversion conversion = { mapped->conversion.typmod, .spelling = mapped->plain_spelling };
+    struct conversion conversion = { mapped->conversion.typmod, mapped->conversion.counts_bytes,
+                                     .spelling = mapped->plain_spelling };
     if (mapped->codec->encode(&conversion, value, &bytes) != VALUE_OK)
         return NULL;
     CLEANUP(freep)
@@ -157,6 +159,8 @@ static bool add_columns(struct db *db, struct mapping *mapping, const struct map
 bool mapped_equals_by_bytes(const struct mapped_column *mapped)
 {
     const struct codec *codec = codec_for(mapped->column->type_oid);
+    if (codec && codec->is_text && mapped->column->encoding == ENCODING_MULTIBYTE)
+        return false;
     return codec && (mapped->key ? mapped->key->deterministic : mapped->column->deterministic) &&
            (codec->equality == BYTES_EQUAL ||
             (codec->equality == BYTES_EQUAL_WITH_TYPMOD && mapped->column->typmod >= 0));
@@ -210,6 +214,30 @@ static const char *find_lacking_column(const struct mapping *mapping)
     return NULL;
 }
 
+static void judge_key(struct mapping *mapping)
+{
+    for (size_t i = 0; i < mapping->key_count; i++) {
+        mapping->key_is_bytes = mapping->key_is_bytes && mapped_equals_by_bytes(&mapping->columns[i]);
+        if (!mapping->key_trigger && missing_removes(&mapping->resource->missing))
+            mapping->key_trigger = mapping->columns[i].column->rewriting_trigger;
+    }
+    /* A key that the scan does not find must then reach the writer, which rejects it. */
+    if (mapping->key_trigger && mapping->resource->mode == MODE_UPDATE)
+        mapping->key_is_bytes = false;
+}
+
+/* Here, not only in the writer, so that the producer and `feeddctl check` say it too. */
+static void warn_of_sequences(const struct mapping *mapping)
+{
+    EACH_MAPPED (mapped, mapping) {
+        const struct lookup *lookup = mapped->lookup;
+        bool writes = lookup ? lookup->creates
+                             : mapping->resource->mode != MODE_UPDATE || mapped_is_updated(mapping, mapped);
+        if (writes && mapped->column->sequence.sql && !mapped->column->sequence.may_draw)
+            sequence_warn(&mapped->column->sequence);
+    }
+}
+
 static bool build(struct db *db, struct mapping *mapping, const struct mapping *fed, struct error *err)
 {
     const struct resource *resource = mapping->resource;
@@ -231,8 +259,7 @@ static bool build(struct db *db, struct mapping *mapping, const struct mapping *
         if (!mapping_find(mapping, resource->key.items[i]))
             return fail(err, ERROR_CONFIG, "key column %s is not in columns; add it there",
                         resource->key.items[i]);
-    for (size_t i = 0; i < mapping->key_count; i++)
-        mapping->key_is_bytes = mapping->key_is_bytes && mapped_equals_by_bytes(&mapping->columns[i]);
+    judge_key(mapping);
     if (!add_columns(db, mapping, fed, false, err))
         return false;
     mapping->lacks_column = find_lacking_column(mapping);
@@ -243,9 +270,12 @@ static struct mapping *make(struct db *db, struct resource *resource, const stru
                             const struct mapping *fed, struct error *err)
 {
     CLEANUP(mapping_freep) struct mapping *mapping = allocate(1, sizeof *mapping);
-    *mapping = (struct mapping){
-        .resource = resource, .table = table, .key_is_bytes = true, .can_copy = true, .stored = mapping
-    };
+    *mapping = (struct mapping){ resource,
+                                 table,
+                                 .key_is_bytes = true,
+                                 .can_copy = true,
+                                 .stored = mapping,
+                                 .borrows_resource = fed != NULL };
     return build(db, mapping, fed, err) ? TAKE(mapping) : NULL;
 }
 
@@ -256,8 +286,10 @@ struct mapping *mapping_new(struct db *db, struct resource *resource, const stru
     bool looks_up = false;
     for (size_t i = 0; mapping && i < mapping->column_count; i++)
         looks_up |= mapping->columns[i].lookup != NULL;
+    if (mapping)
+        warn_of_sequences(mapping);
     if (looks_up)
-        mapping->stored = make(db, resource_copy(resource), table, mapping, err);
+        mapping->stored = make(db, resource, table, mapping, err);
     return mapping && mapping->stored ? TAKE(mapping) : NULL;
 }
 
@@ -282,7 +314,8 @@ void mapping_free(struct mapping *mapping)
     free(mapping->columns);
     free(mapping->scratch);
     strings_free(&mapping->fields);
-    resource_free(mapping->resource);
+    if (!mapping->borrows_resource)
+        resource_free(mapping->resource);
     free(mapping);
 }
 

@@ -52,6 +52,9 @@ struct mapping {
     const struct mapped_column *zoned; /* one of those for which SQL reads local times; or NULL */
     /* The same with ids in place of natural keys, for the writer. Without lookups, this one itself. */
     struct mapping *stored;
+    bool borrows_resource; /* a stored one shares the settings, which are finished after both are built */
+    /* A trigger that may store a row under another key, if the resource removes missing rows; or NULL. */
+    const char *key_trigger;
     const char *lacks_column; /* a required column that the feed lacks, so that no row can be inserted */
 };
 
@@ -96,6 +99,9 @@ struct fault {
 
 void fault_set(struct fault *fault, const char *column, struct text value, const char *format, ...)
     PRINTF(4, 5);
+
+/* With a `key_trigger`, a rejected row may stand for a stored one of another key, which looks missing. */
+void fault_doubt_key(struct fault *fault, const struct mapping *mapping);
 
 struct converted {
     bool valid, key_valid;

@@ -6,6 +6,15 @@ WITH RECURSIVE typed AS (
     UNION ALL
     SELECT attnum, t.typbasetype, t.typtypmod, not_null OR t.typnotnull
     FROM typed, LATERAL (SELECT * FROM pg_type WHERE oid = type AND typtype = 'd' OFFSET 0) t
+), before_insert AS MATERIALIZED (
+    -- The row-level BEFORE INSERT triggers, each with its function's source, less its comments and the
+    -- harmless coalesce(NEW, OLD).
+    SELECT tgname, lanname = 'plpgsql' AS is_plpgsql, replace(encode(tgargs, 'escape'), '\000', ' ') AS arguments,
+           regexp_replace(prosrc, '--[^\n]*|/\*([^*]|\*+[^*/])*\*+/|coalesce\s*\(\s*new\s*,\s*old\s*\)', ' ', 'gi') AS source,
+           (SELECT regexp_replace(relname, '\W', '\\\&', 'g') FROM pg_class WHERE oid = $1) AS table_pattern
+    FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid JOIN pg_language l ON l.oid = prolang
+    WHERE tgrelid = ANY (ARRAY(SELECT $1 UNION SELECT relid::oid FROM pg_partition_tree($1::regclass)))
+      AND tgenabled <> 'D' AND tgtype & 7 = 7
 )
 SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmod, typed.not_null,
        CASE WHEN format_type(typed.type, -1) LIKE '%[]' THEN base.typelem END AS element,
@@ -36,6 +45,23 @@ SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmo
                WHERE tgrelid = ANY (ARRAY(SELECT $1 UNION SELECT relid::oid FROM pg_partition_tree($1::regclass)))
                  AND tgenabled <> 'D' AND tgtype & 3 = 3),
               ' ' || lower(regexp_replace(a.attname, '\W+', ' ', 'g')) || ' ') > 0 AS in_trigger,
+       (SELECT quote_ident(min(tgname))
+        FROM before_insert, regexp_replace(a.attname, '\W', '\\\&', 'g') AS pattern
+        WHERE concat(arguments, ' ', CASE WHEN NOT is_plpgsql THEN source END) ~* ('\m' || pattern || '\M')
+           -- It assigns to the column or to the whole row, or returns a row that a function has made.
+           OR source ~* ('(;|\m(begin|then|else|loop))\s*(new|\w+\."?' || pattern || '"?)\s*:?=')
+           OR source ~* ('\minto\s+(strict\s+)?([\w."]+\s*,\s*)*(new(?![\w.])|\w+\."?' || pattern || '\M)')
+           OR source ~* '\mreturn\s+[\w."]+\s*\('
+           -- It drops the row, and may have found or written another in its place.
+           OR source ~* '\mreturn\s+null\M'
+              AND source ~* ('\m(perform|execute|call|' || table_pattern || ')\M|[(,]\s*new\s*[,)]')) AS rewriting_trigger,
+       CASE WHEN getdatabaseencoding() = 'UTF8' THEN 0
+            WHEN getdatabaseencoding() = 'SQL_ASCII' THEN 1
+            WHEN pg_encoding_max_length(pg_char_to_encoding(getdatabaseencoding())) = 1 THEN 2
+            ELSE 3 END AS encoding,
+       counter.sql AS sequence, counter.oid AS sequence_oid,
+       has_sequence_privilege(counter.oid, 'USAGE, UPDATE') AS may_draw,
+       has_sequence_privilege(counter.oid, 'UPDATE') AS may_set,
        has_column_privilege(a.attrelid, a.attnum, 'INSERT') AS insertable,
        has_column_privilege(a.attrelid, a.attnum, 'UPDATE') AS updatable
 FROM typed
@@ -43,4 +69,17 @@ JOIN pg_attribute a ON a.attrelid = $1 AND a.attnum = typed.attnum,
 LATERAL (SELECT typtype, typname, typelem FROM pg_type WHERE oid = typed.type AND typtype <> 'd' OFFSET 0) base,
 LATERAL (SELECT coalesce((SELECT adbin FROM pg_attrdef WHERE adrelid = $1 AND adnum = a.attnum),
                          (SELECT typdefaultbin FROM pg_type WHERE oid = a.atttypid)) AS tree OFFSET 0) d
+-- The sequence whose numbers the column takes as they are.
+LEFT JOIN LATERAL (
+    SELECT c.oid, format('%I.%I', nspname, relname) AS sql
+    FROM pg_sequence JOIN pg_class c ON c.oid = seqrelid JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE typed.type = ANY ('{int2,int4,int8,numeric}'::regtype[]) AND NOT seqcycle
+      AND seqrelid = CASE WHEN a.attidentity <> ''
+                          THEN pg_get_serial_sequence(a.attrelid::regclass::text, a.attname)::regclass::oid
+                          WHEN pg_get_expr(d.tree, a.attrelid) ~ '^nextval\(''[^()]*''::regclass\)$'
+                          THEN (SELECT max(refobjid) FROM pg_depend
+                                WHERE classid = 'pg_attrdef'::regclass AND refclassid = 'pg_class'::regclass
+                                  AND objid = (SELECT oid FROM pg_attrdef WHERE adrelid = $1 AND adnum = a.attnum)
+                                  AND refobjid <> $1) END
+    OFFSET 0) counter ON true
 ORDER BY a.attnum

@@ -38,6 +38,10 @@ static void add_column(struct table *table, const PGresult *result, int row)
         .default_sql = db_string_copy(result, row, "default_sql"),
         .default_varies = db_bool(result, row, "default_varies"),
         .denied_sequence = db_string_copy(result, row, "denied_sequence"),
+        .encoding = (enum encoding)db_int(result, row, "encoding"),
+        .sequence = { db_string_copy(result, row, "sequence"), (uint32_t)db_int(result, row, "sequence_oid"),
+                      db_bool(result, row, "may_draw"), db_bool(result, row, "may_set") },
+        .rewriting_trigger = db_string_copy(result, row, "rewriting_trigger"),
         .in_trigger = db_bool(result, row, "in_trigger"),
         .insertable = db_bool(result, row, "insertable"),
         .updatable = db_bool(result, row, "updatable"),
@@ -135,8 +139,8 @@ struct table *table_describe(struct db *db, const char *name, struct error *err)
         .readable = db_bool(found, 0, "readable"),
         .has_rules = db_bool(found, 0, "has_rules"),
         .refers_to_itself = db_bool(found, 0, "refers_to_itself"),
-
-        .has_before_trigger = db_bool(found, 0, "has_before_trigger"),
+        .before_triggers = db_string_copy(found, 0, "before_triggers"),
+        .has_before_trigger = db_string(found, 0, "before_triggers") != NULL,
     };
     for (size_t i = 0; i < COUNT_OF(details); i++) {
         DB_RESULT result = ask_catalogue(db, details[i].sql, db_string(found, 0, "oid"), err);
@@ -157,6 +161,8 @@ static void free_column(struct table_column *column)
     free(column->declared_type);
     free(column->default_sql);
     free(column->denied_sequence);
+    free(column->sequence.sql);
+    free(column->rewriting_trigger);
 }
 
 static void free_index(struct table_index *index)
@@ -188,6 +194,7 @@ void table_free(struct table *table)
     free(table->columns);
     free(table->indexes);
     free(table->constraints);
+    free(table->before_triggers);
     free(table->sql);
     free(table->only);
     free(table->shape);
@@ -241,6 +248,11 @@ const struct table_index *table_require_key(const struct table *table, const str
             "correct key, or CREATE UNIQUE INDEX ON %s (%s)",
             table->sql, list, table->sql, list);
     return index;
+}
+
+bool column_lacks_characters(const struct table_column *column)
+{
+    return column->encoding == ENCODING_SINGLE_BYTE || column->encoding == ENCODING_MULTIBYTE;
 }
 
 bool column_is_time(const struct table_column *column)

@@ -3,6 +3,15 @@
 
 #include "common/base/list.h"
 #include "common/db/db.h"
+#include "common/table/sequence.h"
+
+/* What the database's encoding does to the UTF-8 that feedd sends. columns.sql gives these numbers. */
+enum encoding {
+    ENCODING_UTF8,
+    ENCODING_BYTES,       /* SQL_ASCII: it keeps the bytes, and takes each for a character */
+    ENCODING_SINGLE_BYTE, /* it lacks most characters */
+    ENCODING_MULTIBYTE,   /* it lacks some, and may store two different ones as the same */
+};
 
 struct table_column {
     char *name, *sql;
@@ -13,6 +22,9 @@ struct table_column {
     char *declared_type;
     bool is_sent_as_text; /* its binary form is its text: enums and citext */
     bool not_null, deterministic;
+    enum encoding encoding;
+    struct sequence sequence;
+    char *rewriting_trigger; /* one that may give an inserted row another value in it; or NULL */
     bool generated, always_identity, automatic; /* automatic: generated, identity or serial */
     char *default_sql;                          /* NULL if it has none */
     bool default_varies;                        /* now(), nextval() and the like */
@@ -53,6 +65,7 @@ struct table {
     int64_t estimated_rows;
     bool row_security, has_rules, refers_to_itself, readable;
     bool has_before_trigger;
+    char *before_triggers; /* their names, as in "a or b" */
     struct table_column *columns;
     size_t column_count;
     struct table_index *indexes;
@@ -81,6 +94,9 @@ const struct table_index *table_find_key(const struct table *table, const struct
 /* The same, with an ERROR_CONFIG in place of a bare NULL. */
 const struct table_index *table_require_key(const struct table *table, const struct strings *columns,
                                             struct error *err);
+
+/* Whether the database's encoding may refuse a text. */
+bool column_lacks_characters(const struct table_column *column);
 
 /* Whether it holds a date or a timestamp. */
 bool column_is_time(const struct table_column *column);

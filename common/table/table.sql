@@ -30,6 +30,7 @@ SELECT c.oid, format('%I.%I', n.nspname, c.relname) AS sql, c.relkind,
        EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type IN ('2', '3')) AS has_rules,
        EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid) AS refers_to_itself,
        -- Row-level and BEFORE, on INSERT or UPDATE.
-       EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (SELECT oid FROM family) AND tgenabled <> 'D'
-                                        AND tgtype & 3 = 3 AND tgtype & (4 | 16) <> 0) AS has_before_trigger
+       (SELECT string_agg(DISTINCT quote_ident(tgname), ' or ') FROM pg_trigger
+        WHERE tgrelid IN (SELECT oid FROM family) AND tgenabled <> 'D'
+          AND tgtype & 3 = 3 AND tgtype & (4 | 16) <> 0) AS before_triggers
 FROM found JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = c.relnamespace

@@ -13,8 +13,10 @@ enum value_result check_text(struct conversion *conversion, struct text text)
                          (uint8_t)text.data[valid]);
 }
 
-static size_t count_characters(struct text text)
+static size_t count_characters(const struct conversion *conversion, struct text text)
 {
+    if (conversion->counts_bytes)
+        return text.length;
     size_t count = 0;
     for (size_t i = 0; i < text.length; i++)
         count += ((uint8_t)text.data[i] & 0xc0) != 0x80;
@@ -37,11 +39,11 @@ enum value_result encode_varchar(struct conversion *conversion, struct text text
     size_t limit = (size_t)conversion->typmod - TYPMOD_HEADER;
     if (text.length <= limit)
         return VALUE_OK;
-    size_t count = count_characters(text);
+    size_t count = count_characters(conversion, text);
     for (size_t dropped = 1; limit + dropped <= count; dropped++, out->length--)
         if (text.data[text.length - dropped] != ' ')
-            return value_invalid(conversion, "is too long: %zu characters, where the column holds %zu", count,
-                                 limit);
+            return value_invalid(conversion, "is too long: %zu %s, where the column holds %zu", count,
+                                 conversion->counts_bytes ? "bytes" : "characters", limit);
     return VALUE_OK;
 }
 
@@ -50,7 +52,7 @@ enum value_result encode_bpchar(struct conversion *conversion, struct text text,
     enum value_result result = encode_varchar(conversion, text, out);
     if (result != VALUE_OK || conversion->typmod < TYPMOD_HEADER)
         return result;
-    size_t width = (size_t)conversion->typmod - TYPMOD_HEADER, count = count_characters(text);
+    size_t width = (size_t)conversion->typmod - TYPMOD_HEADER, count = count_characters(conversion, text);
     if (count < width) {
         memset(buffer_room(out, width - count), ' ', width - count);
         out->length += width - count;

@@ -23,6 +23,7 @@ enum value_result {
 /* One column's converter. It is used by one thread at a time. */
 struct conversion {
     int32_t typmod;            /* pg_attribute.atttypmod; -1 for none */
+    bool counts_bytes;         /* a text's length is in bytes, not characters */
     struct spelling *spelling; /* only read, so it may be shared; NULL is the same as no settings */
     unsigned evidence;
     bool saw_groups; /* a value had points or commas that can only separate thousands */

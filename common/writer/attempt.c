@@ -2,6 +2,8 @@
 
 #include "common/writer/arrays.h"
 
+enum { MOST_UPDATES = 3 };
+
 PGresult *slice_query(struct slice slice, const char *sql, struct error *err)
 {
     const struct mapping *mapping = slice.writer->mapping;
@@ -20,33 +22,78 @@ PGresult *slice_try_query(struct slice slice, const char *sql, struct error *err
     return db_savepoint_end(slice.db, result != NULL, err) ? TAKE(result) : NULL;
 }
 
-/* The rows whose `absent` is as given, in `room`. */
-static struct slice part_of(struct slice slice, bool absent, struct row **room)
+static bool is_absent(const struct row *row)
+{
+    return row->absent;
+}
+
+static bool may_be_stored(const struct row *row)
+{
+    return !row->absent;
+}
+
+static bool is_vetoed(const struct row *row)
+{
+    return row->vetoed;
+}
+
+/* The chosen rows, in `room`, which may be the slice's own. */
+static struct slice part_of(struct slice slice, bool (*is_chosen)(const struct row *), struct row **room)
 {
     struct slice part = slice;
     part.rows = room;
     part.count = 0;
     for (size_t i = 0; i < slice.count; i++)
-        if (slice.rows[i]->absent == absent)
+        if (is_chosen(slice.rows[i]))
             room[part.count++] = slice.rows[i];
     return part;
 }
 
-static bool update(struct slice slice, struct counts *counts, struct error *err)
+static bool match(struct slice slice, struct counts *counts, struct error *err)
 {
-    if (!slice.count)
-        return true;
     DB_RESULT result = slice_query(slice, slice.writer->match_sql, err);
     if (!result)
         return false;
-    counts->updated = db_int(result, 0, "updated");
-    int64_t left = (int64_t)slice.count - counts->updated;
+    for (size_t i = 0; i < slice.count; i++)
+        slice.rows[i]->vetoed = false;
+    counts->updated += db_int(result, 0, "updated");
+    int64_t left = (int64_t)slice.count - db_int(result, 0, "updated");
     for (char *places = (char *)db_string(result, 0, "absent"); places && *places; left--)
         slice.batch->rows[strtoul(places, &places, 10)].absent = true;
     for (char *places = (char *)db_string(result, 0, "vetoed"); places && *places; left--)
         slice.batch->rows[strtoul(places, &places, 10)].vetoed = true;
     *(slice.writer->mapping->resource->mode == MODE_INSERT ? &counts->skipped : &counts->unchanged) += left;
     return true;
+}
+
+/* Of the vetoed rows, those that have been deleted are absent. */
+static bool find_deleted(struct slice vetoed, struct error *err)
+{
+    DB_RESULT present = slice_query(vetoed, vetoed.writer->present_sql, err);
+    if (!present)
+        return false;
+    for (size_t i = 0; i < vetoed.count; i++)
+        vetoed.rows[i]->absent = true;
+    for (int i = 0; i < PQntuples(present); i++)
+        vetoed.batch->rows[db_int(present, i, "n")].absent = false;
+    for (size_t i = 0; i < vetoed.count; i++)
+        vetoed.rows[i]->vetoed = !vetoed.rows[i]->absent;
+    return true;
+}
+
+/*
+ * An UPDATE passes over a row that another transaction deletes while it waits, and only a later statement can
+ * see what is there now. A trigger that has vetoed a row is not called again.
+ */
+static bool update(struct slice slice, struct counts *counts, struct error *err)
+{
+    const struct table *table = slice.writer->mapping->table;
+    for (int tries = table->has_before_trigger ? 1 : MOST_UPDATES; tries && slice.count; tries--) {
+        if (!match(slice, counts, err))
+            return false;
+        slice = part_of(slice, is_vetoed, slice.rows);
+    }
+    return !slice.count || find_deleted(slice, err);
 }
 
 static PGresult *copy(struct slice slice, struct error *err)
@@ -64,10 +111,20 @@ static PGresult *copy(struct slice slice, struct error *err)
     return db_copy_end(slice.db, err);
 }
 
+/* A trigger that drops a row may have taken it for a stored one of another key, which then looks missing. */
+static bool check_dropped(struct slice slice, struct error *err)
+{
+    DB_RESULT present = slice_query(slice, slice.writer->present_sql, err);
+    return present && ((size_t)PQntuples(present) == slice.count ||
+                       fail(err, ERROR_ROW,
+                            "a trigger keeps it from being stored under its own key; give "
+                            "the key as the table stores it, or take the row out of the feed"));
+}
+
 static bool insert(struct slice slice, struct counts *counts, struct error *err)
 {
     const struct mapping *mapping = slice.writer->mapping;
-    if (mapping->resource->mode == MODE_UPDATE)
+    if (mapping->resource->mode == MODE_UPDATE && !mapping->key_trigger)
         counts->skipped += (int64_t)slice.count;
     if (!slice.count || mapping->resource->mode == MODE_UPDATE || mapping->lacks_column)
         return true;
@@ -82,16 +139,25 @@ static bool insert(struct slice slice, struct counts *counts, struct error *err)
         return false;
     counts->inserted = db_affected(result);
     counts->skipped += (int64_t)slice.count - counts->inserted; /* by a trigger */
-    return true;
+    return counts->inserted == (int64_t)slice.count || !mapping->key_trigger || check_dropped(slice, err);
 }
 
+/* Mode "update" would skip them, but with a `key_trigger` each may be a stored row that looks missing. */
 static void refuse_new_rows(struct slice slice, struct outcome *outcome)
 {
+    const struct mapping *mapping = slice.writer->mapping;
     struct fault fault;
-    fault_set(&fault, slice.writer->mapping->lacks_column, text_of(NULL),
-              "the key is new, and a new row needs the column %s, which the feed lacks; mode = \"update\" "
-              "skips such rows",
-              slice.writer->mapping->lacks_column);
+    if (mapping->lacks_column)
+        fault_set(
+            &fault, mapping->lacks_column, text_of(NULL),
+            "the key is new, and a new row needs the column %s, which the feed lacks; mode = \"update\" "
+            "skips such rows",
+            mapping->lacks_column);
+    else
+        fault_set(
+            &fault, NULL, text_of(NULL),
+            "the key is not in the table; give it as the table stores it, or take the row out of the feed");
+    fault_doubt_key(&fault, mapping);
     for (size_t i = 0; i < slice.count; i++) {
         slice.rows[i]->refused = true;
         outcome->refuse(outcome, slice.rows[i], &fault, false);
@@ -137,15 +203,16 @@ bool attempt(struct slice slice, struct outcome *outcome, struct refusal *refusa
     }
     CLEANUP(freep) struct row **room = allocate(slice.count, sizeof(struct row *));
     struct counts counts = { 0 };
-    bool landed = db_savepoint_begin(slice.db, err) && update(part_of(slice, false, room), &counts, err) &&
-                  insert(part_of(slice, true, room), &counts, err);
+    bool landed = db_savepoint_begin(slice.db, err) &&
+                  update(part_of(slice, may_be_stored, room), &counts, err) &&
+                  insert(part_of(slice, is_absent, room), &counts, err);
     if (!landed)
         note_refusal(slice.db, refusal);
     if (!db_savepoint_end(slice.db, landed, err))
         return false;
     counts_add(&outcome->counts, &counts);
     account_for_vetoes(slice, outcome);
-    if (mapping->resource->mode != MODE_UPDATE && mapping->lacks_column)
-        refuse_new_rows(part_of(slice, true, room), outcome);
+    if (mapping->resource->mode == MODE_UPDATE ? mapping->key_trigger : mapping->lacks_column)
+        refuse_new_rows(part_of(slice, is_absent, room), outcome);
     return true;
 }

@@ -8,7 +8,7 @@ struct postgres {
     const struct mapping *fed, *mapping; /* the second is the first's stored one */
     bool preview;
     bool screens; /* set once a row has broken a constraint: more are likely to */
-    char *begin_sql, *match_sql, *copy_sql, *insert_sql, *screen_sql;
+    char *begin_sql, *match_sql, *present_sql, *copy_sql, *insert_sql, *screen_sql;
 };
 
 /* Some rows of a batch. */

@@ -45,6 +45,14 @@ struct text batch_values(const struct batch *batch, const struct row *row)
                           row->length - sizeof(uint16_t) };
 }
 
+struct text batch_value(const struct batch *batch, const struct row *row, size_t column)
+{
+    struct text values = batch_values(batch, row);
+    for (size_t i = 0; i < column; i++)
+        copy_take_value(&values);
+    return copy_take_prefixed(&values);
+}
+
 struct text row_text(const struct row *row, const struct mapping *mapping, const struct mapped_column *mapped)
 {
     struct record record = { .fields = mapping->scratch };

@@ -14,6 +14,7 @@ struct row {
     /* The writer's notes. */
     bool absent, vetoed, refused;
     bool has_ids, was_tried; /* the first: its values are the stored mapping's */
+    bool made_parent;        /* a lookup has created a row for its sake */
     const struct table_constraint *breaks;
 };
 
@@ -44,6 +45,9 @@ void batch_free(struct batch *batch);
 
 /* A row's length-prefixed values. */
 struct text batch_values(const struct batch *batch, const struct row *row);
+
+/* One of them, with its length before it. */
+struct text batch_value(const struct batch *batch, const struct row *row, size_t column);
 
 /* The feed's own text for a column; it lives as long as the row's record. */
 struct text row_text(const struct row *row, const struct mapping *mapping,

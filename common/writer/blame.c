@@ -33,12 +33,11 @@ static const struct mapped_column *likeliest(const struct mapping *mapping, cons
     return found;
 }
 
-static const struct mapped_column *column_of_index(const struct mapping *mapping, const char *name)
+static const struct table_index *find_index(const struct table *table, const char *name)
 {
-    const struct table *table = mapping->table;
     for (size_t i = 0; i < table->index_count; i++)
         if (strcmp(table->indexes[i].name, name) == 0)
-            return likeliest(mapping, &table->indexes[i].columns);
+            return &table->indexes[i];
     return NULL;
 }
 
@@ -59,15 +58,16 @@ bool blame_row(struct slice slice, const struct refusal *refusal, const struct e
             blame_constraint(mapping, slice.rows[0], &mapping->table->constraints[i], fault);
             return true;
         }
-    const struct mapped_column *mapped = column_of_index(mapping, refusal->constraint), *uncast = NULL;
+    const struct table_index *index = find_index(mapping->table, refusal->constraint);
+    const struct mapped_column *mapped = index ? likeliest(mapping, &index->columns) : NULL, *uncast = NULL;
     if (!mapped && !*refusal->column && !blame_cast(slice, &uncast, err))
         return false;
-    bool key_rewritten =
-        mapping->table->has_before_trigger && strcmp(refusal->constraint, mapping->key_index->name) == 0;
-    describe(mapping, slice.rows[0], mapped ? mapped : uncast,
-             key_rewritten ? "a trigger turns it into another row's key; give the key as the table stores it"
-                           : cause->message,
-             fault);
+    PIECE key_rewritten =
+        mapping->table->has_before_trigger && index == mapping->key_index
+            ? string_format("trigger %s turns it into another row's key; give the key as the table stores it",
+                            mapping->key_trigger ?: mapping->table->before_triggers)
+            : NULL;
+    describe(mapping, slice.rows[0], mapped ? mapped : uncast, key_rewritten ?: cause->message, fault);
     fault->hides_key = key_rewritten || (!mapped && uncast && uncast->key);
     /* The server's message quotes the value, which would keep like rejects apart. */
     if (uncast)

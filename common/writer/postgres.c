@@ -1,5 +1,7 @@
 /* Lands a batch in as few statements as its bad rows allow. */
+#include "common/mapping/lookup.h"
 #include "common/writer/attempt.h"
+#include "common/writer/ids.h"
 #include "common/writer/references.h"
 #include "common/writer/statements.h"
 
@@ -15,6 +17,7 @@ static void release(struct writer *base)
     struct postgres *writer = (struct postgres *)base;
     free(writer->begin_sql);
     free(writer->match_sql);
+    free(writer->present_sql);
     free(writer->copy_sql);
     free(writer->insert_sql);
     free(writer->screen_sql);
@@ -76,6 +79,7 @@ static bool refuse(struct slice one, struct outcome *outcome, const struct refus
     struct fault fault;
     if (!blame_row(one, refusal, &cause, &fault, err))
         return false;
+    fault_doubt_key(&fault, one.writer->mapping);
     bool in_conflict =
         refused_for(refusal, UNIQUE_VIOLATION) || refused_for(refusal, EXCLUSION_VIOLATION) ||
         (refused_for(refusal, FOREIGN_KEY_VIOLATION) && one.writer->mapping->table->refers_to_itself);
@@ -189,23 +193,84 @@ static bool write_ready_rows(struct postgres *writer, struct db *db, struct batc
 }
 
 /* Where a table refers to itself, each round may bring the parents of the next one's rows. */
+static bool write_rounds(struct postgres *writer, struct resolving *resolving, struct error *err)
+{
+    struct batch *batch = resolving->batch;
+    struct outcome *outcome = resolving->outcome;
+    resolving->mode = writer->preview ? RESOLVE_PREVIEW : RESOLVE_OR_WAIT;
+    for (;;) {
+        if (!references_resolve(resolving, err) ||
+            !write_ready_rows(writer, resolving->db, batch, outcome, err))
+            return false;
+        if (!resolving->waiting)
+            return true;
+        for (size_t i = 0; i < batch->count; i++)
+            batch->rows[i].was_tried = batch->rows[i].has_ids;
+        if (!resolving->ready)
+            resolving->mode = resolving->mode == RESOLVE_OR_WAIT && outcome->is_last_try ? RESOLVE_ROOTS
+                                                                                         : RESOLVE_OR_REFUSE;
+    }
+}
+
+static bool creates_parents(const struct mapping *fed)
+{
+    EACH_MAPPED (mapped, fed)
+        if (mapped->lookup && mapped->lookup->creates)
+            return true;
+    return false;
+}
+
+static bool has_needless_parent(const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->rows[i].made_parent && batch->rows[i].refused)
+            return true;
+    return false;
+}
+
+/*
+ * A parent must exist before its row can be tried. If that row is then refused, the batch is undone and
+ * written again without its refused rows. Deleting the parent instead would need a privilege, and fire
+ * triggers.
+ */
+static bool write_with_parents(struct postgres *writer, struct resolving *resolving, struct error *err)
+{
+    struct batch *batch = resolving->batch;
+    struct counts *counts = &resolving->outcome->counts;
+    size_t fed_length = batch->values.length;
+    CLEANUP(freep) struct row *fed_rows = allocate(batch->count, sizeof *fed_rows);
+    memcpy(fed_rows, batch->rows, batch->count * sizeof *fed_rows);
+    if (!db_done(db_script(resolving->db, err, "SAVEPOINT feedd_parents")))
+        return false;
+    while (write_rounds(writer, resolving, err)) {
+        if (!has_needless_parent(batch))
+            return db_done(db_script(resolving->db, err, "RELEASE feedd_parents"));
+        if (!db_done(db_script(resolving->db, err, "ROLLBACK TO feedd_parents")))
+            return false;
+        *counts = (struct counts){ .rejected = counts->rejected };
+        batch->values.length = fed_length;
+        for (size_t i = 0; i < batch->count; i++) {
+            fed_rows[i].refused = batch->rows[i].refused;
+            batch->rows[i] = fed_rows[i];
+        }
+    }
+    return false;
+}
+
 static bool write_batch(struct writer *base, struct db *db, struct batch *batch, struct outcome *outcome,
                         struct error *err)
 {
     struct postgres *writer = (struct postgres *)base;
-    struct resolving resolving = { writer->fed, db, batch, outcome,
-                                   .mode = writer->preview ? RESOLVE_PREVIEW : RESOLVE_OR_WAIT };
-    for (;;) {
-        if (!references_resolve(&resolving, err) || !write_ready_rows(writer, db, batch, outcome, err))
-            return false;
-        if (!resolving.waiting)
-            return true;
-        for (size_t i = 0; i < batch->count; i++)
-            batch->rows[i].was_tried = batch->rows[i].has_ids;
-        if (!resolving.ready)
-            resolving.mode =
-                resolving.mode == RESOLVE_OR_WAIT && outcome->is_last_try ? RESOLVE_ROOTS : RESOLVE_OR_REFUSE;
-    }
+    struct resolving resolving = { writer->fed, db, batch, .outcome = outcome };
+    /* Meanwhile the outcome has the counts of this batch alone. */
+    struct counts earlier = outcome->counts;
+    outcome->counts = (struct counts){ 0 };
+    bool may_create = batch->count && !writer->preview && creates_parents(writer->fed);
+    bool written = (may_create ? write_with_parents : write_rounds)(writer, &resolving, err) &&
+                   (writer->preview || ids_note_batch(writer->mapping, db, batch, &outcome->counts, err));
+    outcome->counts.skipped += resolving.skipped;
+    counts_add(&outcome->counts, &earlier);
+    return written;
 }
 
 PGresult *writer_holders(struct writer *writer, struct db *db, struct batch *batch, struct error *err)
@@ -250,6 +315,7 @@ struct writer *postgres_writer_new(const struct mapping *fed, int64_t run)
                                    "SELECT " TABLE_SHAPE_SQL("%s::regclass") " AS shape",
                                    session, mapping->table->only, name),
         .match_sql = statement_match(mapping, run),
+        .present_sql = statement_present(mapping),
         .copy_sql = statement_copy(mapping),
         .insert_sql = statement_insert(mapping, run),
         .screen_sql = statement_screen(mapping),

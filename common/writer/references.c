@@ -2,7 +2,7 @@
 
 #include "common/mapping/lookup.h"
 #include "common/mapping/refine.h"
-#include "common/writer/arrays.h"
+#include "common/writer/ids.h"
 #include "common/writer/statements.h"
 
 #include <xxhash.h>
@@ -46,21 +46,6 @@ static bool is_open(const struct row *row)
     return !row->has_ids && !row->refused;
 }
 
-static struct text take_prefixed(struct text *values)
-{
-    const char *start = values->data;
-    copy_take_value(values);
-    return (struct text){ start, (size_t)(values->data - start) };
-}
-
-static struct text value_in(const struct batch *batch, size_t row, size_t column)
-{
-    struct text values = batch_values(batch, &batch->rows[row]);
-    for (size_t i = 0; i < column; i++)
-        copy_take_value(&values);
-    return take_prefixed(&values);
-}
-
 static size_t *find_slot(const struct reference *reference, size_t *slots, size_t size, struct text value)
 {
     size_t at = XXH3_64bits(value.data, value.length) % size;
@@ -77,7 +62,8 @@ static void gather(struct reference *reference, const struct mapping *mapping, c
     reference->of_row = allocate(batch->count, sizeof *reference->of_row);
     reference->names = allocate(batch->count, sizeof *reference->names);
     for (size_t i = 0; i < batch->count; i++) {
-        struct text value = value_in(batch, i, (size_t)(reference->mapped - mapping->columns));
+        struct text value =
+            batch_value(batch, &batch->rows[i], (size_t)(reference->mapped - mapping->columns));
         reference->of_row[i] = NOT_FOUND;
         if (!is_open(&batch->rows[i]) || load_u32(value.data) == UINT32_MAX)
             continue;
@@ -92,8 +78,8 @@ static void gather(struct reference *reference, const struct mapping *mapping, c
     const struct mapped_column *own =
         lookup->is_of_own_table && lookup->creates ? mapping_find(mapping, lookup->by->name) : NULL;
     for (size_t i = 0; own && i < batch->count; i++) {
-        size_t slot =
-            *find_slot(reference, slots, size, value_in(batch, i, (size_t)(own - mapping->columns)));
+        size_t slot = *find_slot(reference, slots, size,
+                                 batch_value(batch, &batch->rows[i], (size_t)(own - mapping->columns)));
         if (slot && is_open(&batch->rows[i]))
             reference->names[slot - 1].is_coming = true;
     }
@@ -122,7 +108,8 @@ static bool ask(struct reference *reference, struct db *db, const char *sql, con
             arrays_add(&arrays, (uint32_t)i, reference->names[i].value);
     if (!arrays.rows)
         return true;
-    bool may_fail = wanted || mapped_is_judged_in_sql(reference->mapped);
+    bool may_fail = wanted || mapped_is_judged_in_sql(reference->mapped) ||
+                    column_lacks_characters(reference->mapped->column);
     if (may_fail && !db_savepoint_begin(db, err))
         return false;
     DB_RESULT result = arrays_query(&arrays, db, sql, err);
@@ -167,6 +154,17 @@ static bool will_create(const struct resolving *resolving, const struct lookup *
             (resolving->mode != RESOLVE_OR_WAIT && resolving->outcome->is_last_try));
 }
 
+/* The natural key may itself be the parent's serial id. */
+static bool note_created_ids(const struct reference *reference, struct db *db, const bool *wanted,
+                             struct error *err)
+{
+    CLEANUP(arrays_free) struct arrays ids = arrays_for(reference->mapped, 1);
+    for (size_t i = 0; i < reference->name_count && ids_have_sequence(reference->mapped); i++)
+        if (wanted[i] && reference->names[i].id_length)
+            arrays_add(&ids, (uint32_t)i, reference->names[i].value);
+    return ids_note(&ids, db, err);
+}
+
 /* The insert waits for another consumer's insert of the same name, and the order rules out a deadlock. */
 static bool create(const struct resolving *resolving, const struct references *references,
                    struct reference *reference, struct error *err)
@@ -179,15 +177,15 @@ static bool create(const struct resolving *resolving, const struct references *r
         for (size_t i = 0; i < references->count && is_wanted; i++)
             is_wanted = !unknown_name(&references->all[i], row) ||
                         will_create(resolving, references->all[i].mapped->lookup);
-        if (is_wanted)
-            wanted[reference->of_row[row]] = true;
+        if (is_wanted && !wanted[reference->of_row[row]])
+            wanted[reference->of_row[row]] = resolving->batch->rows[row].made_parent = true;
     }
     PIECE names = arrays_table(reference->mapped, 1);
     PIECE sql = string_format("INSERT INTO %s (%s%s) SELECT s.c0%s FROM %s ORDER BY 1 ON CONFLICT DO NOTHING",
                               lookup->table->sql, lookup->by->sql, lookup->match_columns,
                               lookup->match_values, names);
     return ask(reference, resolving->db, sql, wanted, 0, reference->name_count, err) &&
-           find(reference, resolving->db, err);
+           find(reference, resolving->db, err) && note_created_ids(reference, resolving->db, wanted, err);
 }
 
 static void refuse(const struct resolving *resolving, const struct reference *reference, struct row *row,
@@ -202,6 +200,7 @@ static void refuse(const struct resolving *resolving, const struct reference *re
         fault_set(&fault, mapped->column->name, value,
                   "is not a known %s of table %s; import that row first, or correct the value",
                   mapped->lookup->by->name, mapped->lookup->table->sql);
+    fault_doubt_key(&fault, resolving->mapping);
     row->refused = true;
     resolving->outcome->refuse(resolving->outcome, row, &fault,
                                mapped->lookup->is_of_own_table && !name->refusal);
@@ -219,7 +218,9 @@ static const struct reference *obstacle(const struct resolving *resolving,
         bool may_come = name && !name->refusal && (lookup->is_of_own_table || lookup->creates);
         if (name && !may_come)
             return reference;
-        if (name && resolving->mode != RESOLVE_PREVIEW && (!found || lookup->is_of_own_table))
+        bool takes_null = resolving->mode == RESOLVE_PREVIEW ||
+                          (resolving->mode == RESOLVE_QUIETLY && !lookup->is_of_own_table);
+        if (name && !takes_null && (!found || lookup->is_of_own_table))
             found = reference;
     }
     return found;
@@ -232,7 +233,7 @@ static void add_stored_values(const struct resolving *resolving, const struct re
     const struct reference *reference = references->all;
     buffer_add_u16(out, (uint16_t)resolving->mapping->column_count);
     EACH_MAPPED (mapped, resolving->mapping) {
-        struct text value = take_prefixed(&values);
+        struct text value = copy_take_prefixed(&values);
         if (!mapped->lookup) {
             buffer_add_text(out, value);
             continue;
@@ -282,11 +283,13 @@ static bool find_absent(const struct resolving *resolving, const struct referenc
 }
 
 /* A row that the mode skips is not rejected for its references and creates none, as when a scan finds it. */
-static bool skip_by_mode(const struct resolving *resolving, const struct references *references,
-                         struct error *err)
+static bool skip_by_mode(struct resolving *resolving, const struct references *references, struct error *err)
 {
     const struct resource *resource = resolving->mapping->resource;
     if (resource->mode == MODE_UPSERT || resolving->mode == RESOLVE_QUIETLY || !references->count)
+        return true;
+    /* Such a resource skips no row for being absent: see refuse_new_rows. */
+    if (resource->mode == MODE_UPDATE && resolving->mapping->key_trigger)
         return true;
     if (!find_absent(resolving, references, err))
         return err->kind == ERROR_ROW;
@@ -295,7 +298,7 @@ static bool skip_by_mode(const struct resolving *resolving, const struct referen
         if (!lacks_id(references, i, false) || row->absent != (resource->mode == MODE_UPDATE))
             continue;
         row->refused = true;
-        resolving->outcome->counts.skipped++;
+        resolving->skipped++;
         for (size_t j = 0; j < references->count; j++)
             references->all[j].of_row[i] = NOT_FOUND;
     }

@@ -14,9 +14,10 @@ struct resolving {
         RESOLVE_ROOTS, /* likewise, but creates those that no row of the batch will bring */
         RESOLVE_OR_REFUSE,
         RESOLVE_PREVIEW, /* it gets NULL, as does a row whose parent would be created */
-        RESOLVE_QUIETLY, /* it waits, and so does any other; nothing is created or refused */
+        RESOLVE_QUIETLY, /* it waits; one with a parent to create elsewhere gets NULL; none is refused */
     } mode;
     size_t ready, waiting; /* rows, in the last call */
+    int64_t skipped;       /* rows that the resource's mode leaves out, in all calls */
 };
 
 /* Gives each row that has no ids yet its stored values, or refuses it, or leaves it waiting. */

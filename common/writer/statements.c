@@ -102,19 +102,19 @@ static char *every_cast(const struct mapping *mapping)
  * Adds `found.differs` to each staged row, which is NULL if it is absent. A plain join would carry the
  * columns of both sides, more than PostgreSQL allows for a wide table.
  */
-static char *looked_up(const struct mapping *mapping, bool compares)
+static char *looked_up(const struct mapping *mapping)
 {
-    PIECE rows = staged(mapping, compares ? mapping->column_count : mapping->key_count);
+    PIECE rows = staged(mapping, mapping->column_count);
     PIECE key = statement_same_key(mapping);
     PIECE changed = differs(mapping);
     return string_format(
         "%s LEFT JOIN LATERAL (SELECT %s AS differs FROM %s t WHERE %s OFFSET 0) found ON true", rows,
-        compares ? changed : "false", mapping->table->only, key);
+        changed, mapping->table->only, key);
 }
 
 static char *statement_compare(const struct mapping *mapping, bool preview)
 {
-    PIECE rows = looked_up(mapping, true);
+    PIECE rows = looked_up(mapping);
     PIECE casts = preview ? every_cast(mapping) : string_copy("");
     return string_format(
         "SELECT count(*) FILTER (WHERE found.differs) AS updated, 0%s, NULL AS vetoed, " PLACES
@@ -133,7 +133,7 @@ char *statement_match(const struct mapping *mapping, int64_t run)
     if (!run || !assignments.length)
         return statement_compare(mapping, !run);
     PIECE rows = staged(mapping, mapping->column_count);
-    PIECE left = looked_up(mapping, mapping->table->row_security || mapping->table->has_before_trigger);
+    PIECE left = looked_up(mapping);
     PIECE key = statement_same_key(mapping);
     PIECE changed = differs(mapping);
     SQL update = { 0 };
@@ -155,7 +155,8 @@ char *statement_match(const struct mapping *mapping, int64_t run)
     /* One statement has one snapshot: a row that another writer adds meanwhile cannot pass for unchanged. */
     return string_format("WITH %s SELECT (SELECT count(*) FROM u) AS updated, " PLACES
                          " FILTER (WHERE found.differs IS NULL) AS absent, " PLACES
-                         " FILTER (WHERE found.differs) AS vetoed FROM %s WHERE s.n NOT IN (SELECT n FROM u)",
+                         " FILTER (WHERE found.differs) AS vetoed FROM %s "
+                         "WHERE (SELECT count(*) < cardinality($1) FROM u) AND s.n NOT IN (SELECT n FROM u)",
                          buffer_string(&update), left);
 }
 
@@ -203,7 +204,7 @@ char *statement_sample(const struct mapping *mapping)
         PIECE value = updated_value(mapping, i);
         buffer_printf(&pairs, ", t.%s::text, %s::text", mapping->columns[i].column->sql, value);
     }
-    PIECE rows = looked_up(mapping, true);
+    PIECE rows = looked_up(mapping);
     PIECE key = statement_same_key(mapping);
     return string_format("SELECT s.n, found.differs IS NULL AS absent%s FROM %s LEFT JOIN %s t ON %s "
                          "WHERE coalesce(found.differs, %s) ORDER BY 1",

@@ -9,8 +9,9 @@
 /* The caller frees each. */
 
 /*
- * Updates the rows that differ (or, for run 0, only counts them); yields `updated` the places of the `absent`
- * ones, and those of the `vetoed` ones, which differ but which a policy or trigger kept from being updated.
+ * Updates the rows that differ (or, for run 0, only counts them). Yields the number `updated`, the places of
+ * the `absent` ones, and those of the `vetoed` ones, which differed but were not updated: a policy or trigger
+ * kept them from it, or another transaction changed or deleted them first.
  */
 char *statement_match(const struct mapping *mapping, int64_t run);
 char *statement_copy(const struct mapping *mapping);

@@ -22,6 +22,12 @@ static void search_free(struct search *search)
     buffer_free(&search->rows);
 }
 
+/* Text that the database's encoding refuses would fail the whole COPY, so it is converted later. */
+static bool is_staged_as_bytes(const struct mapped_column *mapped)
+{
+    return mapped->codec->is_text && column_lacks_characters(mapped->column);
+}
+
 static bool create_stage(struct search *search, struct error *err)
 {
     const struct mapping *mapping = search->plan->mapping;
@@ -33,9 +39,10 @@ static bool create_stage(struct search *search, struct error *err)
         search->sent_count += search->sends[i];
         if (search->sends[i])
             buffer_printf(&columns, ", r%zu %s", i,
-                          mapped->codec->oid == mapped->column->type_oid ? mapped->column->bare_type
-                          : mapped->codec->is_text                       ? "text"
-                                                                         : "numeric");
+                          is_staged_as_bytes(mapped)                       ? "bytea"
+                          : mapped->codec->oid == mapped->column->type_oid ? mapped->column->bare_type
+                          : mapped->codec->is_text                         ? "text"
+                                                                           : "numeric");
     }
     PIECE session = mapping_session_sql(mapping);
     return db_done(db_script(search->plan->request.db, err,
@@ -79,10 +86,15 @@ static char *typed_columns(const struct search *search, bool *casts)
     for (size_t i = 0; i < mapping->column_count; i++) {
         if (!search->sends[i])
             continue;
-        PIECE name = string_format("r%zu", i);
-        PIECE value = arrays_typed(&mapping->columns[i], name);
-        buffer_printf(&sql, ", %s AS %s", value, mapping->columns[i].column->sql);
-        *casts |= mapping->columns[i].codec->oid != mapping->columns[i].column->type_oid;
+        const struct mapped_column *mapped = &mapping->columns[i];
+        PIECE name = is_staged_as_bytes(mapped) ? string_format("convert_from(r%zu, 'UTF8')::%s", i,
+                                                                mapped->codec->oid == mapped->column->type_oid
+                                                                    ? mapped->column->bare_type
+                                                                    : "text")
+                                                : string_format("r%zu", i);
+        PIECE value = arrays_typed(mapped, name);
+        buffer_printf(&sql, ", %s AS %s", value, mapped->column->sql);
+        *casts |= is_staged_as_bytes(mapped) || mapped->codec->oid != mapped->column->type_oid;
     }
     return string_copy(buffer_string(&sql));
 }
