@@ -1,11 +1,11 @@
 /* feeddctl check: every finding, not just the first. It writes nothing. */
+#include "common/removal/check.h"
 #include "common/base/log.h"
 #include "common/ledger/schema.h"
 #include "common/mapping/order.h"
 #include "common/mapping/resolve.h"
 #include "common/plugin/columns.h"
 #include "common/plugin/plugins.h"
-#include "common/removal/survey.h"
 #include "common/writer/history.h"
 #include "ctl/command.h"
 
@@ -123,13 +123,34 @@ static void check_sources(const struct resource *first, size_t count)
         log_warning("%s: the sources of %zu more instances cannot be read", first->name, faults - MOST_SHOWN);
 }
 
+/* Only a warning: the other feed may never bring a new row. */
+static void check_scope(const struct order *order, const struct node *node, size_t *faults)
+{
+    const struct node *other = order->nodes;
+    while (other < order->nodes + order->count &&
+           !(nodes_share_table(node, other) && footprint_may_insert_into(other->resource, node->resource)))
+        other++;
+    if (other == order->nodes + order->count)
+        return;
+    PIECE name = resource_label(other->resource);
+    PIECE message = string_format("%s may insert into table %s too, and removals are held once it has; set "
+                                  "scope to say which rows are this "
+                                  "feed's, or scope = \"true\" if all are",
+                                  name, node->table->sql);
+    log_fault(node->resource, faults, false, message);
+}
+
 static void check_order(struct db *db, const struct config *config, struct findings *findings)
 {
     CLEANUP(selection_free) struct selection all = { 0 };
     CLEANUP(order_free) struct order order = { 0 };
     struct error err;
-    if (config->resources.count > 1 && config_select(config, &(struct strings){ 0 }, NULL, &all, &err))
-        note(findings, "order", order_build(&order, db, &all, &err), "no cycle", &err);
+    if (config->resources.count < 2 || !config_select(config, &(struct strings){ 0 }, NULL, &all, &err) ||
+        !note(findings, "order", order_build(&order, db, &all, &err), "no cycle", &err))
+        return;
+    size_t faults = 0;
+    for (size_t i = 0; i < order.count; i++)
+        check_scope(&order, &order.nodes[i], &faults);
 }
 
 bool check_setup(const struct request *request, struct error *err)

@@ -12,6 +12,7 @@ struct request {
     size_t operand_count;
     const char *table;
     bool json, watch, sql;
+    enum exit_status *status; /* EXIT_OK, unless a command that succeeds sets another */
 };
 
 typedef bool command(const struct request *request, struct error *err);

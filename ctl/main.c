@@ -41,8 +41,8 @@ static const struct verb *find_verb(const struct cli *cli, struct error *err)
         name_keep_nearest(cli->operands[0], verb->name, &nearest);
     }
     if (nearest)
-        error_set(err, ERROR_CONFIG, "unknown command \"%s\"; did you mean %s? See --help", cli->operands[0],
-                  nearest);
+        error_set(err, ERROR_CONFIG, "unknown command \"%s\"; did you mean %s? See --help",
+                  cli_show(cli->operands[0]), nearest);
     else
         error_set(err, ERROR_CONFIG, "give a command, such as status; see --help");
     return NULL;
@@ -54,7 +54,7 @@ static bool take_run(const struct verb *verb, const struct cli *cli, int64_t *ru
         return cli->operand_count > 1 || fail(err, ERROR_CONFIG, "%s needs a file or a URL", verb->name);
     size_t most = verb->takes == RUN_NONE ? 1 : 2;
     if (cli->operand_count > most)
-        return fail(err, ERROR_CONFIG, "unexpected \"%s\"; see --help", cli->operands[most]);
+        return fail(err, ERROR_CONFIG, "unexpected \"%s\"; see --help", cli_show(cli->operands[most]));
     if (cli->operand_count == 1)
         return verb->takes != RUN_NEEDED ||
                fail(err, ERROR_CONFIG, "%s needs a run's number; feeddctl status lists recent ones",
@@ -63,9 +63,9 @@ static bool take_run(const struct verb *verb, const struct cli *cli, int64_t *ru
            (*run || fail(err, ERROR_CONFIG, "runs are numbered from 1"));
 }
 
-static bool run(int argc, char **argv, struct error *err)
+static bool run(int argc, char **argv, enum exit_status *status, struct error *err)
 {
-    struct request request = { 0 };
+    struct request request = { .status = status };
     const struct cli_option known[] = {
         { "json", NULL, "print JSON, one object a line", .flag = &request.json },
         { "watch", NULL, "with status: follow a run to its end, or refresh the overview",
@@ -99,5 +99,6 @@ int main(int argc, char **argv)
 {
     stop_on_signals();
     struct error err;
-    return cli_finish(run(argc, argv, &err) ? EXIT_OK : error_report(&err));
+    enum exit_status status = EXIT_OK;
+    return cli_finish(run(argc, argv, &status, &err) ? status : error_report(&err));
 }

@@ -34,6 +34,8 @@ static bool act(const struct request *request, run_action *action, struct error 
     if (!summary.finished_at)
         printf("Consumers will do what is left; follow it with feeddctl status %lld --watch.\n",
                (long long)summary.run);
+    if (summary_is(&summary, "held"))
+        *request->status = EXIT_HELD;
     return !summary_is(&summary, "failed") || fail(err, ERROR_FAILED, "%s", summary.error);
 }
 

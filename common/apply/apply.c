@@ -60,8 +60,7 @@ static bool land(const struct target *target, struct db *db, const struct job *j
 {
     uint32_t number = job->header.number;
     return number == LAST_PASS ? land_last_pass(target, db, landed, err)
-           : number == SURVEY  ? land_survey(target, db, err)
-           : number > SURVEY   ? land_removals(target, db, number, err)
+           : number == SURVEY  ? land_removals(target, db, err)
                                : land_chunk(target, db, number, job->body, landed, err);
 }
 

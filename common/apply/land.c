@@ -2,6 +2,7 @@
 
 #include "common/ledger/chunks.h"
 #include "common/ledger/deferred.h"
+#include "common/ledger/removals.h"
 #include "common/plugin/columns.h"
 
 bool target_load(struct target *target, struct db *db, struct plugins *plugins,
@@ -83,12 +84,13 @@ bool land_chunk(const struct target *target, struct db *db, uint32_t number, str
     struct landing landing = landing_start(target, db, CONFLICTS_ARE_DEFERRED);
     struct text rows, record;
     landing.batch.number = number;
-    if (!chunk_open_rows(chunk, &rows, err))
+    CLEANUP(removals_free) struct removals listed = { 0 };
+    if (!chunk_open_rows(chunk, &rows, err) || !land_list_missing(target, db, &listed, err))
         return false;
     for (enum row_hint hint; chunk_next_row(&rows, &hint, &record);)
         if (!landing_add(&landing, record, hint, err))
             return false;
-    if (!landing_flush(&landing, err))
+    if (!landing_flush(&landing, err) || (listed.is_listed && !removals_book_list(db, &listed, err)))
         return false;
     *landed = (struct landed){ landing.outcome.counts, landing.deferred_count };
     return true;

@@ -1,6 +1,7 @@
 /* Lands a claimed chunk's rows, with its rejects, in the transaction that claimed it. */
 #pragma once
 
+#include "common/removal/removals.h"
 #include "common/writer/writer.h"
 
 /* All that is the same for the chunks of a run. */
@@ -28,6 +29,13 @@ MUST_CHECK bool land_chunk(const struct target *target, struct db *db, uint32_t 
 MUST_CHECK bool land_last_pass(const struct target *target, struct db *db, struct landed *landed,
                                struct error *err);
 
-/* The last phase; these book their own results. */
-MUST_CHECK bool land_survey(const struct target *target, struct db *db, struct error *err);
-MUST_CHECK bool land_removals(const struct target *target, struct db *db, uint32_t job, struct error *err);
+/*
+ * Lists the run's missing keys, unless the producer's scan or an earlier chunk has. It must come before the
+ * run's first write, which would change what the feed seems to own. The caller books `listed` if it
+ * `is_listed`.
+ */
+MUST_CHECK bool land_list_missing(const struct target *target, struct db *db, struct removals *listed,
+                                  struct error *err);
+
+/* Makes or holds the run's removals, and books the result. */
+MUST_CHECK bool land_removals(const struct target *target, struct db *db, struct error *err);

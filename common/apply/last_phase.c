@@ -1,38 +1,34 @@
-/* The jobs that follow a run's rows where `missing` is set: one survey, and then the removals. */
+/* A run's removals, between the ledger and the table. */
 #include "common/apply/land.h"
+#include "common/ledger/past.h"
 #include "common/ledger/removals.h"
-#include "common/removal/remove.h"
 
-/* Where a table refers to itself, one job takes all the blocks: a parent can go only after its children. */
-static bool is_one_job(const struct mapping *mapping)
+static struct past past_of(const struct target *target, struct db *db)
 {
-    return mapping->table->refers_to_itself && !mapping->resource->missing.column;
+    return (struct past){ db, target->mapping->resource, target->table->sql, target->run.number };
 }
 
-bool land_survey(const struct target *target, struct db *db, struct error *err)
+bool land_list_missing(const struct target *target, struct db *db, struct removals *listed, struct error *err)
 {
-    struct removals removals = { .run = target->run.number };
-    CLEANUP(strings_free) struct strings sample = { 0 };
-    bool booked = removals_load(db, &removals, err) && removals_survey(db, target->mapping, &removals, err) &&
-                  (!removals.hold || removals_sample(db, target->mapping, removals.run, 0, KEYS_PER_BLOCK - 1,
-                                                     &sample, &(int64_t){ 0 }, err)) &&
-                  removals_book_survey(db, &removals,
-                                       is_one_job(target->mapping) && removals.blocks ? 1 : removals.blocks,
-                                       &sample, err);
-    free(removals.hold);
-    return booked;
-}
-
-bool land_removals(const struct target *target, struct db *db, uint32_t job, struct error *err)
-{
-    struct removals removals = { .run = target->run.number };
-    if (!removals_load(db, &removals, err))
+    bool is_claimed = false;
+    listed->run = target->run.number;
+    if (missing_removes(&target->mapping->resource->missing) &&
+        !removals_claim_list(db, listed->run, &is_claimed, err))
         return false;
-    int64_t from = (int64_t)(job - FIRST_REMOVAL) * KEYS_PER_BLOCK, removed = 0, left = 0;
-    int64_t to = (is_one_job(target->mapping) ? removals.blocks * KEYS_PER_BLOCK : from + KEYS_PER_BLOCK) - 1;
-    CLEANUP(strings_free) struct strings sample = { 0 };
-    return remove_rows(db, target->mapping, removals.run, from, to, &removed, err) &&
-           (removed > to - from ||
-            removals_sample(db, target->mapping, removals.run, from, to, &sample, &left, err)) &&
-           removals_book(db, removals.run, removed, left, &sample, err);
+    CLEANUP(constants_free) struct constants earlier = { 0 };
+    return !is_claimed || (removals_load(db, listed, err) &&
+                           past_constants(past_of(target, db), target->mapping, &earlier, err) &&
+                           removals_list(db, target->mapping, &earlier, listed, err));
+}
+
+bool land_removals(const struct target *target, struct db *db, struct error *err)
+{
+    CLEANUP(removals_free) struct removals removals = { 0 };
+    /* A run that had no chunk to send has listed nothing yet. */
+    return land_list_missing(target, db, &removals, err) &&
+           (removals.is_listed || removals_load(db, &removals, err)) &&
+           past_inserter(past_of(target, db), &removals.neighbours, &removals.inserter, err) &&
+           removals_apply(db, target->mapping, &removals, err) &&
+           (!removals.is_listed || removals_book_list(db, &removals, err)) &&
+           removals_book(db, &removals, err);
 }

@@ -15,7 +15,7 @@ bool cli_number(const char *what, const char *text, uint64_t *number, struct err
     char *end = NULL;
     *number = strtoull(text, &end, 10);
     if (!isdigit((uint8_t)*text) || *end || *number > INT64_MAX)
-        return fail(err, ERROR_CONFIG, "%s takes a whole number, not \"%s\"", what, text);
+        return fail(err, ERROR_CONFIG, "%s takes a whole number, not \"%s\"", what, cli_show(text));
     return true;
 }
 
@@ -107,7 +107,7 @@ bool cli_parse(struct cli *cli, int argc, char **argv, struct error *err)
     for (size_t i = 0; cli->operands_extend && i < cli->operand_count; i++) {
         if (!cli->operands_extend->count)
             return fail(err, ERROR_CONFIG, "unexpected \"%s\"; did you mean --resource=%s? See --help",
-                        cli->operands[i], cli->operands[i]);
+                        cli_show(cli->operands[i]), cli_show(cli->operands[i]));
         strings_intern(cli->operands_extend, cli->operands[i]);
     }
     return true;
@@ -120,4 +120,9 @@ int cli_finish(enum exit_status status)
     if (errno != EPIPE)
         log_error("cannot write to standard output: %s", strerror(errno));
     return status == EXIT_CONFIG ? EXIT_CONFIG : EXIT_FAILED;
+}
+
+const char *cli_show(const char *operand)
+{
+    return strpbrk(operand, ":/?@") ? "..." : operand;
 }

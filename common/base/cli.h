@@ -32,3 +32,6 @@ MUST_CHECK bool cli_number(const char *what, const char *text, uint64_t *number,
 
 /* Flushes standard output; results that could not be written make the status a failure. */
 int cli_finish(enum exit_status status);
+
+/* An operand that was not expected, for a message. One that may be a URL with a secret is left out. */
+const char *cli_show(const char *operand);

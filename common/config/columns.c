@@ -12,6 +12,12 @@ bool spelling_settings_check(const struct spelling_settings *settings, struct er
     return true;
 }
 
+bool column_owns(const struct column_settings *column, const struct missing_settings *missing)
+{
+    return column->value && !column->optional && column->owns != OWNS_FALSE &&
+           !(missing->column && strcmp(missing->column, column->column) == 0);
+}
+
 static bool complete_column(struct column_settings *column, const char *name, struct error *err)
 {
     if (!column->column)
@@ -21,6 +27,8 @@ static bool complete_column(struct column_settings *column, const char *name, st
         return fail(err, ERROR_CONFIG,
                     "column %s is a constant (value), so it takes no from, default, split, extract or map",
                     name);
+    if (column->owns && !column->value)
+        return fail(err, ERROR_CONFIG, "column %s has owns, which is only for a constant (value)", name);
     if (column->split && !*column->split)
         return fail(err, ERROR_CONFIG, "split of column %s is empty; give the separator", name);
     struct lookup_settings *lookup = &column->lookup;

@@ -30,8 +30,9 @@ struct column_settings {
     char *extract, *split;
     char *type;         /* for a plugin; a table has its own */
     struct strings map; /* from, to, from, to... */
-    /* Of a constant: it was not configured as one, and so does not say which rows the feed owns. */
+    /* Also set on constants that come from `default` or `restore`, since those do not limit removals. */
     bool optional;
+    enum { OWNS_UNSET, OWNS_TRUE, OWNS_FALSE } owns;
     struct lookup_settings lookup;
     struct spelling_settings spelling;
 };
@@ -63,6 +64,9 @@ static inline bool missing_removes(const struct missing_settings *missing)
 {
     return missing->action == MISSING_DELETE || missing->column;
 }
+
+/* Whether the column is a constant that says which rows are the feed's. */
+bool column_owns(const struct column_settings *column, const struct missing_settings *missing);
 
 struct history_settings {
     char *table;

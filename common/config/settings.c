@@ -119,6 +119,7 @@ const struct setting column_settings[] = {
     { "extract", &kind_string, AT(extract), .flags = SETTING_STORED },
     { "map", &kind_pairs, AT(map), .flags = SETTING_STORED },
     { "optional", &kind_bool, AT(optional), .flags = SETTING_STORED },
+    { "owns", &kind_choice, AT(owns), SETTING_STORED, CHOICES("", "true", "false") },
     { "type", &kind_string, AT(type), SETTING_STORED,
       CHOICES("text", "boolean", "integer", "numeric", "date", "timestamp", "json") },
     { "lookup", &kind_group, AT(lookup), SETTING_STORED, .members = lookup_settings },

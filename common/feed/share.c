@@ -47,6 +47,9 @@ static char *key_of(const struct feed_settings *settings)
         add_parts(&key, &settings->command);
     } else if (is_url(source)) {
         add_parts(&key, &settings->headers);
+        /* Redirects and pages are checked while fetching, against the list of whoever fetches. */
+        if (settings->allowed_urls)
+            add_parts(&key, settings->allowed_urls);
     } else if (strpbrk(source, "*?[")) {
         add_part(&key, settings->pick);
     }

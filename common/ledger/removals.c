@@ -2,48 +2,80 @@
 
 #include "common/ledger/lease.h"
 
+bool removals_claim_list(struct db *db, int64_t run, bool *is_claimed, struct error *err)
+{
+    /* The second statement sees what the one that held the lock has committed. */
+    DB_RESULT result = db_script(db, err,
+                                 "SELECT pg_advisory_xact_lock(feedd.lock_key('list ' || id)) FROM feedd.run "
+                                 "WHERE id = %lld AND removal = "
+                                 "'unlisted'; SELECT FROM feedd.run WHERE id = %lld AND removal = 'unlisted'",
+                                 (long long)run, (long long)run);
+    *is_claimed = PQntuples(result) > 0;
+    return result != NULL;
+}
+
 bool removals_load(struct db *db, struct removals *removals, struct error *err)
 {
-    DB_RESULT result =
-        db_query(db, err,
-                 "SELECT read, inserted, removal = 'listed' AS listed, owned, missing, blocks, "
-                 "open_keys OR rejected > 0 AND EXISTS (SELECT FROM feedd.reject WHERE run = $1 AND "
-                 "hides_key) AS keyless "
-                 "FROM feedd.run WHERE id = $1",
-                 DB_INT(removals->run));
+    DB_RESULT result = db_query(
+        db, err,
+        "SELECT read, inserted, owned, missing, blocks, approved, measured, listed.*, open_keys OR rejected "
+        "> 0 "
+        "  AND EXISTS (SELECT FROM feedd.reject WHERE run = $1 AND hides_key) AS keyless "
+        "FROM feedd.run LEFT JOIN unnest(former, neighbours, loss_tables, loss_deleted, loss_cleared) "
+        "  AS listed (former, neighbour, loser, deleted, cleared) ON true WHERE id = $1",
+        DB_INT(removals->run));
     if (!PQntuples(result))
         return result && fail(err, ERROR_FAILED, "its run has been pruned");
     removals->read = db_int(result, 0, "read");
     removals->inserted = db_int(result, 0, "inserted");
     removals->has_keyless_rejects = db_bool(result, 0, "keyless");
-    removals->is_listed = db_bool(result, 0, "listed");
     removals->owned = db_int(result, 0, "owned");
     removals->missing = db_int(result, 0, "missing");
     removals->blocks = db_int(result, 0, "blocks");
+    removals->is_approved = db_bool(result, 0, "approved");
+    removals->shown.is_complete = db_bool(result, 0, "measured");
+    losses_add_rows(&removals->shown, result);
+    for (int i = 0; i < PQntuples(result) && db_string(result, i, "former"); i++)
+        strings_add(&removals->former, db_string(result, i, "former"));
+    for (int i = 0; i < PQntuples(result) && db_string(result, i, "neighbour"); i++)
+        strings_add(&removals->neighbours, db_string(result, i, "neighbour"));
     return true;
 }
 
-bool removals_book_survey(struct db *db, const struct removals *removals, int64_t jobs,
-                          const struct strings *sample, struct error *err)
+bool removals_book_list(struct db *db, const struct removals *removals, struct error *err)
 {
-    PIECE keys = db_text_array(sample);
-    return db_done(db_query(
-        db, err,
-        "UPDATE feedd.run r SET owned = $2, missing = $3, blocks = $4, jobs = $5, hold = $6, sample = $7 "
-        "WHERE id = $1 RETURNING CASE WHEN hold IS NULL THEN feedd.start_removals(r) END",
-        DB_INT(removals->run), DB_INT(removals->owned), DB_INT(removals->missing), DB_INT(removals->blocks),
-        DB_INT(jobs), DB_TEXT(removals->hold), DB_TEXT(keys)));
+    PIECE former = db_text_array(&removals->former);
+    return db_done(
+        db_query(db, err,
+                 "UPDATE feedd.run SET removal = CASE WHEN $3::bigint > 0 THEN 'listed' END, owned = $2, "
+                 "missing = $3, blocks = $4, former = $5 WHERE id = $1",
+                 DB_INT(removals->run), DB_INT(removals->owned), DB_INT(removals->missing),
+                 DB_INT(removals->blocks), DB_TEXT(former)));
 }
 
-bool removals_book(struct db *db, int64_t run, int64_t removed, int64_t protected_rows,
-                   const struct strings *sample, struct error *err)
+bool removals_book(struct db *db, const struct removals *removals, struct error *err)
 {
-    PIECE keys = db_text_array(sample);
-    return db_done(db_query(db, err,
-                            "UPDATE feedd.run SET removed = removed + $2, protected = protected + $3, "
-                            "sample = (sample || $4::text[])[:$5] WHERE id = $1",
-                            DB_INT(run), DB_INT(removed), DB_INT(protected_rows), DB_TEXT(keys),
-                            DB_INT(REMOVALS_SAMPLED)));
+    const struct losses *losses = &removals->losses;
+    CLEANUP(strings_free) struct strings names = { 0 };
+    SQL deleted = { 0 }, cleared = { 0 };
+    for (const struct loss *loss = losses->items; loss < losses->items + losses->count; loss++) {
+        strings_add(&names, loss->table);
+        buffer_list(&deleted, ",", "%lld", (long long)loss->deleted);
+        buffer_list(&cleared, ",", "%lld", (long long)loss->cleared);
+    }
+    PIECE tables = db_text_array(&names);
+    PIECE sample = db_text_array(&removals->sample);
+    PIECE hold = removals->hold ? db_storable(db, removals->hold) : NULL;
+    return db_done(db_query(
+        db, err,
+        "UPDATE feedd.run SET missing = removed + $2, removed = removed + $3, protected = $4, "
+        "  hold = $5, sample = $6, measured = $7, loss_tables = $8, "
+        "  loss_deleted = string_to_array($9, ',')::bigint[], loss_cleared = string_to_array($10, "
+        "',')::bigint[] "
+        "WHERE id = $1",
+        DB_INT(removals->run), DB_INT(removals->missing), DB_INT(removals->removed),
+        DB_INT(removals->protected_rows), DB_TEXT(hold), DB_TEXT(sample), DB_BOOL(losses->is_complete),
+        DB_TEXT(tables), DB_TEXT(buffer_string(&deleted)), DB_TEXT(buffer_string(&cleared))));
 }
 
 bool removals_approve(struct db *db, int64_t run, uint64_t batch, int64_t heartbeat_ms, bool *is_direct,

@@ -2,16 +2,17 @@
 #pragma once
 
 #include "common/ledger/chunks.h"
-#include "common/removal/survey.h"
+#include "common/removal/removals.h"
 
-/* Fills in what is given, for `removals->run`. */
+/* Whether this transaction is the one to list the run's missing keys. Waits for another that is at it. */
+MUST_CHECK bool removals_claim_list(struct db *db, int64_t run, bool *is_claimed, struct error *err);
+
+/* Fills in what the ledger has for `removals->run`. */
 MUST_CHECK bool removals_load(struct db *db, struct removals *removals, struct error *err);
 
-/* Parks the `jobs` that remove, unless they are held. */
-MUST_CHECK bool removals_book_survey(struct db *db, const struct removals *removals, int64_t jobs,
-                                     const struct strings *sample, struct error *err);
-MUST_CHECK bool removals_book(struct db *db, int64_t run, int64_t removed, int64_t protected_rows,
-                              const struct strings *sample, struct error *err);
+/* These lock the run's row, so they belong at the transaction's end. */
+MUST_CHECK bool removals_book_list(struct db *db, const struct removals *removals, struct error *err);
+MUST_CHECK bool removals_book(struct db *db, const struct removals *removals, struct error *err);
 
 /*
  * Releases held removals. If `*is_direct`, the run has passed to `batch`, and the caller must apply its jobs

@@ -26,17 +26,23 @@ bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
     PIECE after = db_text_array(&names);
     PIECE parent_tables = db_text_array(&tables);
     PIECE source = db_storable(db, start->source);
+    PIECE owner = db_text_array(&node->footprint.owner);
+    PIECE rewrites = resource->columns.count ? db_text_array(&node->footprint.columns) : NULL;
     DB_RESULT result = db_query(
         db, err,
         "INSERT INTO feedd.run (token, batch, resource, instance, after, parents, deletes, deletes_last, "
-        "queue, source, target, format, notifies) "
-        "VALUES ($1, $2, $3, $4, $5, feedd.find_parents($2, $3, $4, $5, $6), $7, $8, $9, $10, $11, $12, $13) "
+        "queue, source, target, format, notifies, owner, follows, rewrites, inserts, awaits_siblings, "
+        "recurs) "
+        "VALUES ($1, $2, $3, $4, $5, feedd.find_parents($2, $3, $4, $5, $6), $7, $8, $9, $10, $11, $12, $13, "
+        "jsonb_object($14), feedd.find_earlier($2, $4, $11, jsonb_object($14)), $15, $16, $17, $18) "
         "ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id",
         DB_INT(run->token), DB_INT(start->batch), DB_TEXT(resource->name),
         DB_TEXT(resource->instance ? resource->instance : ""), DB_TEXT(after), DB_TEXT(parent_tables),
         DB_BOOL(resource->missing.action == MISSING_DELETE), DB_BOOL(node->deletes_last),
         DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source),
-        DB_TEXT(node->table ? node->table->sql : NULL), DB_INT(CHUNK_FORMAT), DB_BOOL(resource->notify_url));
+        DB_TEXT(node->table ? node->table->sql : NULL), DB_INT(CHUNK_FORMAT), DB_BOOL(resource->notify_url),
+        DB_TEXT(owner), DB_TEXT(rewrites), DB_BOOL(resource->mode != MODE_UPDATE),
+        DB_BOOL(node->awaits_siblings), DB_BOOL(resource->queue));
     if (result)
         run->number = db_int(result, 0, "id");
     return result != NULL;
@@ -99,6 +105,8 @@ bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *pl
         if (!mapped->key)
             strings_add(&updated, mapped->column->name);
     PIECE rewrites = db_text_array(&updated);
+    PIECE filled = plan->filled ? db_text_array(plan->filled) : NULL;
+    PIECE neighbours = db_text_array(plan->neighbours);
     const struct counts *counts = &plan->counts;
     const struct removals *removals = plan->removals ? plan->removals : &(struct removals){ 0 };
     const char *removal = !plan->removals ? NULL : removals->is_listed ? "listed" : "unlisted";
@@ -108,13 +116,16 @@ bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *pl
                "  max_rejects = nullif($5::bigint, -1), sent = $6, read = $7, unchanged = $8, "
                "  superseded = $9, skipped = $10, rejected = $11, rewrites = $12, removal = $13, "
                "owned = $14, missing = $15, "
-               "  blocks = $16, open_keys = $17, progress_at = clock_timestamp() "
+               "  blocks = $16, open_keys = $17, filled = $18, neighbours = $19, inserts = inserts AND $20, "
+               "  former = CASE WHEN $21 THEN '{}'::text[] END, progress_at = clock_timestamp() "
                "WHERE id = $1",
                DB_INT(run.number), DB_TEXT(settings), DB_TEXT(field_list), DB_TEXT(unmatched),
                DB_INT(plan->max_rejects), DB_INT(plan->sent), DB_INT(counts->read), DB_INT(counts->unchanged),
                DB_INT(counts->superseded), DB_INT(counts->skipped), DB_INT(counts->rejected),
                DB_TEXT(rewrites), DB_TEXT(removal), DB_INT(removals->owned), DB_INT(removals->missing),
-               DB_INT(removals->blocks), DB_BOOL(removals->has_keyless_rejects))) &&
+               DB_INT(removals->blocks), DB_BOOL(removals->has_keyless_rejects), DB_TEXT(filled),
+               DB_TEXT(neighbours), DB_BOOL(!plan->mapping->lacks_column),
+               DB_BOOL(plan->has_same_constants))) &&
            db_done(db_query(db, err,
                             "SELECT feedd.void_held(r), feedd.settle(r) FROM feedd.run r WHERE id = $1",
                             DB_INT(run.number))) &&

@@ -5,7 +5,7 @@
 #include "common/chunk/chunk.h"
 #include "common/ledger/lease.h"
 #include "common/mapping/order.h"
-#include "common/removal/survey.h"
+#include "common/removal/removals.h"
 
 struct run_start {
     const struct node *node;
@@ -34,8 +34,11 @@ struct run_plan {
     const struct strings *unmatched;
     struct counts counts;
     int64_t sent;
-    int64_t max_rejects;             /* -1: any number */
-    const struct removals *removals; /* NULL if it has no last phase */
+    int64_t max_rejects;              /* -1: any number */
+    const struct removals *removals;  /* NULL if it has no last phase */
+    const struct strings *filled;     /* the columns that the file has fields for; NULL unless it is whole */
+    const struct strings *neighbours; /* see footprint_neighbours */
+    bool has_same_constants;          /* no row can have been left behind by a change of constants */
 };
 
 /*

@@ -20,6 +20,54 @@ CREATE OR REPLACE FUNCTION feedd.overlap(one_instance text, other text) RETURNS 
     SELECT one_instance = other OR '' IN (one_instance, other)
 $$;
 
+-- The names under which a table's rows can be written: its own, and those of its partitions and their parents.
+CREATE OR REPLACE FUNCTION feedd.relatives(target text) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    own oid := feedd.table_of(target);
+BEGIN
+    RETURN ARRAY(SELECT format('%I.%I', nspname, relname) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+                 WHERE c.oid = ANY (ARRAY(SELECT own UNION ALL SELECT pg_partition_ancestors(own)
+                                          UNION ALL SELECT relid FROM pg_partition_tree(own))));
+END $$;
+
+-- Whether a run may write the same rows of a table as another with this batch, instance and owner. Owners that give one
+-- thing two values keep runs apart. So do instances, unless one looks like the other under a new name.
+CREATE OR REPLACE FUNCTION feedd.shares_rows(r feedd.run, batch bigint, instance text, owner jsonb) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN feedd.overlap(r.instance, instance) THEN r.owner || owner = owner || r.owner
+                ELSE r.batch <> batch AND r.owner = owner AND owner <> '{}' END
+$$;
+
+-- A run of keys alone is about whole rows. Columns that are not known yet may be any.
+CREATE OR REPLACE FUNCTION feedd.shares_columns(one feedd.run, other feedd.run) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT coalesce(one.rewrites && other.rewrites OR '{}' IN (one.rewrites, other.rewrites), true)
+$$;
+
+CREATE OR REPLACE FUNCTION feedd.may_delete(r feedd.run) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT r.deletes AND (r.settings IS NULL OR r.removal IS NOT NULL)
+$$;
+
+-- Whether the outcome of two runs on the same rows depends on their order.
+CREATE OR REPLACE FUNCTION feedd.conflict(one feedd.run, other feedd.run) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT feedd.shares_columns(one, other) OR feedd.may_delete(one) AND other.inserts
+           OR feedd.may_delete(other) AND one.inserts
+$$;
+
+-- The open runs that may write the same rows as a new one, whatever their resources are called.
+CREATE OR REPLACE FUNCTION feedd.find_earlier(new_batch bigint, new_instance text, new_target text, new_owner jsonb)
+RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    tables text[];
+BEGIN
+    IF NOT EXISTS (SELECT FROM feedd.run WHERE finished_at IS NULL) THEN
+        RETURN '{}';
+    END IF;
+    tables := feedd.relatives(new_target);
+    RETURN ARRAY(SELECT id FROM feedd.run r WHERE finished_at IS NULL AND target = ANY (tables)
+                                              AND feedd.shares_rows(r, new_batch, new_instance, new_owner));
+END $$;
+
 -- The runs that a new one waits for: of each parent the latest, if that is open or of the same batch; and
 -- what those wait for, since one with nothing to send ends without waiting.
 CREATE OR REPLACE FUNCTION feedd.find_parents(new_batch bigint, new_resource text, new_instance text, names text[],
@@ -33,8 +81,11 @@ CREATE OR REPLACE FUNCTION feedd.find_parents(new_batch bigint, new_resource tex
     SELECT ARRAY(SELECT id FROM parent UNION SELECT unnest(parents) FROM parent)
 $$;
 
--- The gate: the earliest run that this one must wait for, or NULL. It is asked of every open run at once, so each
--- half has an index, and PL/pgSQL keeps their plans.
+-- The gate: an open run that this one must wait for, or NULL. It is asked of every open run at once, so each part has
+-- an index, and PL/pgSQL keeps their plans.
+--
+-- Rows wait only for lower numbers, and never for removals that are put off within their own batch. Only those
+-- removals wait for higher numbers, which were given out in the same transaction. So there is no circle.
 CREATE OR REPLACE FUNCTION feedd.blocker(r feedd.run) RETURNS bigint LANGUAGE plpgsql STABLE
 SET enable_seqscan = off AS $$
 BEGIN
@@ -44,8 +95,13 @@ BEGIN
           AND (id < r.id AND resource = r.resource
                OR r.written AND r.deletes_last AND batch = r.batch AND r.id = ANY (parents) AND r.resource = ANY (after))
         UNION ALL
-        SELECT id FROM feedd.run
-        WHERE finished_at IS NULL AND id = ANY (r.parents) AND NOT (written AND deletes_last AND batch = r.batch)
+        SELECT id FROM feedd.run o
+        WHERE finished_at IS NULL AND id = ANY (r.parents || r.follows) AND (id = ANY (r.parents) OR feedd.conflict(o, r))
+          AND NOT (written AND (deletes_last OR awaits_siblings) AND batch = r.batch)
+        UNION ALL
+        (SELECT id FROM feedd.run
+         WHERE r.written AND r.awaits_siblings AND finished_at IS NULL AND NOT written AND batch = r.batch
+           AND target = r.target LIMIT 1)
         OFFSET 0) blockers WHERE r.finished_at IS NULL);
 END $$;
 
@@ -73,23 +129,35 @@ BEGIN RETURN (
     )
     SELECT EXISTS (
         SELECT FROM feedd.run o
-        WHERE finished_at IS NULL AND id < r.id AND feedd.overlap(instance, r.instance)
-          AND (resource = r.resource OR target = r.target
+        WHERE finished_at IS NULL AND id < r.id AND (feedd.overlap(instance, r.instance) OR id = ANY (r.follows))
+          AND (resource = r.resource OR target = r.target OR id = ANY (r.follows)
                OR id = ANY (r.parents) AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = feedd.table_of(target)
                                                                             AND NOT tgisinternal AND tgtype & 2 = 0)
                OR EXISTS (SELECT FROM watched WHERE oid = feedd.table_of(target)
                             AND (rewrites IS NULL OR name = ANY (rewrites) OR deletes AND batch <> r.batch)))));
 END $$;
 
+-- Whether a later run knows better than an earlier one what belongs in the earlier one's rows.
+CREATE OR REPLACE FUNCTION feedd.overtakes(later feedd.run, earlier feedd.run) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN later.resource = earlier.resource AND later.instance = earlier.instance THEN true
+                WHEN NOT feedd.shares_rows(earlier, later.batch, later.instance, later.owner) THEN false
+                WHEN earlier.written AND (later.batch = earlier.batch OR NOT feedd.shares_columns(later, earlier)) THEN false
+                ELSE feedd.conflict(later, earlier) AND later.owner || earlier.owner IS NOT NULL
+                     AND later.target = ANY (feedd.relatives(earlier.target)) END
+$$;
+
 -- A run that has been planned makes the held removals of earlier ones out of date.
-CREATE OR REPLACE FUNCTION feedd.void_held(r feedd.run) RETURNS void LANGUAGE sql AS $$
+CREATE OR REPLACE FUNCTION feedd.void_held(r feedd.run) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
     WITH voided AS (
         UPDATE feedd.run SET status = 'completed', hold = format('%s; run %s has voided these removals', hold, r.id)
-        WHERE resource = r.resource AND instance = r.instance AND id < r.id AND status = 'held' AND r.settings IS NOT NULL
+        WHERE status = 'held' AND id = ANY (ARRAY(
+            SELECT id FROM feedd.run o WHERE status = 'held' AND id < r.id AND r.settings IS NOT NULL AND feedd.overtakes(r, o)
+            ORDER BY id FOR UPDATE))
         RETURNING id
     )
-    DELETE FROM feedd.keys WHERE run = ANY (ARRAY(SELECT id FROM voided))
-$$;
+    DELETE FROM feedd.keys WHERE run = ANY (ARRAY(SELECT id FROM voided));
+END $$;
 
 -- Ending a run fences its chunks off: each one updates the run's row before it commits.
 CREATE OR REPLACE FUNCTION feedd.end_run(run_id bigint, how text, why text) RETURNS boolean
@@ -130,7 +198,7 @@ BEGIN
             '%s of %s rows are rejected, more than max_rejects allows (%s); see feeddctl rejects %s',
             r.rejected, r.read, r.max_rejects, r.id));
     ELSIF feedd.outstanding(r) > 0 OR EXISTS (SELECT FROM feedd.chunk
-                                              WHERE run = r.id AND number >= 1 << 30 AND state = 'parked') THEN
+                                              WHERE run = r.id AND number = 1 << 30 AND state = 'parked') THEN
         RETURN;
     ELSIF r.dead > 0 THEN
         PERFORM feedd.end_run(r.id, 'failed', (
@@ -174,15 +242,12 @@ END $$;
 -- The latest run that an earlier one must not overwrite. The caller is about to reopen that one.
 CREATE OR REPLACE FUNCTION feedd.successor(r feedd.run, ignored bigint[] DEFAULT '{}') RETURNS bigint
 LANGUAGE sql STABLE AS $$
-    SELECT max(id) FROM feedd.run
-    WHERE id > r.id AND (finished_at IS NULL OR settings IS NOT NULL) AND batch <> 0 AND feedd.overlap(instance, r.instance)
-      AND id <> ALL (ignored)
-      AND (resource = r.resource OR r.resource = ANY (after) AND target = r.target
-           AND (NOT r.written OR batch <> r.batch))
-$$;
-
-CREATE OR REPLACE FUNCTION feedd.start_removals(r feedd.run) RETURNS void LANGUAGE sql AS $$
-    INSERT INTO feedd.chunk (run, number, state) SELECT r.id, (1 << 30) + generate_series(1, r.jobs), 'parked'
+    SELECT max(id) FROM feedd.run later
+    WHERE id > r.id AND (finished_at IS NULL OR settings IS NOT NULL) AND batch <> 0 AND id <> ALL (ignored)
+      AND (feedd.overtakes(later, r)
+           OR feedd.overlap(instance, r.instance)
+              AND (resource = r.resource OR r.resource = ANY (after) AND target = r.target
+                   AND (NOT r.written OR batch <> r.batch)))
 $$;
 
 -- Releases a run's held removals. One of --direct passes to the batch given. Returns why it cannot, or NULL.
@@ -200,11 +265,12 @@ BEGIN
         RETURN format('the later run %s knows better what is missing', feedd.successor(r));
     END IF;
     UPDATE feedd.run
-    SET status = 'running', finished_at = NULL, progress_at = now(), hold = NULL, sample = '{}', deletes_last = false,
+    SET status = 'running', finished_at = NULL, progress_at = now(), hold = NULL, sample = '{}', approved = true,
+        deletes_last = false, awaits_siblings = false,
         batch = CASE WHEN queue IS NULL THEN new_batch ELSE batch END,
         chunks = CASE WHEN queue IS NOT NULL THEN 0 END
     WHERE id = r.id;
-    PERFORM feedd.start_removals(r);
+    INSERT INTO feedd.chunk (run, number, state) VALUES (r.id, 1 << 30, 'parked');
     RETURN NULL;
 END $$;
 
@@ -234,7 +300,8 @@ BEGIN
     SET former_tokens = CASE WHEN settings IS NULL THEN former_tokens ELSE former_tokens || token END, token = new_token,
         status = 'reading', error = NULL, finished_at = NULL, settings = NULL, rewrites = NULL, removal = NULL,
         written = false, hold = NULL, sample = '{}', sent = 0, read = 0, inserted = 0, updated = 0, unchanged = 0,
-        superseded = 0, skipped = 0, rejected = 0, removed = 0, deferred = 0, dead = 0, missing = 0, protected = 0
+        superseded = 0, skipped = 0, rejected = 0, removed = 0, deferred = 0, dead = 0, missing = 0, protected = 0,
+        filled = NULL, former = NULL
     WHERE id = run_id;
     RETURN true;
 END $$;

@@ -44,6 +44,7 @@ bool summary_load(struct db *db, int64_t run, struct summary *summary, struct er
         strings_add(&summary->unmatched, db_string(result, i, "field"));
     for (int i = 0; i < PQntuples(result) && db_string(result, i, "key"); i++)
         strings_add(&summary->sample, db_string(result, i, "key"));
+    losses_add_rows(&summary->losses, result);
     return true;
 }
 
@@ -98,6 +99,7 @@ void summary_free(struct summary *summary)
     free(summary->groups);
     strings_free(&summary->unmatched);
     strings_free(&summary->sample);
+    losses_free(&summary->losses);
     *summary = (struct summary){ 0 };
 }
 
@@ -125,6 +127,19 @@ static void groups_to_json(const struct summary *summary, struct json *json)
         json_integer(json, "count", group->count);
         json_integer(json, "first_line", group->first_line);
         json_string(json, "example", group->example);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void losses_to_json(const struct losses *losses, struct json *json)
+{
+    json_open_array(json, "losses");
+    for (const struct loss *loss = losses->items; loss < losses->items + losses->count; loss++) {
+        json_open_object(json, NULL);
+        json_string(json, "table", loss->table);
+        json_integer(json, "deleted", loss->deleted);
+        json_integer(json, "cleared", loss->cleared);
         json_close_object(json);
     }
     json_close_array(json);
@@ -162,6 +177,7 @@ void summary_to_json(const struct summary *summary, struct json *json)
     json_integer(json, "protected", summary->protected_rows);
     json_string(json, "hold", summary->hold);
     json_strings(json, "missing_sample", &summary->sample);
+    losses_to_json(&summary->losses, json);
     groups_to_json(summary, json);
 }
 
@@ -183,6 +199,11 @@ static void print_removals(const struct summary *summary)
                : summary_is(summary, "held") ? "are"
                                              : "were",
                summary->hold);
+    for (size_t i = 0; i < summary->losses.count; i++) {
+        PIECE loss = loss_describe(&summary->losses.items[i]);
+        printf("  the removals %s %s\n", summary->run && !summary->hold ? "also took" : "would also take",
+               loss);
+    }
     if (summary->protected_rows)
         printf("  %lld missing rows stay, since a foreign key, constraint or trigger protects them\n",
                (long long)summary->protected_rows);

@@ -4,7 +4,7 @@
 #include "common/base/counts.h"
 #include "common/base/json.h"
 #include "common/base/list.h"
-#include "common/db/db.h"
+#include "common/removal/losses.h"
 
 struct reject_group {
     char *column, *reason, *example;
@@ -24,6 +24,7 @@ struct summary {
     bool is_written; /* its last phase has begun */
     int64_t missing, protected_rows;
     char *hold;
+    struct losses losses;
     struct strings sample; /* of the keys that would go, or that are protected */
     struct reject_group *groups;
     size_t group_count;

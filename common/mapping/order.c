@@ -43,6 +43,8 @@ static bool find_parent_tables(struct order *order, struct db *db, struct node *
         return false;
     node->table = described->table;
     node->refusal = described->refusal;
+    if (node->table)
+        node->footprint = footprint_of(node->resource, node->table);
     for (size_t i = 0; node->table && i < node->table->constraint_count; i++) {
         const struct table_constraint *constraint = &node->table->constraints[i];
         if (constraint->parent && strcmp(constraint->parent, node->table->sql) != 0 &&
@@ -59,7 +61,7 @@ static bool find_parent_tables(struct order *order, struct db *db, struct node *
     return true;
 }
 
-static bool shares_table(const struct node *one, const struct node *other)
+bool nodes_share_table(const struct node *one, const struct node *other)
 {
     return one->table && other->table && strcmp(one->table->sql, other->table->sql) == 0;
 }
@@ -72,8 +74,9 @@ static bool depends_on(const struct node *node, const struct node *other)
     /* Two that both look up rows of the table they write need each other no more than themselves. */
     return strings_has(&node->resource->after, other->resource->name) ||
            (other->table && strings_has(&node->parent_tables, other->table->sql) &&
-            !(shares_table(node, other) && (strings_has(&other->parent_tables, other->table->sql) ||
-                                            strings_has(&other->resource->after, node->resource->name))));
+            !(nodes_share_table(node, other) &&
+              (strings_has(&other->parent_tables, other->table->sql) ||
+               strings_has(&other->resource->after, node->resource->name))));
 }
 
 bool node_has_parent(const struct node *node, const struct node *parent)
@@ -87,18 +90,22 @@ bool node_has_parent(const struct node *node, const struct node *parent)
 static void link_nodes(struct node *nodes, size_t count)
 {
     for (struct node *parent = nodes; parent < nodes + count; parent++) {
-        bool has_child = false, has_successor = false;
+        bool has_child = false, has_successor = false, may_lose_rows = false;
         for (struct node *child = nodes; child < nodes + count; child++) {
+            may_lose_rows = may_lose_rows || (child != parent && nodes_share_table(child, parent) &&
+                                              footprint_may_lose_rows(&parent->footprint, &child->footprint));
             if (!depends_on(child, parent))
                 continue;
             child->parents = array_grow(child->parents, child->parent_count, sizeof(struct node *));
             child->parents[child->parent_count++] = parent;
             has_child = true;
-            has_successor |= shares_table(child, parent);
+            has_successor |= nodes_share_table(child, parent);
         }
         /* What a later resource writes to the same table must outlast this one's deletions. */
         parent->deletes_last =
             parent->resource->missing.action == MISSING_DELETE && has_child && !has_successor;
+        parent->awaits_siblings =
+            missing_removes(&parent->resource->missing) && may_lose_rows && !has_successor;
     }
 }
 
@@ -149,6 +156,7 @@ void order_free(struct order *order)
 {
     for (struct node *node = order->nodes; node && node->resource; node++) {
         strings_free(&node->parent_tables);
+        footprint_free(&node->footprint);
         free(node->parents);
     }
     for (size_t i = 0; i < order->table_count; i++) {

@@ -56,21 +56,43 @@ static bool is_marking(const struct mapping *mapping, const struct mapped_column
 
 static bool is_owning_constant(const struct mapping *mapping, const struct mapped_column *mapped)
 {
-    return mapped->settings->value && !mapped->settings->optional && !is_marking(mapping, mapped);
+    return column_owns(mapped->settings, &mapping->resource->missing);
 }
 
-static void require_constant(struct buffer *sql, const struct mapping *mapping, struct mapped_column *mapped)
+char *row_has_value(const struct mapping *mapping, const struct mapped_column *mapped, const char *text)
 {
     PIECE value = row_value(mapping, mapped);
-    PIECE constant = mapped_literal(mapped, mapped->settings->value);
-    if (mapped->empty != EMPTY_IS_PRESET)
-        buffer_list(sql, " AND ", "t.%s IS NULL", mapped->column->sql);
-    else if (mapped->key)
-        buffer_list(sql, " AND ", "%s %s %s%s", value, mapped->key->equality ? mapped->key->equality : "=",
-                    constant, mapped->key->collation);
-    else
-        buffer_list(sql, " AND ", mapped_equals_by_bytes(mapped) ? "%s = %s" : "%s::text = %s::text", value,
-                    constant);
+    PIECE constant = mapped_literal(mapped, text);
+    if (!constant)
+        return string_copy("false");
+    if (strncmp(constant, "NULL::", strlen("NULL::")) == 0)
+        return string_format("t.%s IS NULL", mapped->column->sql);
+    if (mapped->key)
+        return string_format("%s %s %s%s", value, mapped->key->equality ? mapped->key->equality : "=",
+                             constant, mapped->key->collation);
+    return string_format(mapped_equals_by_bytes(mapped) ? "%s = %s" : "%s::text = %s::text", value, constant);
+}
+
+char *row_has_any(const struct mapping *mapping, const struct mapped_column *mapped,
+                  const struct strings *pairs)
+{
+    SQL any = { 0 };
+    for (size_t i = 0; pairs && i < pairs->count; i += 2) {
+        PIECE test = strcmp(pairs->items[i], mapped->column->name) == 0
+                         ? row_has_value(mapping, mapped, pairs->items[i + 1])
+                         : NULL;
+        if (test)
+            buffer_list(&any, " OR ", "%s", test);
+    }
+    return any.length ? string_format("(%s)", buffer_string(&any)) : NULL;
+}
+
+static void require_constant(struct buffer *sql, const struct mapping *mapping,
+                             const struct mapped_column *mapped, const struct strings *former)
+{
+    PIECE has_current = row_has_value(mapping, mapped, mapped->settings->value);
+    PIECE has_former = row_has_any(mapping, mapped, former);
+    buffer_list(sql, " AND ", "(%s%s%s)", has_current, has_former ? " OR " : "", has_former ?: "");
 }
 
 static char *conjunction(struct buffer *sql)
@@ -84,8 +106,8 @@ char *row_is_in_reach(const struct mapping *mapping)
     for (struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + mapping->key_count;
          mapped++) {
         PIECE nameable = row_is_nameable(mapping, mapped);
-        if (mapped->settings->value)
-            require_constant(&sql, mapping, mapped);
+        if (mapped->settings->value && mapped->settings->owns != OWNS_FALSE)
+            require_constant(&sql, mapping, mapped, NULL);
         else if (mapped->lookup)
             buffer_list(&sql, " AND ", "%s", nameable);
     }
@@ -109,7 +131,7 @@ static void require_match(struct buffer *sql, const struct mapping *mapping)
         buffer_list(sql, " AND ", "(%s)", buffer_string(&any));
 }
 
-char *row_is_removable(const struct mapping *mapping)
+char *row_is_removable(const struct mapping *mapping, const struct strings *former)
 {
     const struct missing_settings *missing = &mapping->resource->missing;
     PIECE in_reach = row_is_in_reach(mapping);
@@ -118,7 +140,7 @@ char *row_is_removable(const struct mapping *mapping)
     buffer_printf(&sql, "%s", in_reach);
     EACH_MAPPED (mapped, mapping) {
         if (!mapped->key && is_owning_constant(mapping, mapped))
-            require_constant(&sql, mapping, mapped);
+            require_constant(&sql, mapping, mapped, former);
         /* No feed could list such a row. */
         else if (mapped->key && !mapping->key_index->nulls_equal)
             buffer_printf(&sql, " AND t.%s IS NOT NULL", mapped->column->sql);
@@ -131,10 +153,10 @@ char *row_is_removable(const struct mapping *mapping)
     return conjunction(&sql);
 }
 
-char *row_alone_is_removable(const struct mapping *mapping)
+char *row_alone_is_removable(const struct mapping *mapping, const struct strings *former)
 {
     PIECE parents = joins(mapping, mapping->column_count);
-    PIECE removable = row_is_removable(mapping);
+    PIECE removable = row_is_removable(mapping, former);
     return *parents ? string_format("EXISTS (SELECT FROM (SELECT) one%s WHERE %s)", parents, removable)
                     : TAKE(removable);
 }

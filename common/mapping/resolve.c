@@ -13,6 +13,7 @@ struct resolver {
     struct strings folded; /* the names again */
     struct resource *result;
     bool is_message;
+    const struct strings *emptied;
 };
 
 static void resolver_free(struct resolver *resolver)
@@ -118,6 +119,8 @@ static bool add_configured(struct resolver *resolver, const struct column_settin
             column->name, NOT_FOUND);
     else if (place == AMBIGUOUS || needed)
         return fail_on_field(resolver, settings->from, place, column->name, err);
+    else if (strings_has(resolver->emptied, column->name))
+        add(resolver, own, column->name, NOT_FOUND);
     return true;
 }
 
@@ -316,8 +319,12 @@ bool resolve(struct db *db, const struct resource *resource, const struct table 
         !(table = resolution->table = table_of_names(resource, header, err)))
         return false;
     CLEANUP(resolver_free)
-    struct resolver resolver = { resource, table, names, .result = resource_copy(resource),
-                                 .is_message = header->is_message };
+    struct resolver resolver = { resource,
+                                 table,
+                                 names,
+                                 .result = resource_copy(resource),
+                                 .is_message = header->is_message,
+                                 .emptied = &resolution->emptied };
     strings_add_folded(&resolver.folded, names);
     if (!spell_out(&resolver, err))
         return false;
@@ -344,6 +351,7 @@ void resolution_free(struct resolution *resolution)
     free(resolution->where_places);
     free(resolution->fill_places);
     strings_free(&resolution->unmatched);
+    strings_free(&resolution->emptied);
     *resolution = (struct resolution){ 0 };
 }
 

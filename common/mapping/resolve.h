@@ -16,9 +16,11 @@ MUST_CHECK bool resolve_field(const struct strings *names, const char *setting, 
                               size_t *place, struct error *err);
 
 struct resolution {
+    /* Given, or none: the optional columns that a missing field empties. Others are left alone. */
+    struct strings emptied;
     struct mapping *mapping;
     struct table *table; /* for a plugin without `columns` */
-    size_t *places;      /* for each of the mapping's fields, its place among the feed's names */
+    size_t *places; /* for each of the mapping's fields, its place among the feed's names, or NOT_FOUND */
     size_t *where_places, *fill_places; /* the same, for `where` and `fill_down` */
     size_t where_count, fill_count;
     struct strings unmatched; /* named fields that no column takes, where the resource has no `columns` */

@@ -35,7 +35,7 @@ bool sieve_open(struct sieve *sieve, const struct resource *resource, const stru
     for (const struct mapped_column *mapped = mapping->columns;
          mapped < mapping->columns + mapping->column_count; mapped++) {
         const char *decimal = mapped->settings->spelling.decimal;
-        if (mapped->field == NOT_FOUND)
+        if (mapped->field == NOT_FOUND || resolution->places[mapped->field] == NOT_FOUND)
             continue;
         sieve->numbers[mapped->field].is_watched |= holds_numbers(mapped) && !decimal;
         sieve->numbers[mapped->field].wants_comma |= holds_numbers(mapped) && decimal && *decimal == ',';
@@ -108,6 +108,8 @@ bool sieve_pass(struct sieve *sieve, const struct feed_record *given, struct rec
     bool kept = read.problem || meets_conditions(sieve, read.fields);
     for (size_t i = 0; i < sieve->resolution->mapping->fields.count; i++) {
         size_t place = sieve->resolution->places[i];
+        if (place == NOT_FOUND)
+            continue;
         sieve->mapped[i] = read.fields[place];
         if (read.is_number && read.is_number[place])
             take_number(&sieve->numbers[i], &sieve->mapped[i]);

@@ -30,5 +30,8 @@ void keys_free(struct key_list *list);
 /* The keys in a range of places, from 0, as the table s(c0, c1, ...). The caller frees it. */
 char *keys_rows(const struct mapping *mapping, int64_t run, const char *kind, int64_t from, int64_t to);
 
+/* The last place that a list can have. */
+#define LAST_PLACE ((int64_t)INT32_MAX * KEYS_PER_BLOCK)
+
 /* An aggregate that makes a block of c0, c1, ... The caller frees it. */
 char *keys_aggregate(const struct mapping *mapping);

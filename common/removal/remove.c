@@ -13,7 +13,14 @@ struct removing {
     const struct mapping *mapping;
     int64_t run, removed;
     const char *condition;
+    struct meter *meter; /* or NULL */
 };
+
+/* A dry run writes no history, whose table need not exist yet. */
+static bool has_history(const struct removing *removing)
+{
+    return removing->run && removing->mapping->resource->history.table;
+}
 
 static char *changing(const struct removing *removing, int64_t from, int64_t to)
 {
@@ -29,14 +36,14 @@ static char *changing(const struct removing *removing, int64_t from, int64_t to)
         string_format(", LATERAL (SELECT %s FROM %s t WHERE %s FOR NO KEY UPDATE) o", old, table, same);
     return string_format("UPDATE %s t SET %s = %s FROM %s%s WHERE %s", table,
                          mapping_find(mapping, column)->column->sql, mark, keys,
-                         mapping->resource->history.table ? with_old : "", removing->condition);
+                         has_history(removing) ? with_old : "", removing->condition);
 }
 
 static char *statement(const struct removing *removing, int64_t from, int64_t to)
 {
     const struct mapping *mapping = removing->mapping;
     PIECE change = changing(removing, from, to);
-    if (!mapping->resource->history.table)
+    if (!has_history(removing))
         return TAKE(change);
     bool marks = mapping->resource->missing.column;
     PIECE returned = history_returning(mapping);
@@ -51,36 +58,42 @@ static bool remove_range(struct removing *removing, int64_t from, int64_t to, st
     if (!db_savepoint_begin(removing->db, err))
         return false;
     DB_RESULT result = db_script(removing->db, err, "%s", sql);
-    if (db_savepoint_end(removing->db, result != NULL, err)) {
+    bool is_done = db_savepoint_end(removing->db, result != NULL, err);
+    if ((!is_done && err->kind != ERROR_ROW) ||
+        (removing->meter && !meter_read(removing->meter, is_done, err)))
+        return false;
+    if (is_done)
         removing->removed += db_affected(result);
-        return true;
-    }
     int64_t middle = from + (to - from) / 2;
-    return err->kind == ERROR_ROW && (from == to || (remove_range(removing, from, middle, err) &&
-                                                     remove_range(removing, middle + 1, to, err)));
+    return is_done || from == to ||
+           (remove_range(removing, from, middle, err) && remove_range(removing, middle + 1, to, err));
 }
 
-bool remove_rows(struct db *db, const struct mapping *mapping, int64_t run, int64_t from, int64_t to,
-                 int64_t *removed, struct error *err)
+bool remove_rows(struct db *db, const struct mapping *mapping, struct removals *removals, struct meter *meter,
+                 int64_t deadline_ms, struct error *err)
 {
     bool deletes = !mapping->resource->missing.column;
-    DB_RESULT referrers = db_done(db_script(db, err, SQL_PLAIN_STYLES))
-                              ? db_query(db, err, referrers_sql, DB_TEXT(mapping->table->sql))
-                              : NULL;
+    DB_RESULT referrers = db_query(db, err, referrers_sql, DB_TEXT(mapping->table->sql));
     if (!referrers)
         return false;
     PIECE same = statement_same_key(mapping->stored);
-    /* Since the survey, a row may have passed to another feed. */
-    PIECE removable = row_alone_is_removable(mapping);
+    /* Since it was listed, a row may have passed to another feed. */
+    PIECE removable = row_alone_is_removable(mapping, &removals->former);
     PIECE condition =
         string_format("%s AND %s%s", same, removable, deletes ? db_string(referrers, 0, "unprotected") : "");
-    struct removing removing = { db, mapping, run, .condition = condition };
+    struct removing removing = { db, mapping, removals->run, .condition = condition, .meter = meter };
     /* A tree goes leaves first. */
     do {
         removing.removed = 0;
-        if (!remove_range(&removing, from, to, err))
-            return false;
-        *removed += removing.removed;
+        for (int64_t from = 0; from < removals->blocks * KEYS_PER_BLOCK; from += KEYS_PER_BLOCK) {
+            if (clock_ms() > deadline_ms) {
+                removals->losses.is_complete = false;
+                break;
+            }
+            if (!remove_range(&removing, from, from + KEYS_PER_BLOCK - 1, err))
+                return false;
+        }
+        removals->removed += removing.removed;
     } while (removing.removed && deletes && mapping->table->refers_to_itself);
     return true;
 }

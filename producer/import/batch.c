@@ -28,7 +28,10 @@ static size_t place_of_parent(const struct batch *batch, size_t child, size_t pa
     return batch->places[batch->imports[child].node->parents[parent] - batch->order.nodes];
 }
 
-/* Parents are numbered first. Children that a parent's deletions wait for must be in the ledger with it. */
+/*
+ * Parents are numbered first, and so are earlier resources on the same table, so that the last one wins. Runs
+ * that a run's removals wait for must be in the ledger with it.
+ */
 static void choose_for_booking(const struct batch *batch, size_t place, bool *chosen)
 {
     const struct import *import = &batch->imports[place];
@@ -37,10 +40,18 @@ static void choose_for_booking(const struct batch *batch, size_t place, bool *ch
     chosen[place] = true;
     for (size_t i = 0; i < import->node->parent_count; i++)
         choose_for_booking(batch, place_of_parent(batch, place, i), chosen);
-    for (size_t i = place + 1; i < batch->count && import->node->deletes_last; i++)
-        if (node_has_parent(batch->imports[i].node, import->node) &&
-            !import->resource->instance == !batch->imports[i].resource->instance)
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct import *other = &batch->imports[i];
+        if (chosen[i] || other->is_booked)
+            continue;
+        bool is_awaited_child = import->node->deletes_last && node_has_parent(other->node, import->node) &&
+                                !import->resource->instance == !other->resource->instance;
+        bool is_sibling = (import->node->awaits_siblings ||
+                           (i < place && resources_overlap(import->resource, other->resource))) &&
+                          nodes_share_table(import->node, other->node);
+        if (is_awaited_child || is_sibling)
             choose_for_booking(batch, i, chosen);
+    }
 }
 
 static bool book_chosen(struct batch *batch, struct db *db, const bool *chosen, struct error *err)

@@ -115,12 +115,19 @@ static bool book_plan(struct import *import, void *argument, struct error *err)
         return false;
     struct storing storing = { .plan = plan };
     struct removals removals = { 0 };
+    CLEANUP(strings_free) struct strings filled = { 0 };
+    EACH_MAPPED (mapped, plan->mapping)
+        if (mapped->field != NOT_FOUND && plan->resolution.places[mapped->field] != NOT_FOUND)
+            strings_add(&filled, mapped->column->name);
     struct run_plan booking = { plan->mapping,
                                 &plan->resolution.unmatched,
                                 plan->counts,
                                 plan->to_send,
                                 amount_of(import->resource->max_rejects, plan->counts.read),
-                                absence_is_possible(plan) ? &removals : NULL };
+                                absence_is_possible(plan) ? &removals : NULL,
+                                plan->is_whole && plan->counts.read ? &filled : NULL,
+                                plan->request.neighbours,
+                                plan->removes && !plan->absence.has_other_constants };
     bool booked = !needed || (plan_each(plan, STATE(ENTRY_REJECTED), store_reject, &storing, err) &&
                               rejects_store(&storing.rejects, import->db, err) &&
                               (!booking.removals || absence_store(plan, &removals, err)) &&
@@ -232,6 +239,8 @@ static bool run(struct import *import, struct error *err)
     if (options->direct && !options->dry_run && !plugins_try(&import->plugins, import->resource, err))
         return false;
     struct feed_settings feed = feed_of(import);
+    CLEANUP(strings_free) struct strings neighbours = { 0 };
+    footprint_neighbours(import->resource, &import->config->resources, &neighbours);
     struct plan_request request = { import->resource,
                                     &feed,
                                     table,
@@ -240,6 +249,7 @@ static bool run(struct import *import, struct error *err)
                                     options->offset,
                                     options->limit,
                                     options->partial || options->offset || options->limit,
+                                    &neighbours,
                                     patience(import) };
     CLEANUP(plan_free) struct plan plan;
     if (!plan_build(&plan, &request, err))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/spool.h"
-#include "common/removal/survey.h"
+#include "common/removal/removals.h"
 
 struct plan;
 
@@ -20,7 +20,8 @@ struct absence {
     struct pile left_out; /* the records that `where` skips, which count as present */
     struct pile missing;  /* stored keys */
     bool has_open_keys;
-    bool is_listed; /* a scan has found them */
+    bool has_other_constants; /* earlier runs had, so rows with those may be this feed's too */
+    bool is_listed;           /* a scan has found them */
     int64_t owned, missing_count;
 };
 

@@ -2,8 +2,10 @@
 
 #include "common/base/log.h"
 #include "common/each/each.h"
+#include "common/ledger/past.h"
 #include "common/ledger/rejects.h"
 #include "common/mapping/sieve.h"
+#include "common/removal/check.h"
 #include "common/writer/history.h"
 
 enum { BATCH_BYTES = 256 << 10, PROGRESS_EVERY_MS = 100 };
@@ -43,21 +45,48 @@ static bool expects(void *context, const char *name)
     return *folded && strings_has(&((struct intake *)context)->expected, folded);
 }
 
+static struct past past_of(const struct plan *plan)
+{
+    const struct plan_request *request = &plan->request;
+    return (struct past){ request->db, request->resource, request->table->sql, request->run.number };
+}
+
+/* JSON and XML have no header, so a field that no record has may only mean that no record has a value for it.
+ */
+static bool find_emptied(const struct plan *plan, const struct feed_header *header, struct strings *columns,
+                         struct error *err)
+{
+    const struct columns *configured = &plan->request.resource->columns;
+    bool has_optional = false;
+    for (size_t i = 0; i < configured->count; i++)
+        has_optional |= configured->items[i].optional;
+    return !has_optional || !plan->is_whole || !feed_has_structure(header) ||
+           past_filled_columns(past_of(plan), columns, err);
+}
+
+static bool check_constants(struct plan *plan, struct error *err)
+{
+    CLEANUP(constants_free) struct constants earlier = { 0 };
+    bool found = !plan->removes || past_constants(past_of(plan), plan->resolution.mapping, &earlier, err);
+    plan->absence.has_other_constants = earlier.values.count;
+    return found;
+}
+
 static bool map_header(struct plan *plan, const struct feed_header *header, struct error *err)
 {
     const struct plan_request *request = &plan->request;
-
+    plan->is_whole = !request->is_partial && !header->corrects_run;
+    plan->removes = plan->is_whole && missing_removes(&request->resource->missing);
     CLEANUP(resource_freep)
     struct resource *corrected =
         header->corrects_run ? rejects_settings(request->db, header->corrects_run, request->table, err)
                              : NULL;
-    if ((header->corrects_run && !corrected) ||
+    if ((header->corrects_run && !corrected) || !find_emptied(plan, header, &plan->resolution.emptied, err) ||
         !resolve(request->db, request->resource, request->table, header, &plan->resolution, err))
         return false;
     if (corrected)
         mapping_adopt(plan->resolution.mapping, corrected);
-    plan->removes = missing_removes(&request->resource->missing) && !request->is_partial && !corrected;
-    return removals_check(request->db, plan->resolution.mapping, err) &&
+    return removals_check(request->db, plan->resolution.mapping, err) && check_constants(plan, err) &&
            history_prepare(request->db, plan->resolution.mapping, request->run.number != 0, err);
 }
 

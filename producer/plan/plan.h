@@ -16,6 +16,7 @@ struct plan_request {
     struct run_id run; /* number 0 for a dry run */
     uint64_t offset, limit;
     bool is_partial;
+    const struct strings *neighbours; /* see footprint_neighbours */
     struct retry retry; /* how to wait out an outage; its waiter is called from several threads */
 };
 
@@ -27,7 +28,8 @@ struct plan {
     struct index index;
     uint64_t seed;
     struct counts counts; /* of the rows that need no sending */
-    bool removes;         /* the feed is whole, and `missing` is set */
+    bool is_whole;        /* the file stands for the whole feed */
+    bool removes;         /* it is whole, and `missing` is set */
     struct absence absence;
     int64_t to_send, left_out; /* the second by `where`; those have no entries */
 };

@@ -37,10 +37,12 @@ static void select_flags(struct scan *scan, struct buffer *columns)
         if (test)
             buffer_list(&differs, " OR ", "%s%s", mapped->restores ? "" : "NOT ", test);
     }
-    /* Where equal keys may differ in their bytes, only SQL can tell which are missing. */
-    scan->lists_removable = scan->plan->removes && mapping->key_is_bytes;
-    scan->has_flags = differs.length || scan->plan->removes;
-    PIECE removable = scan->plan->removes ? row_is_removable(mapping) : string_copy("false");
+    /* Where equal keys may differ in their bytes, only SQL can tell which are missing. The same goes for
+     * rows with an earlier constant. */
+    scan->lists_removable =
+        scan->plan->removes && mapping->key_is_bytes && !scan->plan->absence.has_other_constants;
+    scan->has_flags = differs.length || scan->lists_removable;
+    PIECE removable = scan->lists_removable ? row_is_removable(mapping, NULL) : string_copy("false");
     if (scan->has_flags)
         buffer_printf(columns, "CASE WHEN %s THEN %d ELSE 0 END + CASE WHEN %s THEN %d ELSE 0 END",
                       differs.length ? buffer_string(&differs) : "false", FLAG_DIFFERS, removable,
@@ -108,8 +110,7 @@ static bool take_row(void *context, struct text values, struct error *err)
     fingerprint.values ^= flags & FLAG_DIFFERS;
     scan->owned += (flags & FLAG_REMOVABLE) != 0;
     buffer_add(&scan->pending, &fingerprint, sizeof fingerprint);
-    return (!(flags & FLAG_REMOVABLE) || !scan->lists_removable ||
-            note_removable(scan, &fingerprint, ids, values, err)) &&
+    return (!(flags & FLAG_REMOVABLE) || note_removable(scan, &fingerprint, ids, values, err)) &&
            (scan->pending.length < BLOCK_BYTES || flush(scan, err));
 }
 

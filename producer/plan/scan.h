@@ -23,7 +23,7 @@ struct scan {
     struct buffer stored_key;
     bool is_estimated;
     int64_t table_rows; /* that it would read */
-    int64_t owned;      /* the removable rows, listed or not */
+    int64_t owned;      /* the removable rows */
 };
 
 /* Starts it, if a feed of this many rows is worth it. It then has the plan's connection until scan_wait. */

@@ -1,5 +1,6 @@
 #include "producer/transport/preview.h"
 
+#include "common/ledger/past.h"
 #include "common/writer/writer.h"
 
 struct preview {
@@ -121,24 +122,33 @@ static bool note_planned_reject(void *context, struct entry *entry, struct text 
     return true;
 }
 
-static bool survey_removals(struct preview *preview, struct error *err)
+static bool try_removals(struct preview *preview, struct error *err)
 {
     struct plan *plan = preview->plan;
     struct db *db = plan->request.db;
     struct summary *summary = preview->summary;
+    struct past past = { db, plan->request.resource, plan->mapping->table->sql, .run = 0 };
+    CLEANUP(constants_free) struct constants earlier = { 0 };
+    CLEANUP(removals_free)
     struct removals removals = { .read = plan->counts.read,
                                  .has_keyless_rejects = preview->has_keyless_rejects };
-    strings_free(&summary->sample);
-    bool surveyed =
-        db_done(db_script(db, err, DB_BEGIN)) && keys_create_temporary(db, err) &&
-        absence_store(plan, &removals, err) && removals_survey(db, plan->mapping, &removals, err) &&
-        removals_sample(db, plan->mapping, 0, 0, KEYS_PER_BLOCK - 1, &summary->sample, &(int64_t){ 0 }, err);
+    bool tried = db_done(db_script(db, err, DB_BEGIN)) && keys_create_temporary(db, err) &&
+                 absence_store(plan, &removals, err) &&
+                 (removals.is_listed || (past_constants(past, plan->mapping, &earlier, err) &&
+                                         removals_list(db, plan->mapping, &earlier, &removals, err))) &&
+                 past_inserter(past, plan->request.neighbours, &removals.inserter, err) &&
+                 removals_apply(db, plan->mapping, &removals, err);
     db_rollback(db);
-    free(summary->hold);
-    summary->hold = removals.hold;
+    if (!tried)
+        return false;
     summary->missing = removals.missing;
     summary->counts.removed = removals.hold ? 0 : removals.missing;
-    return surveyed;
+    summary->hold = TAKE(removals.hold);
+    summary->sample = removals.sample;
+    summary->losses = removals.losses;
+    removals.sample = (struct strings){ 0 };
+    removals.losses = (struct losses){ 0 };
+    return true;
 }
 
 static bool finish(struct transport *transport, struct error *err)
@@ -147,7 +157,7 @@ static bool finish(struct transport *transport, struct error *err)
     struct retry retry = preview->plan->request.retry;
     if (!plan_each(preview->plan, STATE(ENTRY_REJECTED), note_planned_reject, preview, err))
         return false;
-    while (absence_is_possible(preview->plan) && !survey_removals(preview, err))
+    while (absence_is_possible(preview->plan) && !try_removals(preview, err))
         if (!retry_after(&retry, err))
             return false;
     return true;

@@ -63,3 +63,8 @@ def test_init_prints_a_url_only_if_it_has_room_for_no_token(feedd, monkeypatch):
         url = supplier.serve(answer(FEED), path="/feeds/stock.csv")
         block = feedd.ctl("init", url).stdout
     assert url in block and 'table = "stock"' in block and SECRET not in printed(feedd)
+
+
+@pytest.mark.parametrize("command", [["feedd-producer"], ["feeddctl"], ["feeddctl", "check"], ["feeddctl", "status"]])
+def test_a_url_in_the_wrong_place_is_not_repeated(feedd, command):
+    assert "hunter2" not in feedd.start(*command, "http:/u:hunter2@host").expect(2).stderr

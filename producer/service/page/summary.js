@@ -41,6 +41,10 @@ export function missingSample({ missing_sample: keys }, total) {
 }
 
 /** @param {Summary} run */
+export const losses = run => run.losses.length > 0 && table(["Also affected", "#Rows deleted", "#References cleared"],
+  run.losses.map(loss => [html("code", {}, loss.table), number(loss.deleted), number(loss.cleared)]));
+
+/** @param {Summary} run */
 export const unmatchedFields = run => run.unmatched_fields.length > 0 &&
   notice("info", "No column takes these fields", run.unmatched_fields.join(", "));
 
