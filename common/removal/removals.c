@@ -31,7 +31,7 @@ static bool count_missing(struct db *db, const struct mapping *mapping, int64_t 
     for (size_t i = 0; i < mapping->key_count; i++) {
         PIECE name = db_literal(mapping->columns[i].column->name);
         PIECE value = row_value(mapping, &mapping->columns[i]);
-        buffer_printf(&parts, ", %s || ' = ' || left(%s::text COLLATE \"C\", 80)", name, value);
+        buffer_printf(&parts, ", %s || ' = ' || %s::text COLLATE \"C\"", name, value);
     }
     PIECE keys = keys_rows(mapping->stored, run, KEYS_MISSING, 0, LAST_PLACE);
     PIECE table = rows_named(mapping, mapping->column_count);
@@ -78,7 +78,12 @@ static bool judge_missing(struct db *db, const struct mapping *mapping, const st
         buffer_list(reasons, "; ",
                     "%lld of %lld rows are not in the feed, more than max_missing allows (%lld)", missing,
                     owned, allowed);
-    if (removals->has_keyless_rejects)
+    if (removals->has_keyless_rejects && mapping->key_trigger)
+        buffer_list(reasons, "; ",
+                    "trigger %s may change keys, so a rejected or skipped row may be among the %lld that are "
+                    "not in the feed",
+                    mapping->key_trigger, missing);
+    else if (removals->has_keyless_rejects)
         buffer_list(
             reasons, "; ",
             "a rejected row's key cannot be read, so it may be among the %lld that are not in the feed",

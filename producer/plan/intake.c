@@ -150,6 +150,8 @@ static bool leave_out(struct intake *intake, const struct record *record, struct
     plan->left_out++;
     if (!plan->removes)
         return true;
+    /* The row is not sent, so nothing shows what the trigger would make of its key. */
+    plan->absence.has_open_keys |= plan->mapping->key_trigger != NULL;
     intake->left_out.length = 0;
     record_encode(record, plan->mapping->fields.count, &intake->left_out);
     return pile_add(&plan->absence.left_out, buffer_text(&intake->left_out), text_of(NULL), err);

@@ -4,7 +4,8 @@ import pytest
 from harness.feedd import EXIT_HELD, priced
 
 ORDER_LINES = """CREATE TABLE line (sku text REFERENCES product ON DELETE {action});
-                 INSERT INTO line SELECT CASE WHEN n <= 900 THEN 'P00099' ELSE 'P00000' END FROM generate_series(1, 1000) n"""
+                 INSERT INTO line SELECT CASE WHEN n <= 900 THEN 'P00099' ELSE 'P00000' END
+                 FROM generate_series(1, 1000) n"""
 CASCADE = ORDER_LINES.format(action="CASCADE")
 REACHES = {
     "cascade": (CASCADE, "line", 900, 0),
@@ -12,7 +13,8 @@ REACHES = {
     "circle": ("""CREATE TABLE bundle (sku text PRIMARY KEY REFERENCES product ON DELETE CASCADE);
                   INSERT INTO bundle SELECT sku FROM product;
                   ALTER TABLE product ADD bundle text REFERENCES bundle ON DELETE CASCADE;
-                  UPDATE product SET bundle = 'P' || to_char(substr(sku, 2)::int + 1, 'FM00000') WHERE sku < 'P00099'""",
+                  UPDATE product SET bundle = 'P' || to_char(substr(sku, 2)::int + 1, 'FM00000')
+                  WHERE sku < 'P00099'""",
                "product", 99, 0),
     "tree": ("""CREATE TABLE line (id int PRIMARY KEY, sku text REFERENCES product ON DELETE CASCADE,
                                    parent int REFERENCES line ON DELETE CASCADE);

@@ -5,6 +5,9 @@ from harness.feedd import EXIT_FAILED, EXIT_HELD, counts, csv_text, priced
 from harness.waiting import wait_until
 
 MARK = {"column": "active", "value": "false", "restore": "true"}
+SHOUTING_KEYS = """CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql
+                       AS 'BEGIN NEW.sku = upper(NEW.sku); RETURN NEW; END';
+                   CREATE TRIGGER shout BEFORE INSERT ON product FOR EACH ROW EXECUTE FUNCTION shout()"""
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +79,8 @@ def test_a_renamed_resource_comes_after_its_old_queue(feedd, db):
 @pytest.mark.parametrize("first, second, feed", [
     ({}, {}, "sku,stock\nP00000,7\n"),
     (constant("supplier", "a"), constant("supplier", "b"), "sku,price\nB,1\n"),
-    ({"missing": "delete", "scope": "sku LIKE 'P%'"}, {"missing": "delete", "scope": "sku LIKE 'B%'"}, "sku,price\nB,1\n"),
+    ({"missing": "delete", "scope": "sku LIKE 'P%'"}, {"missing": "delete", "scope": "sku LIKE 'B%'"},
+     "sku,price\nB,1\n"),
 ], ids=["columns", "constants", "scopes"])
 def test_resources_that_write_apart_do_not_wait(feedd, db, first, second, feed):
     feedd.configure_resources(on_product(first=first, second=second))
@@ -175,9 +179,7 @@ def test_the_limit_of_a_queued_run_is_a_share_of_the_rows_before_it(feedd, db):
 
 
 def test_a_queued_run_keeps_the_rows_whose_keys_a_trigger_rewrites(feedd, db):
-    db.execute("""CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql
-                      AS 'BEGIN NEW.sku = upper(NEW.sku); RETURN NEW; END';
-                  CREATE TRIGGER shout BEFORE INSERT ON product FOR EACH ROW EXECUTE FUNCTION shout()""")
+    db.execute(SHOUTING_KEYS)
     feedd.configure(missing="delete")
     runs = feedd.publish(priced(100)), feedd.publish(priced(100) + "new,1\n")
     feedd.drain()
@@ -186,7 +188,8 @@ def test_a_queued_run_keeps_the_rows_whose_keys_a_trigger_rewrites(feedd, db):
 
 @pytest.mark.parametrize("name, with_sale, without", [
     ("f.json", '[{"sku": "A", "sale": 5}, {"sku": "B"}]', '[{"sku": "A"}, {"sku": "B"}]'),
-    ("f.xml", "<l><p><sku>A</sku><sale>5</sale></p><p><sku>B</sku></p></l>", "<l><p><sku>A</sku></p><p><sku>B</sku></p></l>"),
+    ("f.xml", "<l><p><sku>A</sku><sale>5</sale></p><p><sku>B</sku></p></l>",
+     "<l><p><sku>A</sku></p><p><sku>B</sku></p></l>"),
 ])
 def test_an_optional_field_that_the_last_file_had_is_now_empty(feedd, db, name, with_sale, without):
     feedd.configure(columns={"sku": "sku", "price": {"from": "sale", "optional": True},
@@ -207,3 +210,10 @@ def test_the_same_goes_for_the_members_of_a_list(feedd, db):
     feedd.load_file('[{"offers": [{"sku": "A", "sale": 5}]}]', "f.json")
     feedd.load_file('[{"offers": [{"sku": "A"}]}]', "f.json")
     assert db.table(columns="price") == [(None,)]
+
+
+def test_a_skipped_row_whose_key_a_trigger_rewrites_is_not_removed(feedd, db):
+    db.execute(SHOUTING_KEYS)
+    feedd.configure(missing="delete", where={"from": "price", "not_values": "0"})
+    feedd.load(priced(100) + "new,1\n")
+    assert "trigger shout" in feedd.load(priced(100) + "new,0\n", status=EXIT_HELD)["hold"]
