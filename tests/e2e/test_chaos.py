@@ -50,7 +50,7 @@ def test_faults_leave_what_the_model_does(site):
         raise
     finally:
         for kind, hits in faults.hits.most_common():
-            print(f"{kind.replace('_', ' '):<20}{hits:>4} hit work in flight, {faults.misses[kind]} missed")
+            print(f"{kind.replace('_', ' '):<22}{hits:>4} hit work in flight, {faults.misses[kind]} missed")
         print(f"{faults.hits.total()} faults in {time.monotonic() - started:.0f} s")
 
     endings = verdict.check_history(site, workload.launches)

@@ -18,9 +18,9 @@ class Faults:
 
     def _deck(self, count):
         """Shuffled rather than drawn, so that even a short test has every kind."""
-        hand = (4 * [self.kill_consumer] + 2 * [self.kill_producer] + 2 * [self.kill_half_published]
-                + 2 * [self.kill_database] + 3 * [self.cut_database] + 2 * [self.lose_commit_reply]
-                + 4 * [self.cut_broker])
+        hand = (3 * [self.kill_consumer] + [self.kill_deleter] + 2 * [self.kill_producer]
+                + 2 * [self.kill_half_published] + 2 * [self.kill_database] + 3 * [self.cut_database]
+                + 2 * [self.lose_commit_reply] + 3 * [self.cut_broker] + [self.kill_approved_deleter])
         deck = []
         while len(deck) < count:
             is_whole_broker = len(self.site.nodes) == 1 or len(deck) % 100 == 0
@@ -58,7 +58,28 @@ class Faults:
                                      AND coalesce(finished_at > to_timestamp(%s), true)""", before, after)
 
     def kill_consumer(self):
-        role = self.rng.choice(self._await_busy_roles())
+        return self._kill_role(self.rng.choice(self._await_busy_roles()))
+
+    def kill_deleter(self):
+        """A consumer dies between a deletion and its commit or rollback."""
+        return self._kill_next_deleter(self._launch_victim(1, rules={"missing": "delete"}))
+
+    def kill_approved_deleter(self):
+        """No other run starts until the decision, since it would void the removals."""
+        overlap = self.workload.overlap
+        launch = self._launch_victim(0, rules={"missing": "delete", "max_missing": 1})
+        self.workload.work_until(lambda: launch.decisions or launch not in self.workload.unfinished, "a decision")
+        self.workload.overlap = overlap
+        return self._kill_next_deleter(launch)
+
+    def _kill_next_deleter(self, launch):
+        def has_ended():
+            return launch not in self.workload.unfinished
+
+        self.workload.work_until(lambda: has_ended() or self.site.deleting_roles(), "a deletion")
+        return not has_ended() and any(map(self._kill_role, self.site.deleting_roles()))
+
+    def _kill_role(self, role):
         if role not in self.workload.consumers:
             return False
         victim = self.workload.consumers[role]

@@ -1,10 +1,12 @@
-"""Keeps a site at work: overlapping runs of random feeds, each repeated until it has completed."""
+"""Keeps a site at work: overlapping runs of random feeds and resources, each repeated until it has not failed."""
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from harness import model
 from harness.process import Process
 from harness.waiting import wait_until
+
+from .approver import Approver
 
 SKUS = 100
 
@@ -17,6 +19,7 @@ class Launch:
     rules: dict
     process: Process
     killed: bool = False
+    decisions: list = field(default_factory=list)
 
 
 class Workload:
@@ -25,6 +28,7 @@ class Workload:
         # Apart, so that a seed gives the same feeds however many of them need repeating.
         self.feed_rng, self.rng = random.Random(f"feeds {seed}"), random.Random(f"options {seed}")
         self.launches, self.unfinished, self.consumers = {}, [], {}
+        self.approver = Approver(self, random.Random(f"decisions {seed}"))
         self.rows = []
         self.overlap = 1
 
@@ -45,14 +49,15 @@ class Workload:
         (self.site.folder / f"{name}.csv").write_text(model.feed_text(rows), encoding="utf-8")
         manner = self.rng.choices([[], ["--wait"], ["--direct", "--jobs=2"]], [4, 4, 1])[0]
         options.setdefault("chunk_size", self.rng.choice([1, 2, 4, 10, 25]))
-        process = self.site.start("feedd-producer", name, "--resource=product", *manner, **rules, **options)
+        resource = self.rng.choice(model.RESOURCES)
+        process = self.site.start("feedd-producer", name, f"--resource={resource}", *manner, **rules, **options)
         self.launches[name] = Launch(name, rows, rules, process)
         self.unfinished.append(self.launches[name])
         return self.launches[name]
 
-    def launch_new_feed(self, **options):
+    def launch_new_feed(self, rules=None, **options):
         self.rows = model.random_feed(self.feed_rng, self.rows, SKUS)
-        return self._launch(self.rows, model.random_rules(self.feed_rng, SKUS), **options)
+        return self._launch(self.rows, model.random_rules(self.feed_rng, SKUS) | (rules or {}), **options)
 
     def progress_of(self, launch):
         """Its run's status and whether that is published in full; no status before it has a run."""
@@ -60,12 +65,14 @@ class Workload:
                                   f"%/{launch.name}.csv")
         return found[0] if found else (None, False)
 
-    def _repeat_failures(self):
+    def _follow_up(self):
         for consumer in self.consumers.values():
             assert consumer.running, f"{consumer.command} ended by itself:\n{consumer.stderr}"
         for launch in [launch for launch in self.unfinished if not launch.process.running]:
             status, _ = self.progress_of(launch)
             assert status or launch.killed, f"{launch.process.command} began no run:\n{launch.process.stderr}"
+            if status == "held" and self.approver.decide(launch):
+                continue
             if status in (None, "failed", "completed", "held"):
                 self.unfinished.remove(launch)
             if status in (None, "failed"):
@@ -73,7 +80,7 @@ class Workload:
 
     def work_until(self, condition, what):
         def work():
-            self._repeat_failures()
+            self._follow_up()
             while len(self.unfinished) < self.overlap:
                 self.launch_new_feed()
             return condition()

@@ -1,6 +1,7 @@
 """Random feeds, and what applying their rows one by one would do: the measure for any number of consumers.
 
 A table is a dict from (shop, sku) to (name, price, slug, brand, active). Rules are the settings that vary by run.
+Reviews are the rows of a child table, counted by their product's key; they go when it is deleted.
 """
 from collections import Counter
 
@@ -12,8 +13,14 @@ SCHEMA = """CREATE TABLE brand (id integer PRIMARY KEY, code text UNIQUE);
             INSERT INTO brand VALUES (11, 'acme'), (12, 'bolt');
             CREATE TABLE product (id serial PRIMARY KEY, shop integer, sku text, name varchar(6),
                                   price integer CHECK (price >= 0), slug text UNIQUE, brand integer REFERENCES brand,
-                                  active boolean NOT NULL DEFAULT true, UNIQUE (shop, sku))"""
+                                  active boolean NOT NULL DEFAULT true, UNIQUE (shop, sku));
+            CREATE TABLE review (product integer NOT NULL REFERENCES product ON DELETE CASCADE);
+            CREATE INDEX ON review (product)"""
+# Both write the same rows, and `scope` says that either may remove what the other has inserted.
+RESOURCES = ["product", "rival"]
 SETTINGS = {
+    "table": "product",
+    "scope": "true",
     "key": ["shop", "sku"],
     "columns": {**{name: name for name in HEADER}, "brand": {"lookup": {"table": "brand", "by": "code"}}},
     "history": {"table": "history", "columns": ["name", "price", "brand"]},
@@ -56,6 +63,22 @@ def feed_text(rows):
 
 def stored_table(db):
     return {row[:2]: row[2:] for row in db.table(columns=COLUMNS)}
+
+
+def stored_reviews(db):
+    return Counter(db.rows("SELECT shop, sku FROM review JOIN product ON product.id = review.product"))
+
+
+def write_reviews(db, reviews):
+    """As the shop's application would, and so that they survive a crash of the server."""
+    for (shop, sku), count in reviews.items():
+        db.execute("""SET LOCAL synchronous_commit = on;
+                      INSERT INTO review SELECT id FROM product, generate_series(1, %s) WHERE shop = %s AND sku = %s""",
+                   count, shop, sku)
+
+
+def reported_losses(summary):
+    return {loss["table"].removeprefix("public."): (loss["deleted"], loss["cleared"]) for loss in summary["losses"]}
 
 
 def stored_history(db, run):
@@ -130,11 +153,11 @@ def without(values, rules):
     return (*values[:-1], False) if rules["missing"] == MARK else None
 
 
-def store(table, writes):
+def store(table, reviews, writes):
     """None stands for a deletion."""
     table.update(writes)
     for key in [key for key, values in writes.items() if values is None]:
-        del table[key]
+        del table[key], reviews[key]
 
 
 def history_of(table, writes):
@@ -153,17 +176,23 @@ def history_of(table, writes):
 
 
 class Run:
-    """What a whole run would do to a table, which is left as it is."""
+    """What a whole run would do to a table, which is left as it is. If it is held, its removals need approval."""
 
-    def __init__(self, table, rows, rules):
+    def __init__(self, table, reviews, rows, rules):
         after = dict(table)
         outcomes = apply_feed(after, rows, rules)
-        missing = find_missing(table, rows, rules)
-        self.is_held = bool(missing) and (len(missing) > rules["max_missing"] or not all(row[1] for row in rows))
-        self.rejected_lines = [line for line, outcome in outcomes.items() if outcome == "rejected"]
         self.upserts = {key: values for key, values in after.items() if table.get(key) != values}
-        self.removals = {} if self.is_held else {key: without(table[key], rules) for key in missing}
-        self.writes = self.upserts | self.removals
-        self.counts = {outcome: list(outcomes.values()).count(outcome) for outcome in OUTCOMES}
-        self.counts |= {"read": len(rows), "removed": len(self.removals)}
+        self.removals = {key: without(table[key], rules) for key in find_missing(table, rows, rules)}
+        self.is_held = bool(self.removals) and (
+            max(len(self.removals), self.lost_reviews(reviews)) > rules["max_missing"]
+            or not all(row[1] for row in rows))
+        self.rejected_lines = [line for line, outcome in outcomes.items() if outcome == "rejected"]
+        self.counts = {outcome: list(outcomes.values()).count(outcome) for outcome in OUTCOMES} | {"read": len(rows)}
         self.exit_status = EXIT_HELD if self.is_held else EXIT_REJECTS if self.rejected_lines else 0
+
+    def lost_reviews(self, reviews):
+        return sum(count for key, count in reviews.items() if key in self.removals and not self.removals[key])
+
+    def losses(self, reviews):
+        lost = self.lost_reviews(reviews)
+        return {"review": (lost, 0)} if lost else {}
