@@ -138,10 +138,17 @@ static bool take_parked(struct consumer *consumer, bool *worked, struct error *e
     return well;
 }
 
+static struct landing_place place_for_messages(struct consumer *consumer)
+{
+    return (struct landing_place){ consumer->config, consumer->db, &consumer->dead_letters,
+                                   patience(consumer), &consumer->rows };
+}
+
 static bool take_parked_messages(struct consumer *consumer, struct error *err)
 {
     db_set_waiter(consumer->db, (struct waiter){ working_tick, consumer });
-    bool well = gather_catch_up(&consumer->gather, consumer->db, patience(consumer), &consumer->rows, err);
+    struct landing_place place = place_for_messages(consumer);
+    bool well = gather_catch_up(&consumer->gather, &place, err);
     db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
     consumer->done = has_reached_limit(consumer);
     return well;
@@ -169,8 +176,9 @@ static bool take_messages(struct consumer *consumer, bool *received, struct erro
             return false;
     }
     db_set_waiter(consumer->db, (struct waiter){ working_tick, consumer });
-    bool flushed = gather_flush(gather, consumer->db, consumer->subscription, patience(consumer),
-                                *received ? consumer->delivery.tag : UINT64_MAX, &consumer->rows, err);
+    struct landing_place place = place_for_messages(consumer);
+    bool flushed = gather_flush(gather, &place, consumer->subscription,
+                                *received ? consumer->delivery.tag : UINT64_MAX, err);
     db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
     consumer->done = has_reached_limit(consumer);
     return flushed || let_go(consumer);
@@ -285,16 +293,16 @@ static void prepare_streams(struct consumer *consumer)
 {
     const struct consumer_options *options = consumer->options;
     unsigned prefetch = options->prefetch ? (unsigned)options->prefetch : GATHER_PREFETCH;
-    consumer->gather = (struct gather){ consumer->config, &consumer->dead_letters,
-                                        allocate(consumer->queues.count, sizeof(struct gathered_queue)),
-                                        consumer->queues.count, .most = MAX(prefetch / 2, 1) };
+    consumer->gather =
+        (struct gather){ consumer->config, allocate(consumer->queues.count, sizeof(struct gathered_queue)),
+                         consumer->queues.count, .most = MAX(prefetch / 2, 1) };
     for (size_t i = 0; i < options->selection.count; i++) {
         const struct resource *resource = options->selection.items[i];
         size_t queue = strings_find(&consumer->queues, resource->queue);
         if (!resource->accepts_json)
             continue;
         struct stream stream = { resource, .plugins = &consumer->plugins };
-        consumer->gather.queues[queue] = (struct gathered_queue){ stream, .parked = stream };
+        consumer->gather.queues[queue] = (struct gathered_queue){ stream, .backlog.stream = stream };
         subscription_set_prefetch(consumer->subscription, queue, prefetch);
     }
 }

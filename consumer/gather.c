@@ -1,6 +1,5 @@
 #include "consumer/gather.h"
 
-#include "common/base/log.h"
 #include "common/chunk/chunk.h"
 #include "common/ledger/messages.h"
 #include "common/ledger/schema.h"
@@ -39,63 +38,12 @@ bool gather_is_due(const struct gather *gather)
            clock_ms() >= gather->due_ms;
 }
 
-static bool apply_next(const struct gather *gather, struct stream *stream, struct db *db, struct retry retry,
-                       uint64_t *rows, struct error *err)
-{
-    const char *queue = stream->resource->queue;
-    size_t before = stream->applied;
-    if (!stream_apply(stream, db, err) ||
-        (stream->dead_count &&
-         !dead_letters_send(gather->dead_letters, queue, stream->dead, stream->dead_count, retry, err)))
-        return false;
-    *rows += stream->applied - before;
-    if (stream->dead_count)
-        log_error("%zu of the messages in %s %s dead-lettered: %s", stream->dead_count, queue,
-                  stream->dead_count > 1 ? "are" : "is", stream->dead->reason);
-    return true;
-}
-
-/* Applying them may take several transactions, so a second connection keeps other consumers off. */
-static bool apply_parked(const struct gather *gather, struct gathered_queue *queue, struct db *db,
-                         struct retry retry, uint64_t *rows, struct error *err)
-{
-    char *name = queue->stream.resource->queue;
-    CLEANUP(strings_free) struct strings behind = { 0 };
-    if (!messages_find(db, &(struct strings){ &name, 1 }, PLAIN_MESSAGES, &behind, err)) {
-        /* Trouble with the ledger itself is no fault of the messages. */
-        err->kind = ERROR_TRANSIENT;
-        return false;
-    }
-    if (!behind.count)
-        return true;
-    CLEANUP(db_freep)
-    struct db *holder = db_new(gather->config->database, gather->config->broker.heartbeat_ms, db_waiter(db));
-    CLEANUP(parked_message_free) struct parked_message message = { 0 };
-    while (message_take(holder, name, PLAIN_MESSAGES, &message, err)) {
-        if (message.id != queue->parked_id) {
-            stream_clear(&queue->parked);
-            queue->parked.bodies = message.body;
-            queue->parked_id = message.id;
-            message.body = (struct buffer){ 0 };
-        }
-        if (!message.id)
-            return true;
-        while (!stream_is_done(&queue->parked))
-            if (!apply_next(gather, &queue->parked, db, retry, rows, err))
-                return false;
-        if (!db_commit(holder, err))
-            break;
-    }
-    return false;
-}
-
-bool gather_catch_up(struct gather *gather, struct db *db, struct retry retry, uint64_t *rows,
-                     struct error *err)
+bool gather_catch_up(struct gather *gather, const struct landing_place *place, struct error *err)
 {
     if (clock_ms() < gather->parked_due_ms)
         return true;
     for (struct gathered_queue *queue = gather->queues; queue < gather->queues + gather->queue_count; queue++)
-        if (queue->stream.resource && !apply_parked(gather, queue, db, retry, rows, err))
+        if (queue->stream.resource && !backlog_apply(&queue->backlog, place, err))
             return false;
     gather->parked_due_ms = clock_ms() + PARKED_PAUSE_MS;
     return true;
@@ -113,36 +61,36 @@ static bool park_stream(struct gather *gather, struct stream *stream, struct db 
 }
 
 /* Messages that have gone back to their queue are left: they come again, and later ones may have landed. */
-static bool flush_queue(struct gather *gather, struct gathered_queue *queue, struct db *db,
-                        const struct subscription *subscription, struct retry retry, uint64_t *rows,
+static bool flush_queue(struct gather *gather, struct gathered_queue *queue,
+                        const struct landing_place *place, const struct subscription *subscription,
                         struct error *err)
 {
     struct stream *stream = &queue->stream;
+    struct retry retry = place->retry;
     int64_t park_at_ms = clock_ms() + 2 * gather->config->broker.heartbeat_ms;
     while (!stream_is_done(stream) && subscription_holds(subscription, gather->connection_number)) {
-        if (apply_parked(gather, queue, db, retry, rows, err) &&
-            apply_next(gather, stream, db, retry, rows, err))
+        if (backlog_apply(&queue->backlog, place, err) && apply_next(stream, place, err))
             continue;
-        bool has_ledger = schema_migrate(db, &(struct error){ 0 });
-        if (has_ledger && clock_ms() > park_at_ms &&
-            subscription_holds(subscription, gather->connection_number) && park_stream(gather, stream, db))
-            break;
+        (void)!schema_migrate(place->db, &(struct error){ 0 });
         if (!retry_after(&retry, err))
             return false;
+        if (clock_ms() > park_at_ms && subscription_holds(subscription, gather->connection_number) &&
+            park_stream(gather, stream, place->db))
+            break;
     }
     return true;
 }
 
-bool gather_flush(struct gather *gather, struct db *db, struct subscription *subscription, struct retry retry,
-                  uint64_t held_tag, uint64_t *rows, struct error *err)
+bool gather_flush(struct gather *gather, const struct landing_place *place, struct subscription *subscription,
+                  uint64_t held_tag, struct error *err)
 {
     bool flushed = true, is_safe = true;
     for (size_t i = 0; i < gather->queue_count && is_safe; i++) {
         struct stream *stream = &gather->queues[i].stream;
-        flushed = flushed && flush_queue(gather, &gather->queues[i], db, subscription, retry, rows, err);
-        is_safe =
-            flushed || !stream->bodies.length ||
-            (subscription_holds(subscription, gather->connection_number) && park_stream(gather, stream, db));
+        flushed = flushed && flush_queue(gather, &gather->queues[i], place, subscription, err);
+        is_safe = flushed || !stream->bodies.length ||
+                  (subscription_holds(subscription, gather->connection_number) &&
+                   park_stream(gather, stream, place->db));
     }
     if (is_safe && gather->count)
         subscription_ack_all(subscription, gather->connection_number, gather->tags, gather->count, held_tag);
@@ -155,7 +103,7 @@ void gather_free(struct gather *gather)
     clear(gather);
     for (size_t i = 0; i < gather->queue_count; i++) {
         stream_free(&gather->queues[i].stream);
-        stream_free(&gather->queues[i].parked);
+        stream_free(&gather->queues[i].backlog.stream);
     }
     free(gather->queues);
 }

@@ -1,20 +1,18 @@
 /* Holds plain JSON messages until there are enough or they are due; then applies and acknowledges them. */
 #pragma once
 
-#include "consumer/dead_letters.h"
+#include "consumer/backlog.h"
 
 /* Twice what one transaction takes, so that the broker delivers meanwhile; and a quorum queue's most. */
 enum { GATHER_PREFETCH = 2000 };
 
 struct gathered_queue {
     struct stream stream; /* without a resource where the queue takes only chunks */
-    struct stream parked; /* the oldest of its messages that wait in the ledger */
-    int64_t parked_id;
+    struct backlog backlog;
 };
 
 struct gather {
     const struct config *config;
-    struct dead_letters *dead_letters;
     struct gathered_queue *queues;
     size_t queue_count, most;
     uint64_t *tags, connection_number;
@@ -27,13 +25,12 @@ bool gather_takes(const struct gather *gather, const struct delivery *delivery);
 void gather_add(struct gather *gather, const struct delivery *delivery);
 bool gather_is_due(const struct gather *gather);
 
-/* `held_tag` is as for subscription_ack_all. Adds the rows to `*rows`. Messages that meet a lasting outage
- * are parked in the ledger. It fails once `retry` gives up, and the messages that are not parked then stay
- * unacknowledged. */
-MUST_CHECK bool gather_flush(struct gather *gather, struct db *db, struct subscription *subscription,
-                             struct retry retry, uint64_t held_tag, uint64_t *rows, struct error *err);
+/* `held_tag` is as for subscription_ack_all. Messages that meet a lasting outage
+ * are parked in the ledger. It fails once the place's retry gives up, and the messages that are not parked
+ * then stay unacknowledged. */
+MUST_CHECK bool gather_flush(struct gather *gather, const struct landing_place *place,
+                             struct subscription *subscription, uint64_t held_tag, struct error *err);
 
 /* Applies the parked messages. The caller takes no others from the broker until this has succeeded. */
-MUST_CHECK bool gather_catch_up(struct gather *gather, struct db *db, struct retry retry, uint64_t *rows,
-                                struct error *err);
+MUST_CHECK bool gather_catch_up(struct gather *gather, const struct landing_place *place, struct error *err);
 void gather_free(struct gather *gather);

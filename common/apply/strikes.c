@@ -64,11 +64,10 @@ bool strikes_judge(struct strikes *strikes, struct db *db, int64_t max_attempts,
             "or see the server's log",
             (long long)strikes->tries, strikes->cause.message);
     else if (*doomed)
-        error_set(
-            doom, ERROR_FAILED,
-            "the chunk keeps killing its database backend: %lld tries in a row lost their connection (%s); "
-            "see the server's log",
-            (long long)strikes->tries, strikes->cause.message);
+        error_set(doom, ERROR_FAILED,
+                  "it keeps killing its database backend: %lld tries in a row lost their connection (%s); "
+                  "see the server's log",
+                  (long long)strikes->tries, strikes->cause.message);
     strikes->last_write = WRITE_BLAMELESS;
     return true;
 }

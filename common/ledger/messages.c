@@ -59,3 +59,10 @@ bool message_take(struct db *db, const char *queue, enum message_kind kind, stru
     return db_failed_with(db, "55P03") &&
            fail(err, ERROR_TRANSIENT, "another consumer is applying earlier messages of %s", queue);
 }
+
+bool message_put_back(struct db *db, int64_t id, const char *queue, struct text rest, struct error *err)
+{
+    return db_done(db_query(
+        db, err, "INSERT INTO feedd.message (id, queue, body) OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3)",
+        DB_INT(id), DB_TEXT(queue), DB_BYTES(rest)));
+}

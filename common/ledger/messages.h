@@ -27,3 +27,7 @@ MUST_CHECK bool messages_find(struct db *db, const struct strings *queues, enum 
  */
 MUST_CHECK bool message_take(struct db *db, const char *queue, enum message_kind kind,
                              struct parked_message *message, struct error *err);
+
+/* In that transaction: leaves some of the plain messages in their place. */
+MUST_CHECK bool message_put_back(struct db *db, int64_t id, const char *queue, struct text rest,
+                                 struct error *err);

@@ -204,6 +204,15 @@ def test_chunk_that_runs_out_of_locks_lands_in_smaller_transactions(feedd, db, b
     assert counts(summary) == {"inserted": 101, "rejected": 1} and len(db.table()) == 101
 
 
+def test_messages_that_run_out_of_locks_land_in_smaller_transactions(feedd, db, broker):
+    feedd.configure({"heartbeat": "1s"}, accept_json=True)
+    feedd.drain()
+    take_locks(db, 1000)
+    broker.publish(*(Message(pika.BasicProperties(), f'{{"sku": {sku}}}') for sku in range(40)))
+    assert "out of shared memory" in feedd.drain().stderr
+    assert len(db.table()) == db.value("SELECT sum(read) FROM feedd.run") == 40
+
+
 def test_row_that_runs_out_of_locks_fails_its_run_and_a_retry_goes_on_from_it(feedd, db):
     take_locks(db, "CASE NEW.sku WHEN 'P00006' THEN 100000 ELSE 0 END")
     run = feedd.publish(priced(8))

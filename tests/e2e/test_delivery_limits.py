@@ -59,6 +59,19 @@ def test_messages_outlast_consumers_that_give_up(feedd, db, broker):
     assert db.table() == [("A", 4)] and db.value("SELECT sum(read) FROM feedd.run") == 5
 
 
+def test_message_that_ends_its_session_costs_only_itself(feedd, db, broker):
+    feedd.configure(QUICK, accept_json=True)
+    db.execute("""CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql
+                      AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(60); END';
+                  CREATE TRIGGER die BEFORE INSERT ON product
+                      FOR EACH ROW WHEN (NEW.sku = 'B') EXECUTE FUNCTION die()""")
+    publish(broker, {"sku": "A", "price": 1}, {"sku": "B"}, {"sku": "A", "price": 2}, {"sku": "C", "price": 3})
+    feedd.drain()
+    assert db.table() == [("A", 2), ("C", 3)] and db.value("SELECT sum(read) FROM feedd.run") == 3
+    [letter] = broker.take_all("import.product.error")
+    assert letter.body == b'{"sku": "B"}' and "killing its database" in letter.properties.headers["x-feedd-error"]
+
+
 def test_chunks_outlast_consumers_that_give_up_or_are_stopped(feedd, db, broker):
     feedd.configure({"give_up_after": "1s"}, chunk_size=1)
     run = feedd.publish(priced(2))

@@ -1,0 +1,111 @@
+#include "consumer/backlog.h"
+
+#include "common/base/log.h"
+#include "common/ledger/messages.h"
+
+static bool bury(const struct stream *stream, const struct dead_letter *letters, size_t count,
+                 const struct landing_place *place, struct error *err)
+{
+    const char *queue = stream->resource->queue;
+    if (!dead_letters_send(place->dead_letters, queue, letters, count, place->retry, err))
+        return false;
+    log_error("%zu of the messages in %s %s dead-lettered: %s", count, queue, count > 1 ? "are" : "is",
+              letters->reason);
+    return true;
+}
+
+bool apply_next(struct stream *stream, const struct landing_place *place, struct error *err)
+{
+    size_t before = stream->applied;
+    if (!stream_apply(stream, place->db, err) ||
+        (stream->dead_count && !bury(stream, stream->dead, stream->dead_count, place, err)))
+        return false;
+    *place->rows += stream->applied - before;
+    return true;
+}
+
+static void put_down(struct backlog *backlog)
+{
+    stream_clear(&backlog->stream);
+    backlog->id = 0;
+    backlog->count = 0;
+    backlog->strikes = (struct strikes){ 0 };
+}
+
+/* Returns the messages that are left for a later try. */
+static struct text pick_up(struct backlog *backlog, const struct parked_message *parked)
+{
+    struct text rest = buffer_text(&parked->body);
+    /* Another consumer may have applied the first of them meanwhile. */
+    struct text held = buffer_text(&backlog->stream.bodies);
+    if (parked->id == backlog->id && rest.length >= held.length &&
+        memcmp(rest.data, held.data, held.length) == 0)
+        return (struct text){ rest.data + held.length, rest.length - held.length };
+    put_down(backlog);
+    backlog->id = parked->id;
+    for (; rest.length && (!backlog->most || backlog->count < backlog->most); backlog->count++)
+        stream_add(&backlog->stream, copy_take_value(&rest));
+    return rest;
+}
+
+/* Messages that exhaust or kill their session are halved, until they land or one stands alone. */
+static bool apply_in_hand(struct backlog *backlog, const struct landing_place *place, struct error *err)
+{
+    struct stream *stream = &backlog->stream;
+    struct error doom;
+    bool doomed = false;
+    if (!strikes_judge(&backlog->strikes, place->db, place->config->max_attempts, &doomed, &doom, err))
+        return false;
+    if (doomed) {
+        struct text bodies = buffer_text(&stream->bodies);
+        return bury(stream, &(struct dead_letter){ copy_take_value(&bodies), doom.message }, 1, place, err);
+    }
+    while (!stream_is_done(stream)) {
+        if (apply_next(stream, place, err))
+            continue;
+        strikes_note_failed_write(&backlog->strikes, place->db, err);
+        if (backlog->strikes.last_write != WRITE_BLAMELESS && backlog->count > 1) {
+            backlog->most = (backlog->count + 1) / 2;
+            put_down(backlog);
+        }
+        return false;
+    }
+    return true;
+}
+
+/* Applying them may take several transactions, so a second connection keeps other consumers off. */
+static bool apply_all(struct backlog *backlog, const struct landing_place *place, struct error *err)
+{
+    const struct config *config = place->config;
+    const char *queue = backlog->stream.resource->queue;
+    CLEANUP(db_freep)
+    struct db *holder = db_new(config->database, config->broker.heartbeat_ms, db_waiter(place->db));
+    CLEANUP(parked_message_free) struct parked_message parked = { 0 };
+    while (message_take(holder, queue, PLAIN_MESSAGES, &parked, err)) {
+        if (!parked.id)
+            return true;
+        struct text rest = pick_up(backlog, &parked);
+        if (!apply_in_hand(backlog, place, err) ||
+            (rest.length && !message_put_back(holder, parked.id, queue, rest, err)) ||
+            !db_commit(holder, err))
+            break;
+        put_down(backlog);
+    }
+    return false;
+}
+
+bool backlog_apply(struct backlog *backlog, const struct landing_place *place, struct error *err)
+{
+    char *queue = backlog->stream.resource->queue;
+    CLEANUP(strings_free) struct strings behind = { 0 };
+    bool found = messages_find(place->db, &(struct strings){ &queue, 1 }, PLAIN_MESSAGES, &behind, err);
+    if (found && (!behind.count || apply_all(backlog, place, err))) {
+        backlog->most = 0;
+        return true;
+    }
+    /* Trouble with the ledger itself is no fault of the messages. */
+    if (!found)
+        err->kind = ERROR_TRANSIENT;
+    backlog->strikes.failures++;
+    return false;
+}
