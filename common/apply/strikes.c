@@ -16,7 +16,7 @@ void strikes_note_failed_write(struct strikes *strikes, const struct db *db, con
         strikes->last_write = WRITE_OUT_OF_MEMORY;
     else if (severity && strcmp(severity, "ERROR") != 0)
         strikes->last_write = WRITE_TERMINATED;
-    else if (strstr(cause->message, "lost the connection to the database"))
+    else if (cause->kind == ERROR_TRANSIENT && !db_is_connected(db))
         strikes->last_write = WRITE_CUT_OFF;
     else
         strikes->last_write = WRITE_BLAMELESS;

@@ -231,3 +231,8 @@ struct waiter db_waiter(const struct db *db)
 {
     return db->waiter;
 }
+
+bool db_is_connected(const struct db *db)
+{
+    return db->connection != NULL;
+}

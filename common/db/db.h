@@ -32,6 +32,8 @@ DEFINE_CLEANUP(struct db *, db_free)
 DEFINE_CLEANUP(PGresult *, PQclear)
 #define DB_RESULT CLEANUP(PQclearp) PGresult *
 
+bool db_is_connected(const struct db *db);
+
 void db_set_waiter(struct db *db, struct waiter waiter);
 struct waiter db_waiter(const struct db *db);
 

@@ -9,11 +9,11 @@ void parked_message_free(struct parked_message *message)
 bool message_park(struct db *db, const char *queue, struct text body, const char *reason, struct error *err)
 {
     struct text bytes = body.data ? body : text_of("");
-    bool parked =
-        db_done(db_script(db, err, DB_BEGIN "; SELECT feedd.commit_durably()")) &&
-        db_done(db_query(db, err, "INSERT INTO feedd.message (queue, body, reason) VALUES ($1, $2, $3)",
-                         DB_TEXT(queue), DB_BYTES(bytes), DB_BYTES(text_of(reason)))) &&
-        db_commit(db, err);
+    bool parked = db_done(db_script(db, err, DB_BEGIN "; SELECT feedd.commit_durably()")) &&
+                  db_done(db_query(
+                      db, err, "INSERT INTO feedd.parked_message (queue, body, reason) VALUES ($1, $2, $3)",
+                      DB_TEXT(queue), DB_BYTES(bytes), DB_BYTES(text_of(reason)))) &&
+                  db_commit(db, err);
     db_rollback(db);
     return parked;
 }
@@ -23,7 +23,8 @@ bool messages_find(struct db *db, const struct strings *queues, enum message_kin
 {
     PIECE list = db_text_array(queues);
     DB_RESULT result = db_query(
-        db, err, "SELECT DISTINCT queue FROM feedd.message WHERE queue = ANY ($1) AND (reason IS NULL) = $2",
+        db, err,
+        "SELECT DISTINCT queue FROM feedd.parked_message WHERE queue = ANY ($1) AND (reason IS NULL) = $2",
         DB_TEXT(list), DB_BOOL(kind == PLAIN_MESSAGES));
     for (int i = 0; i < PQntuples(result); i++)
         strings_add(found, db_string(result, i, "queue"));
@@ -45,11 +46,11 @@ bool message_take(struct db *db, const char *queue, enum message_kind kind, stru
 {
     PIECE name = db_literal(queue);
     PIECE sql = string_format(
-        DB_BEGIN
-        "; SET LOCAL idle_in_transaction_session_timeout = 0; SELECT feedd.commit_durably(); "
-        "COPY (DELETE FROM feedd.message WHERE id = ("
-        "  SELECT id FROM feedd.message WHERE queue = %s AND reason IS %s ORDER BY id LIMIT 1 FOR UPDATE %s)"
-        "  RETURNING id, body, coalesce(reason, '')) TO STDOUT (FORMAT binary)",
+        DB_BEGIN "; SET LOCAL idle_in_transaction_session_timeout = 0; SELECT feedd.commit_durably(); "
+                 "COPY (DELETE FROM feedd.parked_message WHERE id = ("
+                 "  SELECT id FROM feedd.parked_message WHERE queue = %s AND reason IS %s ORDER BY id LIMIT "
+                 "1 FOR UPDATE %s)"
+                 "  RETURNING id, body, coalesce(reason, '')) TO STDOUT (FORMAT binary)",
         name, kind == PLAIN_MESSAGES ? "NULL" : "NOT NULL",
         kind == PLAIN_MESSAGES ? "NOWAIT" : "SKIP LOCKED");
     message->id = 0;
@@ -63,6 +64,7 @@ bool message_take(struct db *db, const char *queue, enum message_kind kind, stru
 bool message_put_back(struct db *db, int64_t id, const char *queue, struct text rest, struct error *err)
 {
     return db_done(db_query(
-        db, err, "INSERT INTO feedd.message (id, queue, body) OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3)",
+        db, err,
+        "INSERT INTO feedd.parked_message (id, queue, body) OVERRIDING SYSTEM VALUE VALUES ($1, $2, $3)",
         DB_INT(id), DB_TEXT(queue), DB_BYTES(rest)));
 }

@@ -1,4 +1,5 @@
-/* Messages that wait in feedd.message: plain ones for the end of an outage, dead letters for the broker. */
+/* Messages that wait in feedd.parked_message: plain ones for the end of an outage, dead letters for the
+ * broker. */
 #pragma once
 
 #include "common/db/db.h"

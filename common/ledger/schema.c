@@ -8,10 +8,7 @@ static const char version_1[] = {
 static const char version_2[] = {
 #include "common/ledger/schema_2.sql.inc"
 };
-static const char version_3[] = {
-#include "common/ledger/schema_3.sql.inc"
-};
-static const char *const migrations[SCHEMA_VERSION] = { version_1, version_2, version_3 };
+static const char *const migrations[SCHEMA_VERSION] = { version_1, version_2 };
 
 static const char run_functions[] = {
 #include "common/ledger/runs.sql.inc"

@@ -3,7 +3,7 @@
 
 #include "common/db/db.h"
 
-enum { SCHEMA_VERSION = 3 };
+enum { SCHEMA_VERSION = 2 };
 
 /* Brings its tables and functions up to date. Any number of programs may do so at once. */
 MUST_CHECK bool schema_migrate(struct db *db, struct error *err);

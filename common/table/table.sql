@@ -4,7 +4,8 @@ WITH visible AS NOT MATERIALIZED (
     SELECT c.oid, relname, nspname, array_position(current_schemas(false), nspname) AS place
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE relkind NOT IN ('i', 'I')
-      AND NOT (nspname = 'feedd' AND relname IN ('version', 'batch', 'run', 'chunk', 'reject', 'deferred', 'keys', 'notice', 'total'))
+      AND NOT (nspname = 'feedd' AND relname IN ('version', 'batch', 'run', 'chunk', 'reject', 'deferred', 'keys', 'notice', 'total',
+                                                 'parked_message'))
 ), found AS (
     SELECT coalesce(
         (SELECT oid FROM visible

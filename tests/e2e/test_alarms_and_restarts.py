@@ -185,7 +185,7 @@ def test_foreign_messages_hold_no_consumer_through_an_alarm(servers, feedd, db, 
         letters = broker.take_all(f"{queue}.error")
         assert [letter.body for letter in letters] == [message.body for message in foreign]
         assert all(letter.properties.headers["x-feedd-error"] for letter in letters)
-    assert db.table("feedd.message") == []
+    assert db.table("feedd.parked_message") == []
 
 
 def take_locks(db, count):

@@ -44,7 +44,7 @@ def test_messages_outlast_a_write_that_is_retried(feedd, db, broker):
     make_room(db)
     wait_until(lambda: db.table() == [("A", 2), *((sku, 1) for sku in "BCDE")], "all messages, in order")
     feedd.stop_consumers()
-    assert db.value("SELECT sum(read) FROM feedd.run") == 6 and db.table("feedd.message") == []
+    assert db.value("SELECT sum(read) FROM feedd.run") == 6 and db.table("feedd.parked_message") == []
     broker.assert_drained()
 
 

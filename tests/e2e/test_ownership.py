@@ -68,9 +68,11 @@ def test_a_correction_is_not_overwritten_by_an_earlier_queued_run(feedd, db):
 
 
 def test_a_renamed_resource_comes_after_its_old_queue(feedd, db):
-    feedd.configure_resources(on_product(old={}, new={}))
-    runs = feedd.publish(priced(3, price=1), resource="old"), feedd.publish(priced(3, price=2), resource="new")
-    feedd.drain("--resource=new")
+    runs = []
+    for name, price in ("old", 1), ("new", 2):
+        feedd.configure_resources(on_product(**{name: {}}))
+        runs.append(feedd.publish(priced(3, price=price), resource=name))
+    assert "import.old" in feedd.ctl("status").stdout
     feedd.drain()
     assert [counts(feedd.status(run)) for run in runs] == [{"inserted": 3}, {"updated": 3}]
     assert size(db, "price = 2") == 3
