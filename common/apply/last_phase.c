@@ -5,7 +5,7 @@
 
 static struct past past_of(const struct target *target, struct db *db)
 {
-    return (struct past){ db, target->mapping->resource, target->table->sql, target->run.number };
+    return (struct past){ db, target->mapping->resource, target->table, target->run.number };
 }
 
 bool land_list_missing(const struct target *target, struct db *db, struct removals *listed, struct error *err)

@@ -61,27 +61,38 @@ $$;
 CREATE OR REPLACE FUNCTION feedd.take_parked(queues text[], own_run bigint)
 RETURNS TABLE (run bigint, token bigint, number integer, queue text) LANGUAGE plpgsql AS $$
 #variable_conflict use_column
+DECLARE
+    own feedd.run;
+    r feedd.run;
+    waiting feedd.run; -- the last run whose removals were found to wait for a sibling
+    awaited bigint;
 BEGIN
     IF NOT EXISTS (SELECT FROM feedd.chunk WHERE state = 'parked') THEN
         RETURN;
     END IF;
-    RETURN QUERY
-    WITH open AS MATERIALIZED (
-        SELECT id, token, queue FROM feedd.run r
-        WHERE finished_at IS NULL
-          AND (queue = ANY (queues) OR queue IS NULL AND EXISTS (
-                   SELECT FROM feedd.run own WHERE id = own_run AND batch = r.batch AND r.instance IN (instance, '')))
-          AND feedd.blocker(r) IS NULL AND feedd.orphaned(r) IS NULL
-        ORDER BY id
-    ), next AS MATERIALIZED (
-        SELECT open.*, c.number
-        FROM open, LATERAL (SELECT number FROM feedd.chunk
-                            WHERE run = open.id AND state = 'parked' AND not_before <= now()
-                            ORDER BY number LIMIT 1 FOR UPDATE SKIP LOCKED) c
-        LIMIT 1
-    )
-    UPDATE feedd.chunk c SET not_before = now() + '2 s' FROM next WHERE c.run = next.id AND c.number = next.number
-    RETURNING next.id, next.token, next.number, next.queue;
+    SELECT * INTO own FROM feedd.run WHERE id = own_run;
+    FOR r IN SELECT * FROM feedd.run
+             WHERE finished_at IS NULL AND (queue = ANY (queues) OR queue IS NULL AND batch = own.batch AND instance IN (own.instance, ''))
+               AND id IN (SELECT run FROM feedd.chunk WHERE state = 'parked' AND not_before <= now())
+             ORDER BY id
+    LOOP
+        -- Thousands of instances may wait for the same sibling.
+        CONTINUE WHEN r.written AND r.awaits_siblings
+                      AND (r.batch, r.resource, r.target) = (waiting.batch, waiting.resource, waiting.target);
+        awaited := feedd.blocker(r);
+        IF r.written AND r.awaits_siblings AND awaited IS NOT NULL AND EXISTS (
+            SELECT FROM feedd.run WHERE id = awaited AND (batch, resource, target, written) = (r.batch, r.resource, r.target, false))
+        THEN
+            waiting := r;
+        END IF;
+        CONTINUE WHEN awaited IS NOT NULL OR feedd.orphaned(r) IS NOT NULL;
+        RETURN QUERY
+        UPDATE feedd.chunk SET not_before = now() + '2 s'
+        WHERE run = r.id AND number = (SELECT number FROM feedd.chunk WHERE run = r.id AND state = 'parked' AND not_before <= now()
+                                       ORDER BY number LIMIT 1 FOR UPDATE SKIP LOCKED)
+        RETURNING r.id, r.token, number, r.queue;
+        EXIT WHEN FOUND;
+    END LOOP;
 END $$;
 
 -- Books a claimed chunk, in the transaction that wrote its rows. Fails with FD001 if the run has ended.

@@ -6,7 +6,7 @@
 struct past {
     struct db *db;
     const struct resource *resource;
-    const char *table;
+    const struct table *table;
     int64_t run; /* the present one; 0 for a dry run, which may find no ledger, and then no past */
 };
 

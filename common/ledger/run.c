@@ -11,6 +11,20 @@ bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heartbeat_ms, st
            lease_take(db, batch, heartbeat_ms, err);
 }
 
+char *runs_find_strangers(struct db *db, const struct resources *configured, struct error *err)
+{
+    CLEANUP(strings_free) struct strings labels = { 0 };
+    for (size_t i = 0; i < configured->count; i++)
+        *APPEND(labels.items, labels.count) = resource_label(&configured->items[i]);
+    PIECE list = db_text_array(&labels);
+    DB_RESULT result = db_query(
+        db, err,
+        "SELECT ARRAY(SELECT id FROM feedd.run WHERE (finished_at IS NULL OR status = 'held' OR dead > 0) "
+        "AND concat_ws('/', resource, nullif(instance, '')) <> ALL ($1)) AS strangers",
+        DB_TEXT(list));
+    return result ? db_string_copy(result, 0, "strangers") : NULL;
+}
+
 bool run_start(struct db *db, const struct run_start *start, struct run_id *run, struct error *err)
 {
     const struct node *node = start->node;
@@ -31,10 +45,11 @@ bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
     DB_RESULT result = db_query(
         db, err,
         "INSERT INTO feedd.run (token, batch, resource, instance, after, parents, deletes, deletes_last, "
-        "queue, source, target, format, notifies, owner, follows, rewrites, inserts, awaits_siblings, "
-        "recurs) "
+        "  queue, source, target, format, notifies, owner, follows, rewrites, inserts, awaits_siblings, "
+        "  recurs, has_successor, strangers) "
         "VALUES ($1, $2, $3, $4, $5, feedd.find_parents($2, $3, $4, $5, $6), $7, $8, $9, $10, $11, $12, $13, "
-        "jsonb_object($14), feedd.find_earlier($2, $4, $11, jsonb_object($14)), $15, $16, $17, $18) "
+        "  jsonb_object($14), feedd.find_earlier($4, $11, jsonb_object($14), $20), $15, $16, $17, $18, $19, "
+        "$20) "
         "ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id",
         DB_INT(run->token), DB_INT(start->batch), DB_TEXT(resource->name),
         DB_TEXT(resource->instance ? resource->instance : ""), DB_TEXT(after), DB_TEXT(parent_tables),
@@ -42,7 +57,8 @@ bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
         DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source),
         DB_TEXT(node->table ? node->table->sql : NULL), DB_INT(CHUNK_FORMAT), DB_BOOL(resource->notify_url),
         DB_TEXT(owner), DB_TEXT(rewrites), DB_BOOL(resource->mode != MODE_UPDATE),
-        DB_BOOL(node->awaits_siblings), DB_BOOL(resource->queue));
+        DB_BOOL(node->awaits_siblings), DB_BOOL(resource->queue), DB_BOOL(node->has_successor),
+        DB_TEXT(start->strangers));
     if (result)
         run->number = db_int(result, 0, "id");
     return result != NULL;

@@ -12,7 +12,12 @@ struct run_start {
     uint64_t batch;
     const char *source; /* as it may be shown */
     bool direct;
+    const char *strangers; /* from runs_find_strangers */
 };
+
+/* The open, held and retryable runs of resources that are not configured, as an array literal. The caller
+ * frees it. */
+char *runs_find_strangers(struct db *db, const struct resources *configured, struct error *err);
 
 /* Opens the transaction for any number of run_start, which the caller commits. */
 MUST_CHECK bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err);

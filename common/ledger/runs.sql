@@ -30,12 +30,18 @@ BEGIN
                                           UNION ALL SELECT relid FROM pg_partition_tree(own))));
 END $$;
 
--- Whether a run may write the same rows of a table as another with this batch, instance and owner. Owners that give one
--- thing two values keep runs apart. So do instances, unless one looks like the other under a new name.
-CREATE OR REPLACE FUNCTION feedd.shares_rows(r feedd.run, batch bigint, instance text, owner jsonb) RETURNS boolean
-LANGUAGE sql IMMUTABLE AS $$
-    SELECT CASE WHEN feedd.overlap(r.instance, instance) THEN r.owner || owner = owner || r.owner
-                ELSE r.batch <> batch AND r.owner = owner AND owner <> '{}' END
+-- Whether two owners give nothing two different values.
+CREATE OR REPLACE FUNCTION feedd.agree(one jsonb, other jsonb) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT one || other = other || one
+$$;
+
+-- Whether a run may write the same rows of a table as a later one with this instance and owner. Different instances
+-- and owners keep runs apart. But a stranger, which the later one's configuration does not name, may be the same feed
+-- before it was renamed and edited, so only the constants in its key count.
+CREATE OR REPLACE FUNCTION feedd.shares_rows(r feedd.run, instance text, owner jsonb, strangers bigint[])
+RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN r.id = ANY (strangers) THEN feedd.agree(r.owner - ' scope' - coalesce(r.rewrites, '{}'), owner)
+                ELSE feedd.overlap(r.instance, instance) AND feedd.agree(r.owner, owner) END
 $$;
 
 -- A run of keys alone is about whole rows. Columns that are not known yet may be any.
@@ -55,7 +61,7 @@ CREATE OR REPLACE FUNCTION feedd.conflict(one feedd.run, other feedd.run) RETURN
 $$;
 
 -- The open runs that may write the same rows as a new one, whatever their resources are called.
-CREATE OR REPLACE FUNCTION feedd.find_earlier(new_batch bigint, new_instance text, new_target text, new_owner jsonb)
+CREATE OR REPLACE FUNCTION feedd.find_earlier(new_instance text, new_target text, new_owner jsonb, new_strangers bigint[])
 RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
     tables text[];
@@ -65,7 +71,7 @@ BEGIN
     END IF;
     tables := feedd.relatives(new_target);
     RETURN ARRAY(SELECT id FROM feedd.run r WHERE finished_at IS NULL AND target = ANY (tables)
-                                              AND feedd.shares_rows(r, new_batch, new_instance, new_owner));
+                                              AND feedd.shares_rows(r, new_instance, new_owner, new_strangers));
 END $$;
 
 -- The runs that a new one waits for: of each parent the latest, if that is open or of the same batch; and
@@ -84,8 +90,9 @@ $$;
 -- The gate: an open run that this one must wait for, or NULL. It is asked of every open run at once, so each part has
 -- an index, and PL/pgSQL keeps their plans.
 --
--- Rows wait only for lower numbers, and never for removals that are put off within their own batch. Only those
--- removals wait for higher numbers, which were given out in the same transaction. So there is no circle.
+-- Rows wait only for lower numbers. Removals that are put off wait for higher ones, which were given out in the same
+-- transaction, and so the rows of their batch do not wait for them. The exception is a successor on the same table: then
+-- the removals wait only for their own resource's instances, which cannot depend on it. So there is no circle.
 CREATE OR REPLACE FUNCTION feedd.blocker(r feedd.run) RETURNS bigint LANGUAGE plpgsql STABLE
 SET enable_seqscan = off AS $$
 BEGIN
@@ -97,11 +104,12 @@ BEGIN
         UNION ALL
         SELECT id FROM feedd.run o
         WHERE finished_at IS NULL AND id = ANY (r.parents || r.follows) AND (id = ANY (r.parents) OR feedd.conflict(o, r))
-          AND NOT (written AND (deletes_last OR awaits_siblings) AND batch = r.batch)
+          AND NOT (written AND batch = r.batch
+                   AND (deletes_last OR awaits_siblings AND NOT (id = ANY (r.parents) AND target = r.target)))
         UNION ALL
         (SELECT id FROM feedd.run
          WHERE r.written AND r.awaits_siblings AND finished_at IS NULL AND NOT written AND batch = r.batch
-           AND target = r.target LIMIT 1)
+           AND target = r.target AND (resource = r.resource OR NOT r.has_successor) LIMIT 1)
         OFFSET 0) blockers WHERE r.finished_at IS NULL);
 END $$;
 
@@ -140,10 +148,12 @@ END $$;
 -- Whether a later run knows better than an earlier one what belongs in the earlier one's rows.
 CREATE OR REPLACE FUNCTION feedd.overtakes(later feedd.run, earlier feedd.run) RETURNS boolean LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN later.resource = earlier.resource AND later.instance = earlier.instance THEN true
-                WHEN NOT feedd.shares_rows(earlier, later.batch, later.instance, later.owner) THEN false
-                WHEN earlier.written AND (later.batch = earlier.batch OR NOT feedd.shares_columns(later, earlier)) THEN false
-                ELSE feedd.conflict(later, earlier) AND later.owner || earlier.owner IS NOT NULL
-                     AND later.target = ANY (feedd.relatives(earlier.target)) END
+                WHEN feedd.shares_rows(earlier, later.instance, later.owner, later.strangers) IS NOT TRUE THEN false
+                WHEN (later.target = ANY (feedd.relatives(earlier.target))) IS NOT TRUE THEN false
+                WHEN NOT earlier.written THEN feedd.conflict(later, earlier)
+                -- Only removals are left. A run that looks for missing rows itself knows about them, whatever its columns.
+                ELSE later.batch <> earlier.batch AND feedd.agree(earlier.owner - ' scope', later.owner)
+                     AND (feedd.shares_columns(later, earlier) OR later.removal IS NOT NULL OR later.former IS NOT NULL) END
 $$;
 
 -- A run that has been planned makes the held removals of earlier ones out of date.

@@ -9,6 +9,8 @@ ALTER TABLE feedd.run
     ADD inserts boolean NOT NULL DEFAULT true,      -- it may
     ADD follows bigint[] NOT NULL DEFAULT '{}',     -- the runs on the same rows that were open when it started
     ADD awaits_siblings boolean NOT NULL DEFAULT false, -- it removes once its batch has written the table
+    ADD has_successor boolean NOT NULL DEFAULT false, -- a resource of its batch writes the table after it
+    ADD strangers bigint[] NOT NULL DEFAULT '{}',   -- the unsettled runs whose resources its configuration lacks
     ADD recurs boolean NOT NULL DEFAULT false,      -- it is known to be of a resource, and not of --table
     ADD neighbours text[],                          -- the configured "resource/instance" that may insert rows that it owns
 
@@ -23,7 +25,8 @@ ALTER TABLE feedd.run
     ADD measured boolean NOT NULL DEFAULT false,
     ADD approved boolean NOT NULL DEFAULT false;
 
-CREATE INDEX run_held ON feedd.run (target) WHERE status = 'held';
+CREATE INDEX run_held ON feedd.run (id) WHERE status = 'held';
+CREATE INDEX run_with_dead_letters ON feedd.run (id) WHERE dead > 0;
 CREATE INDEX run_writing ON feedd.run (batch, target) WHERE finished_at IS NULL AND NOT written;
 
 -- One job now makes all of a run's removals, so jobs for single blocks give way to it.

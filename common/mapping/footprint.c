@@ -86,21 +86,19 @@ bool footprint_may_lose_rows(const struct footprint *loser, const struct footpri
            !pairs_disagree(&loser->key_owner, &taker->key_owner);
 }
 
-/* Whether the rows that `other` inserts fail what this column of `remover` asks of its own. */
+/* Whether `other` gives this column of `remover` another constant or `match`, so that its rows are not the
+ * same. */
 static bool tells_apart(const struct resource *remover, const struct column_settings *column,
                         const struct resource *other)
 {
     bool owns = column_owns(column, &remover->missing);
-    if (!owns && !column->lookup.match.count)
-        return false;
-    for (size_t i = 0; i < other->columns.count; i++) {
+    for (size_t i = 0; i < other->columns.count && (owns || column->lookup.match.count); i++) {
         const struct column_settings *same = &other->columns.items[i];
         if (strcasecmp(same->column, column->column) == 0)
-            return (owns && (!same->value || strcmp(same->value, column->value) != 0)) ||
-                   same->lookup.match.count < column->lookup.match.count ||
+            return (owns && same->value && strcmp(same->value, column->value) != 0) ||
                    pairs_disagree(&same->lookup.match, &column->lookup.match);
     }
-    return true;
+    return false;
 }
 
 bool footprint_may_insert_into(const struct resource *other, const struct resource *remover)

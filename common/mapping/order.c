@@ -104,8 +104,8 @@ static void link_nodes(struct node *nodes, size_t count)
         /* What a later resource writes to the same table must outlast this one's deletions. */
         parent->deletes_last =
             parent->resource->missing.action == MISSING_DELETE && has_child && !has_successor;
-        parent->awaits_siblings =
-            missing_removes(&parent->resource->missing) && may_lose_rows && !has_successor;
+        parent->awaits_siblings = missing_removes(&parent->resource->missing) && may_lose_rows;
+        parent->has_successor = has_successor;
     }
 }
 

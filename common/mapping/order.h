@@ -16,6 +16,7 @@ struct node {
     /* Its removals wait until the others on its table have written, since a row may have moved to their
      * feeds. */
     bool awaits_siblings;
+    bool has_successor; /* a resource that depends on it writes the same table */
     enum { NODE_UNSEEN, NODE_ON_PATH, NODE_PLACED } mark;
 };
 

@@ -29,28 +29,23 @@ static char *is_in_feed(const struct mapping *mapping, int64_t run)
 }
 
 /*
- * An earlier value may also be another supplier's, whose feed comes through the same resource. It is this
- * feed's own if the feed is about to take over its rows wholesale, and not just a few that have changed
- * hands.
+ * Whether rows with an earlier value of the column's constant are this feed's. They may also be another
+ * supplier's, whose feed comes through the same resource. So unless the constant `is_changing` already, the
+ * feed must be about to take those rows over wholesale, and not just a few that have changed hands.
  */
-static bool has_changed(struct db *db, const struct mapping *mapping, const struct mapped_column *mapped,
-                        const char *has_earlier, const struct removals *removals, bool *changed,
-                        struct error *err)
+static bool owns_earlier(struct db *db, const struct mapping *mapping, const char *has_earlier,
+                         bool is_changing, const struct removals *removals, bool *owns, struct error *err)
 {
     PIECE rows = rows_named(mapping, mapping->column_count);
     PIECE in_reach = row_is_in_reach(mapping);
     PIECE in_feed = is_in_feed(mapping, removals->run);
-    PIECE has_current = row_has_value(mapping, mapped, mapped->settings->value);
+    PIECE count = string_format("SELECT count(*) FROM %s WHERE %s AND %s", rows, in_reach, has_earlier);
     DB_RESULT result =
-        db_script(db, err,
-                  "SELECT count(*) FILTER (WHERE %s) AS taken, count(*) FILTER (WHERE %s) AS kept, "
-                  "(SELECT count(*) FROM %s WHERE %s AND %s) AS earlier FROM %s WHERE %s AND %s",
-                  has_earlier, has_current, rows, in_reach, has_earlier, rows, in_reach, in_feed);
+        db_script(db, err, "SELECT (%s) AS earlier, (%s AND %s) AS taken", count, count, in_feed);
     if (!result)
         return false;
-    int64_t taken = db_int(result, 0, "taken");
-    *changed =
-        taken > db_int(result, 0, "kept") && 2 * taken >= MIN(removals->read, db_int(result, 0, "earlier"));
+    int64_t earlier = db_int(result, 0, "earlier"), taken = db_int(result, 0, "taken");
+    *owns = is_changing ? earlier > 0 : taken && 2 * taken >= MIN(removals->read, earlier);
     return true;
 }
 
@@ -60,9 +55,9 @@ static bool find_former(struct db *db, const struct mapping *mapping, const stru
     EACH_MAPPED (mapped, mapping) {
         const char *column = mapped->column->name;
         PIECE has_earlier = row_has_any(mapping, mapped, &earlier->values);
-        bool changed = strings_has(&earlier->changing, column);
-        if (has_earlier && !changed &&
-            !has_changed(db, mapping, mapped, has_earlier, removals, &changed, err))
+        bool changed = false;
+        if (has_earlier && !owns_earlier(db, mapping, has_earlier, strings_has(&earlier->changing, column),
+                                         removals, &changed, err))
             return false;
         for (size_t i = 0; changed && i < earlier->values.count; i += 2) {
             if (strcmp(earlier->values.items[i], column) != 0)
@@ -99,8 +94,6 @@ static bool list_missing(struct db *db, const struct mapping *mapping, struct re
     removals->missing = db_int(result, 0, "missing");
     /* Only a run that schema 1 left half done has inserted rows by now. */
     removals->owned = MAX(db_int(result, 0, "owned") - removals->inserted, removals->missing);
-    if (!removals->missing)
-        strings_free(&removals->former);
     return removals->is_listed = true;
 }
 

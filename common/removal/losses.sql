@@ -1,17 +1,28 @@
--- The tables that have lost something, given lists of oids ($1), deleted rows ($2) and updated rows ($3). From table
--- $4, $5 deletions were meant. An update is a loss only where a foreign key clears references: a trigger that keeps a
--- counter takes nothing away.
-WITH changed AS (
-    SELECT * FROM unnest(string_to_array($1, ',')::oid[], string_to_array($2, ',')::bigint[],
-                         string_to_array($3, ',')::bigint[]) AS changed (oid, deleted, updated)
-), lost AS (
-    SELECT oid, oid = $4::oid AS is_own, greatest(deleted - CASE oid WHEN $4::oid THEN $5::bigint ELSE 0 END, 0) AS deleted,
-           CASE WHEN EXISTS (SELECT FROM pg_constraint, changed parent
-                             WHERE confdeltype IN ('n', 'd') AND parent.deleted > 0
-                               AND coalesce(pg_partition_root(conrelid), conrelid) = child.oid
-                               AND coalesce(pg_partition_root(confrelid), confrelid) = parent.oid)
-                THEN updated ELSE 0 END AS cleared
+-- The tables that have lost something, given lists of oids ($1) and of deleted ($2), updated ($3) and inserted ($6)
+-- rows. From table $4, $5 deletions were meant.
+WITH counted AS (
+    SELECT * FROM unnest(string_to_array($1, ',')::oid[], string_to_array($2, ',')::bigint[], string_to_array($3, ',')::bigint[],
+                         string_to_array($6, ',')::bigint[]) AS counted (oid, deleted, updated, inserted)
+), changed AS (
+    SELECT * FROM counted
+    UNION ALL
+    -- TRUNCATE is not counted, but leaves its lock.
+    SELECT oid, greatest(pg_stat_get_live_tuples(oid), 1), 0, 0 FROM pg_locks JOIN pg_class ON oid = relation
+    WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock' AND relkind = 'r' AND oid NOT IN (SELECT oid FROM counted)
+), reached AS (
+    SELECT *, ARRAY(SELECT confdeltype::text FROM pg_constraint, changed parent
+                    WHERE contype = 'f' AND parent.deleted > 0
+                      AND coalesce(pg_partition_root(conrelid), conrelid) = child.oid
+                      AND coalesce(pg_partition_root(confrelid), confrelid) = parent.oid) AS actions
     FROM changed child
+), lost AS (
+    -- A row that moves to another partition, or that a trigger writes anew, is deleted and inserted. That is no loss,
+    -- unless a foreign key cascades there. An update is a loss only where a foreign key clears references: a trigger
+    -- that keeps a counter takes nothing away.
+    SELECT oid, oid = $4::oid AS is_own,
+           greatest(deleted - moved - CASE oid WHEN $4::oid THEN $5::bigint ELSE 0 END, 0) AS deleted,
+           CASE WHEN actions && '{n,d}' THEN updated + moved ELSE 0 END AS cleared
+    FROM reached, LATERAL (SELECT CASE WHEN 'c' = ANY (actions) THEN 0 ELSE least(deleted, inserted) END AS moved) moves
 )
 SELECT oid::regclass::text AS loser, is_own, deleted, cleared,
        has_any_column_privilege(oid, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE')

@@ -7,7 +7,7 @@ static const char losses_sql[] = {
 };
 
 struct change {
-    int64_t deleted, updated;
+    int64_t deleted, inserted, updated;
 };
 
 struct counter {
@@ -33,20 +33,20 @@ static struct counter *find_counter(const struct meter *meter, int64_t table)
 
 bool meter_read(struct meter *meter, bool was_kept, struct error *err)
 {
-    /* A row that moves to another partition, or that a trigger writes anew, is deleted and inserted: no loss.
-     */
     DB_RESULT result =
         db_script(meter->db, err,
                   "SELECT coalesce(pg_partition_root(relid), relid)::oid AS oid, "
-                  "  sum(n_tup_del - n_tup_ins) AS deleted, sum(n_tup_upd) AS updated "
+                  "  sum(n_tup_del) AS deleted, sum(n_tup_ins) AS inserted, sum(n_tup_upd) AS updated "
                   "FROM pg_stat_xact_user_tables WHERE n_tup_del + n_tup_ins + n_tup_upd > 0 GROUP BY 1");
     for (int i = 0; i < PQntuples(result); i++) {
         int64_t table = db_int(result, i, "oid");
         struct counter *counter = find_counter(meter, table) ?: APPEND(meter->counters, meter->count);
-        struct change now = { db_int(result, i, "deleted"), db_int(result, i, "updated") };
+        struct change now = { db_int(result, i, "deleted"), db_int(result, i, "inserted"),
+                              db_int(result, i, "updated") };
         counter->table = table;
         if (was_kept) {
             counter->total.deleted += now.deleted - counter->last.deleted;
+            counter->total.inserted += now.inserted - counter->last.inserted;
             counter->total.updated += now.updated - counter->last.updated;
         }
         counter->last = now;
@@ -89,7 +89,7 @@ void meter_free(struct meter *meter)
 int64_t meter_own_deletions(const struct meter *meter)
 {
     const struct counter *own = find_counter(meter, meter->own_table);
-    return own ? own->total.deleted : 0;
+    return own ? own->total.deleted - own->total.inserted : 0;
 }
 
 /* Counts the rows that are left, but no more than it takes to show that the loss is within the limit. */
@@ -110,16 +110,18 @@ static bool find_size(struct db *db, const PGresult *tables, int row, struct amo
 bool meter_losses(const struct meter *meter, int64_t intended, struct amount limit, struct losses *losses,
                   struct error *err)
 {
-    SQL tables = { 0 }, deleted = { 0 }, updated = { 0 };
+    SQL tables = { 0 }, deleted = { 0 }, inserted = { 0 }, updated = { 0 };
     for (const struct counter *counter = meter->counters; counter < meter->counters + meter->count;
          counter++) {
         buffer_list(&tables, ",", "%lld", (long long)counter->table);
         buffer_list(&deleted, ",", "%lld", (long long)counter->total.deleted);
+        buffer_list(&inserted, ",", "%lld", (long long)counter->total.inserted);
         buffer_list(&updated, ",", "%lld", (long long)counter->total.updated);
     }
-    DB_RESULT result = db_query(meter->db, err, losses_sql, DB_TEXT(buffer_string(&tables)),
-                                DB_TEXT(buffer_string(&deleted)), DB_TEXT(buffer_string(&updated)),
-                                DB_INT(meter->own_table), DB_INT(intended));
+    DB_RESULT result =
+        db_query(meter->db, err, losses_sql, DB_TEXT(buffer_string(&tables)),
+                 DB_TEXT(buffer_string(&deleted)), DB_TEXT(buffer_string(&updated)), DB_INT(meter->own_table),
+                 DB_INT(intended), DB_TEXT(buffer_string(&inserted)));
     losses_add_rows(losses, result);
     for (int i = 0; i < PQntuples(result); i++) {
         losses->items[i].is_own = db_bool(result, i, "is_own");

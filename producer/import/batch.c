@@ -19,6 +19,7 @@ struct batch {
     enum stage *stages;
     size_t count;
     struct feed_share *share;
+    char *strangers;
     pthread_mutex_t mutex, booking;
     pthread_cond_t changed;
 };
@@ -116,12 +117,28 @@ static void start(struct batch *batch, size_t place, struct db *db)
     import->failed_to_start = import->failed;
 }
 
-/* A child's scan depends on what its parents have planned. */
+static bool all_instances_have_started(const struct batch *batch, const char *name)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->stages[i] != STARTED && strcmp(batch->imports[i].resource->name, name) == 0)
+            return false;
+    return true;
+}
+
+/*
+ * A child's scan depends on what its parents have planned. A successor on the same table waits for its
+ * parent's removals, and must not take the thread from the instances that those wait for.
+ */
 static bool may_start(const struct batch *batch, size_t place)
 {
-    for (size_t i = 0; i < batch->imports[place].node->parent_count; i++)
-        if (batch->stages[place_of_parent(batch, place, i)] != STARTED)
+    const struct node *node = batch->imports[place].node;
+    for (size_t i = 0; i < node->parent_count; i++) {
+        const struct node *parent = node->parents[i];
+        if (batch->stages[place_of_parent(batch, place, i)] != STARTED ||
+            (parent->awaits_siblings && nodes_share_table(node, parent) &&
+             !all_instances_have_started(batch, parent->resource->name)))
             return false;
+    }
     return true;
 }
 
@@ -202,7 +219,10 @@ static bool find_order(struct batch *batch, const struct selection *selection, s
                        struct error *err)
 {
     for (struct retry retry = patience(batch, db);;) {
-        if ((batch->options->dry_run || (schema_migrate(db, err) && runs_expire(db, err))) &&
+        free(TAKE(batch->strangers));
+        if ((batch->options->dry_run ||
+             (schema_migrate(db, err) && runs_expire(db, err) &&
+              (batch->strangers = runs_find_strangers(db, &batch->config->resources, err)))) &&
             order_build(&batch->order, db, selection, err))
             return true;
         if (!retry_after(&retry, err))
@@ -224,7 +244,8 @@ static bool prepare(struct batch *batch, const struct selection *selection, stru
                                    node,
                                    batch->token,
                                    .options = batch->options,
-                                   .share = batch->share };
+                                   .share = batch->share,
+                                   .strangers = batch->strangers };
         arc4random_buf(&import->run.token, sizeof import->run.token);
         import_expect(import);
         if (node)
@@ -247,6 +268,7 @@ static void batch_free(struct batch *batch)
 {
     order_free(&batch->order);
     feed_share_free(batch->share);
+    free(batch->strangers);
     free(batch->imports);
     free(batch->places);
     free(batch->stages);
@@ -308,12 +330,13 @@ bool batch_book(const struct config *config, const struct selection *selection,
                 const struct import_options *options, struct db *db, struct error *err)
 {
     CLEANUP(order_free) struct order order = { 0 };
-    if (!order_build(&order, db, selection, err) ||
+    PIECE strangers = runs_find_strangers(db, &config->resources, err);
+    if (!strangers || !order_build(&order, db, selection, err) ||
         !runs_begin_starting(db, options->batch, LEASE_DURABLE, err))
         return false;
     for (size_t i = 0; i < order.count; i++) {
-        struct import import = { config, order.sorted[i]->resource, order.sorted[i], options->batch,
-                                 .options = options };
+        struct import import = { config,         order.sorted[i]->resource, order.sorted[i],
+                                 options->batch, .options = options,        .strangers = strangers };
         arc4random_buf(&import.run.token, sizeof import.run.token);
         if (!import_book(&import, db, true, err))
             return false;

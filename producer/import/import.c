@@ -82,7 +82,8 @@ char *import_source_name(const struct import *import)
 bool import_book(struct import *import, struct db *db, bool is_new, struct error *err)
 {
     CLEANUP(freep) char *source = import_source_name(import);
-    struct run_start start = { import->node, import->batch, source, import->options->direct };
+    struct run_start start = { import->node, import->batch, source, import->options->direct,
+                               import->strangers };
     return is_new ? run_start(db, &start, &import->run, err)
                   : run_resume(db, &start, &import->run, &import->is_done, err);
 }

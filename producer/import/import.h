@@ -23,6 +23,7 @@ struct import {
     uint64_t batch;
     const struct import_options *options;
     struct feed_share *share; /* or NULL */
+    const char *strangers;    /* see runs_find_strangers */
 
     /* The results. */
     struct summary summary;

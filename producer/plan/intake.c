@@ -48,7 +48,7 @@ static bool expects(void *context, const char *name)
 static struct past past_of(const struct plan *plan)
 {
     const struct plan_request *request = &plan->request;
-    return (struct past){ request->db, request->resource, request->table->sql, request->run.number };
+    return (struct past){ request->db, request->resource, request->table, request->run.number };
 }
 
 /* JSON and XML have no header, so a field that no record has may only mean that no record has a value for it.

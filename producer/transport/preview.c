@@ -127,7 +127,7 @@ static bool try_removals(struct preview *preview, struct error *err)
     struct plan *plan = preview->plan;
     struct db *db = plan->request.db;
     struct summary *summary = preview->summary;
-    struct past past = { db, plan->request.resource, plan->mapping->table->sql, .run = 0 };
+    struct past past = { db, plan->request.resource, plan->mapping->table, .run = 0 };
     CLEANUP(constants_free) struct constants earlier = { 0 };
     CLEANUP(removals_free)
     struct removals removals = { .read = plan->counts.read,

@@ -24,6 +24,10 @@ REACHES = {
                       CREATE TABLE even PARTITION OF line FOR VALUES WITH (MODULUS 2, REMAINDER 0);
                       CREATE TABLE odd PARTITION OF line FOR VALUES WITH (MODULUS 2, REMAINDER 1);
                       INSERT INTO line SELECT generate_series(1, 50), 'P00099'""", "line", 50, 0),
+    "set null, to another partition": (
+        """CREATE TABLE line (sku text REFERENCES product ON DELETE SET NULL) PARTITION BY LIST (sku);
+           CREATE TABLE orphans PARTITION OF line FOR VALUES IN (NULL); CREATE TABLE rest PARTITION OF line DEFAULT;
+           INSERT INTO line SELECT 'P00099' FROM generate_series(1, 50)""", "line", 0, 50),
     **{name: (f"""CREATE TABLE line AS SELECT 'P00099' AS sku FROM generate_series(1, 1000);
                   CREATE FUNCTION tidy() RETURNS trigger LANGUAGE plpgsql
                       AS 'BEGIN DELETE FROM line WHERE sku = OLD.sku; RETURN NULL; END';
@@ -125,3 +129,16 @@ def test_a_server_that_counts_nothing_holds_what_may_reach_further(feedd, db):
     assert "track_counts = off" in run["hold"]
     feedd.ctl("approve", run["run"])
     assert size(db) == 98
+
+
+def test_a_trigger_that_truncates_is_held(feedd, db):
+    db.execute(REACHES["trigger"][0].replace("DELETE FROM line WHERE sku = OLD.sku", "TRUNCATE line"))
+    assert "of table line" in feedd.load(priced(99), status=EXIT_HELD)["hold"] and size(db, "line") == 1000
+
+
+def test_an_insert_hides_no_cascade(feedd, db):
+    db.execute("""CREATE TABLE line (sku text REFERENCES product ON DELETE CASCADE); INSERT INTO line VALUES ('P00099');
+                  CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql
+                      AS 'BEGIN INSERT INTO line VALUES (NULL); RETURN NULL; END';
+                  CREATE TRIGGER note AFTER DELETE ON product FOR EACH ROW EXECUTE FUNCTION note()""")
+    assert feedd.load(priced(99), status=EXIT_HELD)["losses"] == [loss("line", 1)]

@@ -1,7 +1,7 @@
 """Whose a row is: order, holds and removals go by the rows that runs write, whatever their resources are called."""
 import pytest
 
-from harness.feedd import EXIT_FAILED, EXIT_HELD, counts, csv_text, priced
+from harness.feedd import EXIT_FAILED, EXIT_HELD, EXIT_REJECTS, counts, csv_text, priced
 from harness.waiting import wait_until
 
 MARK = {"column": "active", "value": "false", "restore": "true"}
@@ -70,7 +70,7 @@ def test_a_correction_is_not_overwritten_by_an_earlier_queued_run(feedd, db):
 def test_a_renamed_resource_comes_after_its_old_queue(feedd, db):
     runs = []
     for name, price in ("old", 1), ("new", 2):
-        feedd.configure_resources(on_product(**{name: {}}))
+        feedd.configure_resources(on_product(**{name: constant("margin", str(price))}))
         runs.append(feedd.publish(priced(3, price=price), resource=name))
     assert "import.old" in feedd.ctl("status").stdout
     feedd.drain()
@@ -155,12 +155,13 @@ def test_suppliers_that_take_turns_through_one_resource_keep_their_rows(feedd, d
     assert size(db) == 38
 
 
-@pytest.mark.parametrize("parallel", [1, 5])
+@pytest.mark.parametrize("parallel, others", [(1, {}), (5, {}), (1, {"stock": {"after": "product", "mode": "update"}})])
 @pytest.mark.parametrize("giver, taker", ["ab", "ba"])
-def test_a_row_that_moves_between_instances_is_updated(feedd, db, both_transports, parallel, giver, taker):
+def test_a_row_that_moves_between_instances_is_updated(feedd, db, both_transports, parallel, others, giver, taker):
     db.execute("CREATE TABLE review (product integer REFERENCES product (id) ON DELETE CASCADE)")
-    feedd.configure(source="${name}.csv", instances=({"name": "a"}, {"name": "b"}), key="sku", missing="delete",
-                    **constant("supplier", "${name}"))
+    feedd.configure_resources(on_product(product={"source": "${name}.csv", "instances": ({"name": "a"}, {"name": "b"}),
+                                                  "missing": "delete", **constant("supplier", "${name}")}, **others))
+    feedd.write("sku,stock\nunknown,1\n", "stock.csv")
     moving = "".join(f"M{number},1\n" for number in range(10))
     for holder in giver, taker:
         for name in "ab":
@@ -219,3 +220,42 @@ def test_a_skipped_row_whose_key_a_trigger_rewrites_is_not_removed(feedd, db):
     feedd.configure(missing="delete", where={"from": "price", "not_values": "0"})
     feedd.load(priced(100) + "new,1\n")
     assert "trigger shout" in feedd.load(priced(100) + "new,0\n", status=EXIT_HELD)["hold"]
+
+
+@pytest.mark.parametrize("old, new, column", [
+    ({"old": {}}, {"new": {}}, "stock"),
+    ({"old": {"scope": "sku LIKE 'P%'"}}, {"new": {"scope": "sku like 'P%'"}}, "price"),
+    ({"feed": {"instances": ({"name": "a"},)}}, {"feed": {"instances": ({"name": "acme"},)}}, "price"),
+], ids=["other columns", "another scope", "another instance"])
+def test_a_hold_is_void_after_a_rename_with_edits(feedd, db, old, new, column):
+    def load(resources, feed, status=0):
+        [(name, settings)] = resources.items()
+        feedd.configure_resources(on_product(**{name: {"missing": "delete", **settings}}))
+        return feedd.load(feed, resource=name, status=status)["run"]
+
+    load(old, priced(100))
+    held = load(old, priced(30), EXIT_HELD)
+    load(new, priced(100).replace("price", column))
+    assert "voided" in feedd.ctl("approve", held, status=EXIT_FAILED).stderr
+
+
+@pytest.mark.parametrize("default, header, is_held",
+                         [("'a'", "x", True), ("NULL", "supplier", True), ("'b'", "x", False)])
+def test_a_constant_tells_rows_apart_only_if_the_other_feeds_differ(feedd, db, default, header, is_held):
+    db.execute(f"ALTER TABLE product ALTER supplier SET DEFAULT {default}")
+    feedd.configure_resources(on_product(product={"missing": "delete", **constant("supplier", "a")}, extra={}))
+    feedd.load(priced(100))
+    feedd.load(f"sku,{header}\nX,a\n", resource="extra")
+    feedd.load(priced(99), status=EXIT_HELD if is_held else 0)
+    assert size(db, "sku = 'X'") == 1
+
+
+@pytest.mark.parametrize("feed, arguments, status", [
+    (priced(60), ["--partial"], 0), (priced(0), [], 0), (priced(99) + "P00099,much\n", [], EXIT_REJECTS),
+], ids=["partial", "empty", "rejected"])
+def test_a_changed_constant_is_not_forgotten(feedd, db, feed, arguments, status):
+    feedd.configure(missing="delete", **constant("margin", "1.1"))
+    feedd.load(priced(100))
+    feedd.configure(missing="delete", **constant("margin", "1.2"))
+    feedd.load(feed, *arguments, status=status)
+    assert "owns = false" in feedd.load(priced(99), status=EXIT_HELD)["hold"]
