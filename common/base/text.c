@@ -1,5 +1,7 @@
 #include "common/base/text.h"
 
+#include "common/base/buffer.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -29,6 +31,40 @@ struct text text_trim(struct text text)
         text.length -= front ? front : back;
     }
     return text;
+}
+
+/* What a backslash escapes: "\," stands for a comma even if the separator is ", ". Absent if nothing does. */
+static struct text escapable_part(const char *separator)
+{
+    struct text whole = text_of(separator), trimmed = text_trim(whole);
+    return strchr(separator, '\\') ? (struct text){ 0 } : trimmed.length ? trimmed : whole;
+}
+
+struct text text_cut(struct text *rest, const char *separator)
+{
+    if (!rest->data)
+        return *rest;
+    size_t width = strlen(separator);
+    const char *start = rest->data, *end = start + rest->length;
+    const char *found = memmem(start, rest->length, separator, width);
+    while (found && found > start && found[-1] == '\\' && escapable_part(separator).data == separator)
+        found = memmem(found + width, (size_t)(end - found) - width, separator, width);
+    *rest = found ? (struct text){ found + width, (size_t)(end - found) - width } : (struct text){ 0 };
+    return text_trim((struct text){ start, (size_t)((found ? found : end) - start) });
+}
+
+struct text text_unescape(struct text piece, const char *separator, struct buffer *out)
+{
+    if (!piece.length || !memchr(piece.data, '\\', piece.length))
+        return piece;
+    struct text mark = escapable_part(separator);
+    out->length = 0;
+    char *kept = buffer_room(out, piece.length);
+    for (size_t at = 0; at < piece.length; at++)
+        if (piece.data[at] != '\\' || !mark.data || piece.length - at <= mark.length ||
+            memcmp(piece.data + at + 1, mark.data, mark.length) != 0)
+            kept[out->length++] = piece.data[at];
+    return buffer_text(out);
 }
 
 /* Sixteen bytes that the compiler treats at once, with SSE2 or NEON. A comparison gives 0 or -1 in each. */

@@ -18,6 +18,17 @@ static inline struct text text_of(const char *string)
 /* Without spaces, tabs, line ends and no-break spaces at either end. */
 struct text text_trim(struct text text);
 
+/*
+ * Takes what precedes the next separator, trimmed. After the last piece, `rest` is absent.
+ * A separator after a backslash does not cut, as WooCommerce and Magento write it: see text_unescape.
+ */
+struct text text_cut(struct text *rest, const char *separator);
+
+/* Drops the backslash of each escaped separator. The result is `piece`, or replaces `out`, which may hold it.
+ */
+struct buffer;
+struct text text_unescape(struct text piece, const char *separator, struct buffer *out);
+
 /* The length of the longest prefix that is UTF-8 without NUL, as PostgreSQL's text must be. */
 size_t text_valid_length(struct text text);
 

@@ -6,24 +6,12 @@ enum { MOST_ANCESTORS = 64 };
 #define NAME_PATH "#name"
 #define PARENT_PATH "#parent"
 
-/* Takes what precedes the next separator, trimmed. After the last piece, `rest` is absent. */
-static struct text cut(struct text *rest, const char *separator)
-{
-    if (!rest->data)
-        return *rest;
-    size_t width = strlen(separator);
-    const char *end = memmem(rest->data, rest->length, separator, width);
-    struct text piece = { rest->data, end ? (size_t)(end - rest->data) : rest->length };
-    *rest = end ? (struct text){ end + width, rest->length - piece.length - width } : (struct text){ 0 };
-    return text_trim(piece);
-}
-
 static size_t count_pieces(struct text cell, const char *separator)
 {
     size_t count = 0;
     if (text_trim(cell).length)
         for (; cell.data; count++)
-            cut(&cell, separator);
+            text_cut(&cell, separator);
     return count;
 }
 
@@ -60,8 +48,8 @@ static struct text named_part(const struct each_step *step, struct text member, 
 {
     size_t place = strings_find(&step->names, name);
     for (size_t i = 0; i < place; i++)
-        cut(&member, step->parts);
-    return place + 1 == step->names.count ? text_trim(member) : cut(&member, step->parts);
+        text_cut(&member, step->parts);
+    return place + 1 == step->names.count ? text_trim(member) : text_cut(&member, step->parts);
 }
 
 static struct text paired_value(const struct each_step *step, struct text member, struct outlet *outlet,
@@ -69,7 +57,7 @@ static struct text paired_value(const struct each_step *step, struct text member
 {
     struct text found = { 0 };
     for (struct text rest = member; rest.data;) {
-        struct text value = cut(&rest, step->parts), key = cut(&value, step->pairs);
+        struct text value = text_cut(&rest, step->parts), key = text_cut(&value, step->pairs);
         if (key.length && !value.data) {
             problem_note(row->problem, "\"%s\" is no pair, as it lacks \"%s\"; correct it in: %s",
                          TEXT_SHOW(key), step->pairs, TEXT_SHOW(member));
@@ -90,6 +78,21 @@ static enum offer offers_part(const struct each_step *step, const char *path)
     return step->pairs ? OFFER_IF_FOUND : strings_has(&step->names, path) ? OFFER_YES : OFFER_NO;
 }
 
+/* The whole member keeps the escapes of its parts, since a later step may cut it into them. */
+static struct text outlet_value(const struct each_step *step, struct text member, struct outlet *outlet,
+                                struct wide_row *row)
+{
+    struct text value = member;
+    if (*outlet->path) {
+        value =
+            step->pairs ? paired_value(step, member, outlet, row) : named_part(step, member, outlet->path);
+        if (step->pairs)
+            value = text_unescape(value, step->pairs, &outlet->rendered);
+        value = text_unescape(value, step->parts, &outlet->rendered);
+    }
+    return text_unescape(value, step->by, &outlet->rendered);
+}
+
 static bool take_piece(struct stage *stage, struct wide_row *row, size_t index)
 {
     (void)index;
@@ -97,13 +100,11 @@ static bool take_piece(struct stage *stage, struct wide_row *row, size_t index)
     struct cursor *cursors = stage->state;
     bool is_filled = false;
     for (size_t lane = 0; lane < stage->source_count; lane++) {
-        struct text member = cut(&cursors[lane].rest, step->by);
+        struct text member = text_cut(&cursors[lane].rest, step->by);
         is_filled |= member.length > 0;
         EACH_OUTLET (outlet, stage)
             if (outlet->lane == lane && outlet->path)
-                row->values[outlet->place] = !*outlet->path ? member
-                                             : step->pairs  ? paired_value(step, member, outlet, row)
-                                                            : named_part(step, member, outlet->path);
+                row->values[outlet->place] = outlet_value(step, member, outlet, row);
     }
     return is_filled;
 }
@@ -121,16 +122,17 @@ static bool take_ancestor(struct stage *stage, struct wide_row *row, size_t inde
 {
     (void)index;
     struct cursor *cursor = stage->state;
-    struct text name = cut(&cursor->rest, stage->step->by), parent = cursor->path;
+    struct text name = text_cut(&cursor->rest, stage->step->by), parent = cursor->path;
     if (!name.length)
         return false;
     const char *start = text_trim(row->values[stage->sources[0]]).data;
     cursor->path = (struct text){ start, (size_t)(name.data + name.length - start) };
     EACH_OUTLET (outlet, stage)
         if (outlet->path)
-            row->values[outlet->place] = !*outlet->path                         ? cursor->path
-                                         : strcmp(outlet->path, NAME_PATH) == 0 ? name
-                                                                                : parent;
+            row->values[outlet->place] = !*outlet->path ? cursor->path
+                                         : strcmp(outlet->path, NAME_PATH) == 0
+                                             ? text_unescape(name, stage->step->by, &outlet->rendered)
+                                             : parent;
     return true;
 }
 

@@ -72,6 +72,32 @@ def test_ancestors(feedd, db, explode):
                           ("Men > Tops > Tees", "Tees", "Men > Tops")}
 
 
+@pytest.mark.parametrize("by, cell, members", [
+    (",", r"1\,2 m, 1\,5 m", ["1,2 m", "1,5 m"]),
+    (", ", r"1\,2 m, a\, b", ["1,2 m", "a, b"]),
+    (" > ", r"a \> b > c\ > d", ["a > b", "c\\", "d"]),
+    (",", "\\,a,C:\\new,b\\", [",a", r"C:\new", "b\\"]),
+    ("\\", r"a\\b", ["a", "b"]),
+])
+def test_an_escaped_separator_is_text(feedd, db, explode, by, cell, members):
+    explode({"split": "tags", "by": by}, "sku", "tags")
+    feedd.load(f'sku,tags\nA,"{cell}"\n')
+    assert stored(db) == {("A", member) for member in members}
+
+
+def test_each_step_takes_only_its_own_escapes(feedd, db, explode):
+    explode((VARIANTS, OPTIONS), "option/name", "option/value", "variant/size")
+    feedd.load('sku,configurable_variations\nA,"size=1\\,5\\|2\\=x|size=S"\n')
+    assert stored(db) == {("size", "1,5|2=x", "1,5|2=x"), ("size", "S", "S")}
+
+
+def test_an_escaped_separator_makes_no_ancestor(feedd, db, explode):
+    explode({"ancestors": "category", "by": "/", "as": "n"}, "n", "n/#name", "n/#parent", key=1)
+    feedd.load("sku,category\nA,Tools/Nuts\\/Bolts/M8\n")
+    assert stored(db) == {("Tools", "Tools", None), (r"Tools/Nuts\/Bolts", "Nuts/Bolts", "Tools"),
+                          (r"Tools/Nuts\/Bolts/M8", "M8", r"Tools/Nuts\/Bolts")}
+
+
 def test_a_bad_json_cell_costs_only_its_record(feedd, db, explode):
     explode(ITEMS, "sku", "item/#position", "item/n")
     bad = ['[{"n": 1}', "[1] [2]", '"open', "tru", "]", '[{"n": 1, "n": 2}]', '[{"n": "\\u0000"}]', '1},{"a":2']
