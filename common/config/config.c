@@ -13,45 +13,32 @@
 #include <stdio.h>
 #include <unistd.h>
 
-DEFINE_CLEANUP(FILE *, fclose)
-
 struct files {
-    struct strings paths, contents;
+    struct expanded *items;
+    size_t count;
 };
 
 static void files_free(struct files *files)
 {
-    strings_free(&files->paths);
-    strings_free(&files->contents);
+    for (size_t i = 0; i < files->count; i++)
+        expanded_free(&files->items[i]);
+    free(files->items);
 }
 
 static bool load_file(struct files *files, const char *path, struct error *err)
 {
-    CLEANUP(fclosep) FILE *file = fopen(path, "re");
-    CLEANUP(freep) char *content = NULL;
-    bool empty = !file || getdelim(&content, &(size_t){ 0 }, '\0', file) < 0;
-    if (!file || ferror(file))
-        return fail(err, ERROR_CONFIG,
-                    "cannot read the configuration %s: %s; name one with --config or FEEDD_CONFIG", path,
-                    strerror(errno));
-    if (empty)
-        return true;
-    if (!feof(file))
-        return fail(err, ERROR_CONFIG, "%s is not text; save it as UTF-8", path);
-    strings_add(&files->paths, path);
-    strings_add(&files->contents, content + (strncmp(content, "\uFEFF", 3) == 0 ? 3 : 0));
-    return true;
+    return expanded_load(APPEND(files->items, files->count), path, err);
 }
 
 static bool parse_files(struct config *config, const struct files *files, struct instance_lists *lists,
                         struct error *err)
 {
-    for (size_t i = 0; i < files->paths.count; i++) {
-        CLEANUP(freep) char *path_copy = string_copy(files->paths.items[i]);
+    for (struct expanded *file = files->items; file < files->items + files->count; file++) {
+        CLEANUP(freep) char *path_copy = string_copy(file->paths.items[0]);
         struct origin origin = {
-            .path = files->paths.items[i],
+            .file = file,
             .folder = dirname(path_copy),
-            .content = files->contents.items[i],
+            .content = buffer_string(&file->text),
             .unusable = &config->unusable,
             .lists = lists,
         };

@@ -15,7 +15,7 @@ bool setting_fail_expecting(const struct setting *setting, const char *expected,
 static bool is_as_written(const char *number, const config_setting_t *node, const struct origin *origin)
 {
     const char *line = origin->content;
-    if (!line || config_setting_source_file(node))
+    if (!line)
         return true;
     for (unsigned i = 1; i < config_setting_source_line(node); i++)
         line = strchrnul(line, '\n') + 1;
@@ -46,7 +46,7 @@ char *setting_read_text(const struct setting *setting, const config_setting_t *n
         return NULL;
     }
     CLEANUP(buffer_free) struct buffer expanded = { 0 };
-    if (!origin->path)
+    if (!origin->file)
         return string_copy(written);
     if (expand_variables(written, origin->instance, &expanded, err))
         return string_copy(buffer_string(&expanded));

@@ -12,10 +12,15 @@ static void *field_of(const struct setting *setting, const void *object)
     return (char *)object + setting->offset;
 }
 
+static bool fail_in_line(const struct origin *origin, unsigned line, struct error *err)
+{
+    return origin->file ? expanded_fail_at(origin->file, line, err)
+                        : fail_at(err, "stored settings:%u", line);
+}
+
 bool fail_in_setting(const config_setting_t *node, const struct origin *origin, struct error *err)
 {
-    const char *path = config_setting_source_file(node) ? config_setting_source_file(node) : origin->path;
-    return fail_at(err, "%s:%u", path ? path : "stored settings", config_setting_source_line(node));
+    return fail_in_line(origin, config_setting_source_line(node), err);
 }
 
 bool setting_require_group(const config_setting_t *node, const struct origin *origin, struct error *err)
@@ -118,16 +123,15 @@ void settings_release(const struct setting *table, void *object)
 
 bool settings_parse(const struct setting *table, struct origin *origin, void *object, struct error *err)
 {
-    const char *path = origin->path ? origin->path : "stored settings";
+    const char *path = origin->file ? origin->file->paths.items[0] : "stored settings";
     CLEANUP(freep) char *marked = string_format("%s\n" END_MARK " = true;\n", origin->content);
     CLEANUP(config_destroy) config_t parsed;
     config_init(&parsed);
-    if (origin->folder)
-        config_set_include_dir(&parsed, origin->folder);
-    if (!config_read_string(&parsed, marked))
-        return fail(err, ERROR_CONFIG, "%s:%d: %s; look for a missing quote or bracket, or a comma too many",
-                    config_error_file(&parsed) ? config_error_file(&parsed) : path,
-                    config_error_line(&parsed), config_error_text(&parsed));
+    if (!config_read_string(&parsed, marked)) {
+        error_set(err, ERROR_CONFIG, "%s; look for a missing quote or bracket, or a comma too many",
+                  config_error_text(&parsed));
+        return fail_in_line(origin, (unsigned)config_error_line(&parsed), err);
+    }
     if (!config_setting_remove(config_root_setting(&parsed), END_MARK))
         return fail(err, ERROR_CONFIG, "%s: a comment or string is not closed", path);
     return settings_read(table, config_root_setting(&parsed), origin, object, err);

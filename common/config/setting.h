@@ -1,8 +1,7 @@
 /* The machinery behind the settings tables: reading, printing and freeing a struct by its table. */
 #pragma once
 
-#include "common/base/buffer.h"
-#include "common/base/error.h"
+#include "common/config/include.h"
 
 #include <libconfig.h>
 
@@ -10,8 +9,8 @@ struct setting;
 
 /* Where settings are being read from. */
 struct origin {
-    const char *path, *folder; /* NULL for stored settings, whose strings are taken as they are */
-    const char *content;
+    const struct expanded *file; /* NULL for stored settings, whose strings are taken as they are */
+    const char *folder, *content;
     char **unusable; /* receives the complaint about a DEFERRED setting */
     struct instance_lists *lists;
     const struct instance *instance; /* whose variables are in reach, or NULL */

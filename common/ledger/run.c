@@ -123,6 +123,8 @@ bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *pl
     PIECE rewrites = db_text_array(&updated);
     PIECE filled = plan->filled ? db_text_array(plan->filled) : NULL;
     PIECE neighbours = db_text_array(plan->neighbours);
+    PIECE conflict_list = db_text_array(plan->conflict_sample);
+    PIECE conflict_sample = db_storable(db, conflict_list);
     const struct counts *counts = &plan->counts;
     const struct removals *removals = plan->removals ? plan->removals : &(struct removals){ 0 };
     const char *removal = !plan->removals ? NULL : removals->is_listed ? "listed" : "unlisted";
@@ -134,14 +136,14 @@ bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *pl
                "owned = $14, missing = $15, "
                "  blocks = $16, open_keys = $17, filled = $18, neighbours = $19, inserts = inserts AND $20, "
                "  former = CASE WHEN $21 THEN '{}'::text[] END, progress_at = clock_timestamp() "
-               "WHERE id = $1",
+               ", conflicts = $22, conflict_sample = $23 WHERE id = $1",
                DB_INT(run.number), DB_TEXT(settings), DB_TEXT(field_list), DB_TEXT(unmatched),
                DB_INT(plan->max_rejects), DB_INT(plan->sent), DB_INT(counts->read), DB_INT(counts->unchanged),
                DB_INT(counts->superseded), DB_INT(counts->skipped), DB_INT(counts->rejected),
                DB_TEXT(rewrites), DB_TEXT(removal), DB_INT(removals->owned), DB_INT(removals->missing),
                DB_INT(removals->blocks), DB_BOOL(removals->has_keyless_rejects), DB_TEXT(filled),
-               DB_TEXT(neighbours), DB_BOOL(!plan->mapping->lacks_column),
-               DB_BOOL(plan->has_same_constants))) &&
+               DB_TEXT(neighbours), DB_BOOL(!plan->mapping->lacks_column), DB_BOOL(plan->has_same_constants),
+               DB_INT(plan->conflicts), DB_TEXT(conflict_sample))) &&
            db_done(db_query(db, err,
                             "SELECT feedd.void_held(r), feedd.settle(r) FROM feedd.run r WHERE id = $1",
                             DB_INT(run.number))) &&

@@ -43,7 +43,9 @@ struct run_plan {
     const struct removals *removals;  /* NULL if it has no last phase */
     const struct strings *filled;     /* the columns that the file has fields for; NULL unless it is whole */
     const struct strings *neighbours; /* see footprint_neighbours */
-    bool has_same_constants;          /* no row can have been left behind by a change of constants */
+    int64_t conflicts;
+    const struct strings *conflict_sample;
+    bool has_same_constants; /* no row can have been left behind by a change of constants */
 };
 
 /*

@@ -311,7 +311,7 @@ BEGIN
         status = 'reading', error = NULL, finished_at = NULL, settings = NULL, rewrites = NULL, removal = NULL,
         written = false, hold = NULL, sample = '{}', sent = 0, read = 0, inserted = 0, updated = 0, unchanged = 0,
         superseded = 0, skipped = 0, rejected = 0, removed = 0, deferred = 0, dead = 0, missing = 0, protected = 0,
-        filled = NULL, former = NULL
+        filled = NULL, former = NULL, conflicts = 0, conflict_sample = '{}'
     WHERE id = run_id;
     RETURN true;
 END $$;

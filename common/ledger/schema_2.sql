@@ -14,6 +14,10 @@ ALTER TABLE feedd.run
     ADD recurs boolean NOT NULL DEFAULT false,      -- it is known to be of a resource, and not of --table
     ADD neighbours text[],                          -- the configured "resource/instance" that may insert rows that it owns
 
+    -- Superseded rows whose values differ from those of the row that won.
+    ADD conflicts bigint NOT NULL DEFAULT 0,
+    ADD conflict_sample text[] NOT NULL DEFAULT '{}',
+
     -- What later runs learn from it.
     ADD filled text[],                              -- the columns that its file had fields for; NULL unless that was whole
     ADD former text[],                              -- column, value...: earlier constants that rows still have; NULL if not known
@@ -60,8 +64,8 @@ WHERE settings IS NOT NULL AND batch <> 0
   AND (finished_at IS NULL OR status = 'held' OR dead > 0
        OR id IN (SELECT max(id) FROM feedd.run WHERE settings IS NOT NULL GROUP BY resource, instance));
 
--- A dry run of the service is stored as its summary, which now has one more member.
-UPDATE feedd.run SET preview = '{"losses":[],' || substr(preview, 2) WHERE preview LIKE '{%';
+-- A dry run of the service is stored as its summary, which now has more members.
+UPDATE feedd.run SET preview = '{"losses":[],"conflicts":0,"conflict_sample":[],' || substr(preview, 2) WHERE preview LIKE '{%';
 
 -- How many of a chunk's first rows have landed, where it takes several transactions.
 ALTER TABLE feedd.chunk ADD rows_done integer NOT NULL DEFAULT 0;

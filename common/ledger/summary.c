@@ -32,6 +32,7 @@ bool summary_load(struct db *db, int64_t run, struct summary *summary, struct er
         .started_at = db_string_copy(result, 0, "started"),
         .finished_at = db_string_copy(result, 0, "finished"),
         .seconds = strtod(db_string(result, 0, "seconds"), NULL),
+        .conflicts = db_int(result, 0, "conflicts"),
         .sent = db_int(result, 0, "sent"),
         .waiting_for = db_int(result, 0, "blocker"),
         .dead_chunks = db_int(result, 0, "dead_chunks"),
@@ -44,6 +45,8 @@ bool summary_load(struct db *db, int64_t run, struct summary *summary, struct er
         strings_add(&summary->unmatched, db_string(result, i, "field"));
     for (int i = 0; i < PQntuples(result) && db_string(result, i, "key"); i++)
         strings_add(&summary->sample, db_string(result, i, "key"));
+    for (int i = 0; i < PQntuples(result) && db_string(result, i, "conflict"); i++)
+        strings_add(&summary->conflict_sample, db_string(result, i, "conflict"));
     losses_add_rows(&summary->losses, result);
     return true;
 }
@@ -99,6 +102,7 @@ void summary_free(struct summary *summary)
     free(summary->groups);
     strings_free(&summary->unmatched);
     strings_free(&summary->sample);
+    strings_free(&summary->conflict_sample);
     losses_free(&summary->losses);
     *summary = (struct summary){ 0 };
 }
@@ -177,6 +181,8 @@ void summary_to_json(const struct summary *summary, struct json *json)
     json_integer(json, "protected", summary->protected_rows);
     json_string(json, "hold", summary->hold);
     json_strings(json, "missing_sample", &summary->sample);
+    json_integer(json, "conflicts", summary->conflicts);
+    json_strings(json, "conflict_sample", &summary->conflict_sample);
     losses_to_json(&summary->losses, json);
     groups_to_json(summary, json);
 }
@@ -227,6 +233,12 @@ void summary_print(const struct summary *summary, bool with_error)
     if (summary->waiting_for)
         printf("  it waits for run %lld to end\n", (long long)summary->waiting_for);
     print_removals(summary);
+    if (summary->conflicts)
+        printf("  %lld superseded rows conflict with the last row for their key; does the key need another "
+               "column?\n",
+               (long long)summary->conflicts);
+    for (size_t i = 0; i < summary->conflict_sample.count; i++)
+        printf("  %s\n", summary->conflict_sample.items[i]);
     if (summary->dead_chunks && !summary->error)
         printf("  %lld dead-lettered so far: %s\n", (long long)summary->dead_chunks, summary->dead_reason);
     for (const struct reject_group *group = summary->groups; group < summary->groups + summary->group_count;

@@ -25,6 +25,8 @@ struct summary {
     int64_t missing, protected_rows;
     char *hold;
     struct losses losses;
+    int64_t conflicts; /* superseded rows whose values differ from the winner's */
+    struct strings conflict_sample;
     struct strings sample; /* of the keys that would go, or that are protected */
     struct reject_group *groups;
     size_t group_count;

@@ -47,23 +47,18 @@ static int is_stopping(void *notifier, curl_off_t a, curl_off_t b, curl_off_t c,
 
 static bool post(struct notifier *notifier, const char *url, const char *body, struct error *err)
 {
-    url_start_libcurl();
-    CURL *curl = curl_easy_init();
+    CURL *curl = url_new_handle();
     struct curl_slist *headers =
         curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:");
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "feedd/" FEEDD_VERSION);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)ANSWER_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_stopping);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, notifier);
-    if (getenv("SSL_CERT_FILE"))
-        curl_easy_setopt(curl, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
     CURLcode result = curl_easy_perform(curl);
     long status = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);

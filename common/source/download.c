@@ -48,8 +48,6 @@ static void set_options(struct download *download)
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_bytes);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, download);
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)SOURCE_BLOCK_BYTES);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "feedd/" FEEDD_VERSION);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_FILETIME, 1L);
     curl_easy_setopt(curl, CURLOPT_COOKIEFILE, "");
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
@@ -58,13 +56,27 @@ static void set_options(struct download *download)
     /* libcurl would take a cut gzip stream for a whole one, so it is unpacked later, like any gzip file. */
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
     curl_easy_setopt(curl, CURLOPT_HTTP_CONTENT_DECODING, 0L);
-    const char *authorities = getenv("SSL_CERT_FILE");
-    if (authorities && *authorities)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
     /* Without this, libcurl trusts any SSH server. */
     const char *home = getenv("HOME");
     CLEANUP(freep) char *known_hosts = string_format("%s/.ssh/known_hosts", home ? home : "");
     curl_easy_setopt(curl, CURLOPT_SSH_KNOWNHOSTS, known_hosts);
+}
+
+/* libcurl has no scheme for FTP with AUTH TLS; ftpes is the one that FTP clients use. */
+static void set_url(CURL *curl, const char *url)
+{
+    bool is_plain_ftp = strncasecmp(url, "ftp:", strlen("ftp:")) == 0;
+    bool is_ftpes = strncasecmp(url, "ftpes:", strlen("ftpes:")) == 0;
+    CLEANUP(freep) char *known = is_ftpes ? string_format("ftp%s", strchr(url, ':')) : string_copy(url);
+    curl_easy_setopt(curl, CURLOPT_URL, known);
+    curl_easy_setopt(curl, CURLOPT_USE_SSL,
+                     (long)(is_ftpes       ? CURLUSESSL_ALL
+                            : is_plain_ftp ? CURLUSESSL_TRY
+                                           : CURLUSESSL_NONE));
+    /* ftp takes TLS where it is offered. A certificate that proves nothing is still better than the plain
+     * text it allows. */
+    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, is_plain_ftp ? 0L : 1L);
+    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, is_plain_ftp ? 0L : 2L);
 }
 
 /* Redirects are followed here and not by libcurl, which would hand `headers` to any host. */
@@ -74,7 +86,7 @@ static void aim_at(struct download *download, const char *url, bool is_servers_c
     bool is_trusted = url_shares_server(download->url, url);
     CLEANUP(freep) char *user = is_trusted ? url_part(download->url, CURLUPART_USER) : NULL;
     CLEANUP(freep) char *password = is_trusted ? url_part(download->url, CURLUPART_PASSWORD) : NULL;
-    curl_easy_setopt(curl, CURLOPT_URL, url);
+    set_url(curl, url);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR,
                      is_servers_choice ? "http,https" : "http,https,ftp,ftps,sftp");
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, is_trusted ? download->headers : NULL);
@@ -100,15 +112,19 @@ static bool fail_transfer(CURLcode code, struct error *err)
     case CURLE_GOT_NOTHING:
     case CURLE_SEND_ERROR:
         return fail(err, ERROR_TRANSIENT, "the server does not answer (%s)", cause);
+    case CURLE_USE_SSL_FAILED:
+        return fail(err, ERROR_FAILED,
+                    "the server does not offer AUTH TLS, which ftpes demands; use ftps, sftp or ftp");
     case CURLE_PEER_FAILED_VERIFICATION:
         return fail(err, ERROR_FAILED,
                     "the server's identity cannot be verified; name its authority's certificate in "
                     "SSL_CERT_FILE, or add its SSH key to ~/.ssh/known_hosts");
     default:
-        return fail(err, ERROR_FAILED,
-                    "the download failed (%s); check that the URL is http(s), ftp(s) or sftp, its path and "
-                    "credentials, and that special characters are percent-encoded",
-                    cause);
+        return fail(
+            err, ERROR_FAILED,
+            "the download failed (%s); check that the URL is http(s), ftp(s), ftpes or sftp, its path and "
+            "credentials, and that special characters are percent-encoded",
+            cause);
     }
 }
 
@@ -177,19 +193,24 @@ static bool check_end(const struct download *download, struct error *err)
 
 static bool fetch(struct download *download, struct error *err)
 {
-    const char *url = download->next;
+    CLEANUP(freep) char *url = string_copy(download->next);
     for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
         if (download->allowed && !url_is_under(url, download->allowed))
             return fail(err, ERROR_FAILED, "%s is not under the resource's allow_urls",
                         redirects ? "it redirects to a URL that" : "it");
         free(download->answered);
-        download->answered = string_copy(url);
+        download->answered = TAKE(url);
         aim_at(download, download->answered, redirects || download->pages);
         if (!transfer(download, err))
             return false;
-        curl_easy_getinfo(download->curl, CURLINFO_REDIRECT_URL, &url);
-        if (!url)
+        const char *location = NULL;
+        curl_easy_getinfo(download->curl, CURLINFO_REDIRECT_URL, &location);
+        if (!location)
             return check_status(download, err) && check_end(download, err);
+        url = url_resolve(download->answered, location);
+        if (!url)
+            return fail(err, ERROR_FAILED,
+                        "it redirects to a URL that is not well-formed; tell the supplier");
     }
     return fail(err, ERROR_FAILED, "there are more than %d redirects; check the URL and its credentials",
                 MOST_REDIRECTS);
@@ -314,10 +335,10 @@ bool download_page(struct download *download, struct spool *spool, uint64_t *sta
 struct download *download_new(const char *url, const struct strings *headers, const struct strings *allowed,
                               struct waiter waiter)
 {
-    url_start_libcurl();
+    CURL *curl = url_new_handle();
     struct download *download = allocate(1, sizeof *download);
-    *download = (struct download){ url, waiter, .multi = curl_multi_init(), .curl = curl_easy_init(),
-                                   .allowed = allowed };
+    *download =
+        (struct download){ url, waiter, .multi = curl_multi_init(), .curl = curl, .allowed = allowed };
     for (size_t i = 0; i < headers->count; i++)
         download->headers = curl_slist_append(download->headers, headers->items[i]);
     set_options(download);

@@ -42,8 +42,9 @@ static char *get_part(const char *url, const char *reference, CURLUPart part, un
 {
     CURLU *parsed = curl_url();
     char *found = NULL;
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
-        (!reference || curl_url_set(parsed, CURLUPART_URL, reference, 0) == CURLUE_OK))
+    if (curl_url_set(parsed, CURLUPART_URL, url, CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK &&
+        (!reference ||
+         curl_url_set(parsed, CURLUPART_URL, reference, CURLU_ALLOW_SPACE | CURLU_URLENCODE) == CURLUE_OK))
         curl_url_get(parsed, part, &found, flags);
     char *copy = string_copy(found);
     curl_free(found);
@@ -89,10 +90,23 @@ static bool have_same(const char *url, const char *other, CURLUPart part)
     return a && b ? strcasecmp(a, b) == 0 : !a && !b;
 }
 
+/* Whether it is written or not. */
+static long port_of(const char *url)
+{
+    CLEANUP(freep) char *port = get_part(url, NULL, CURLUPART_PORT, CURLU_DEFAULT_PORT);
+    return port ? strtol(port, NULL, 10) : 0;
+}
+
 bool url_shares_server(const char *url, const char *other)
 {
-    return have_same(url, other, CURLUPART_HOST) && have_same(url, other, CURLUPART_PORT) &&
-           (have_same(url, other, CURLUPART_SCHEME) || strncasecmp(other, "https:", strlen("https:")) == 0);
+    enum { HTTP_PORT = 80, HTTPS_PORT = 443 };
+    long port = port_of(url), other_port = port_of(other);
+    if (!have_same(url, other, CURLUPART_HOST))
+        return false;
+    if (have_same(url, other, CURLUPART_SCHEME))
+        return port == other_port;
+    return strncasecmp(other, "https:", strlen("https:")) == 0 &&
+           (port == other_port || (port == HTTP_PORT && other_port == HTTPS_PORT));
 }
 
 bool url_is_http(const char *url)
@@ -138,8 +152,15 @@ static void start_libcurl(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-void url_start_libcurl(void)
+CURL *url_new_handle(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libcurl);
+    CURL *curl = curl_easy_init();
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "feedd/" FEEDD_VERSION);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    const char *authorities = getenv("SSL_CERT_FILE");
+    if (authorities && *authorities)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+    return curl;
 }

@@ -27,5 +27,5 @@ bool url_is_http(const char *url);
 /* Whether it is on a prefix's server and below its path, with nothing that could lead a server elsewhere. */
 bool url_is_under(const char *url, const struct strings *prefixes);
 
-/* Call before libcurl is used; any thread may, at any time. */
-void url_start_libcurl(void);
+/* A handle of libcurl with the options that downloads and notices share. Any thread may call it. */
+CURL *url_new_handle(void);

@@ -128,6 +128,8 @@ static bool book_plan(struct import *import, void *argument, struct error *err)
                                 absence_is_possible(plan) ? &removals : NULL,
                                 plan->is_whole && plan->counts.read ? &filled : NULL,
                                 plan->request.neighbours,
+                                plan->conflicts,
+                                &plan->conflict_sample,
                                 plan->removes && !plan->absence.has_other_constants };
     bool booked = !needed || (plan_each(plan, STATE(ENTRY_REJECTED), store_reject, &storing, err) &&
                               rejects_store(&storing.rejects, import->db, err) &&
@@ -221,6 +223,9 @@ static bool preview(struct import *import, struct plan *plan, struct error *err)
     const struct counts *counts = &import->summary.counts;
     for (size_t i = 0; i < plan->resolution.unmatched.count; i++)
         strings_add(&import->summary.unmatched, plan->resolution.unmatched.items[i]);
+    import->summary.conflicts = plan->conflicts;
+    for (size_t i = 0; i < plan->conflict_sample.count; i++)
+        strings_add(&import->summary.conflict_sample, plan->conflict_sample.items[i]);
     if (!preview_plan(plan, &import->summary, &import->samples, err))
         return false;
     int64_t allowed = amount_of(import->resource->max_rejects, counts->read);

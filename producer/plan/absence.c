@@ -98,7 +98,7 @@ bool absence_find(struct plan *plan, struct pile *removable, struct error *err)
     CLEANUP(search_free) struct search search = { .plan = plan };
     if (!pile_each(&plan->absence.left_out, note_left_out, &search, err))
         return false;
-    index_build(&search.left_out, false);
+    index_build(&search.left_out);
     return plan->absence.is_listed = pile_each(removable, note_if_missing, &search, err);
 }
 

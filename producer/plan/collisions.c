@@ -147,11 +147,9 @@ static bool mark(void *context, struct text values, struct error *err)
     uint64_t earlier = load_u64(copy_take_value(&values).data),
              later = load_u64(copy_take_value(&values).data);
     if (search->of_key)
-        entry_supersede(&index->entries[earlier]);
+        index_supersede(index, earlier, later);
     else
         index->entries[later].state = ENTRY_CONTESTED;
-    if (search->of_key && index->previous)
-        index->previous[later] = (uint32_t)earlier + 1;
     return true;
 }
 

@@ -37,9 +37,19 @@ static void prefetch_entry(const struct index *index, const struct fingerprint *
         __builtin_prefetch(&index->entries[slot - 1]);
 }
 
-void index_build(struct index *index, bool with_previous)
+void index_supersede(struct index *index, size_t earlier, size_t later)
 {
-    index->previous = with_previous ? allocate(index->count, sizeof *index->previous) : NULL;
+    struct entry *entry = &index->entries[earlier];
+    /* A broken record stays a reject: its fields may have slipped, and its key may be another. */
+    entry->state = entry->is_broken ? ENTRY_REJECTED : ENTRY_SUPERSEDED;
+    entry->is_replaced = true;
+    if (!index->previous)
+        index->previous = allocate(index->count, sizeof *index->previous);
+    index->previous[later] = (uint32_t)earlier + 1;
+}
+
+void index_build(struct index *index)
+{
     size_t size = 2;
     while (size < 2 * index->count)
         size *= 2;
@@ -54,9 +64,7 @@ void index_build(struct index *index, bool with_previous)
             continue;
         uint32_t *slot = find_slot(index, &index->entries[i].fingerprint);
         if (*slot)
-            entry_supersede(&index->entries[*slot - 1]);
-        if (index->previous)
-            index->previous[i] = *slot;
+            index_supersede(index, *slot - 1, i);
         *slot = (uint32_t)i + 1;
     }
 }

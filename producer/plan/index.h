@@ -30,21 +30,17 @@ struct fingerprint fingerprint_of(struct text values, size_t key_length, uint64_
 struct entry {
     struct fingerprint fingerprint;
     uint64_t offset : 56; /* of its record in the spool */
-    uint64_t state : 6, has_key : 1, is_broken : 1;
+    uint64_t state : 5, has_key : 1, is_broken : 1;
+    uint64_t is_replaced : 1; /* a later entry has its key */
 };
-
-/* A broken record stays a reject: its fields may have slipped, and its key may be another. */
-static inline void entry_supersede(struct entry *entry)
-{
-    entry->state = entry->is_broken ? ENTRY_REJECTED : ENTRY_SUPERSEDED;
-}
 
 /* A zeroed one is empty and ready. */
 struct index {
     struct entry *entries; /* by ordinal */
     size_t count;
-    uint32_t
-        *previous; /* if wanted: for each entry, the ordinal plus one of the last before it with its key */
+    /* For each entry, the ordinal plus one of the last before it with its key. NULL until a key is repeated.
+     */
+    uint32_t *previous;
     uint32_t *slots;
     size_t slot_mask;
 };
@@ -52,7 +48,10 @@ struct index {
 enum { INDEX_MOST_ENTRIES = INT32_MAX };
 
 /* Makes the entries findable, and lets the last one for each key supersede the others. */
-void index_build(struct index *index, bool with_previous);
+void index_build(struct index *index);
+
+/* Notes that two entries, by their ordinals, have one key. */
+void index_supersede(struct index *index, size_t earlier, size_t later);
 
 /* Calls `found` for each of the fingerprints whose key has an entry. */
 void index_match(struct index *index, const struct fingerprint *fingerprints, size_t count,

@@ -98,10 +98,8 @@ static bool copy_record(void *context, struct entry *entry, struct text encoded,
 bool merge_repeats(struct plan *plan, struct error *err)
 {
     struct index *index = &plan->index;
-    size_t first = 0, fields = plan->mapping->fields.count;
-    while (index->previous && first < index->count && !index->previous[first])
-        first++;
-    if (!index->previous || first == index->count)
+    size_t fields = plan->mapping->fields.count;
+    if (!index->previous || plan->request.resource->empty != EMPTY_KEEP)
         return true;
     CLEANUP(merging_free)
     struct merging merging = {

@@ -1,6 +1,7 @@
 #include "producer/plan/plan.h"
 
 #include "producer/plan/collisions.h"
+#include "producer/plan/conflicts.h"
 #include "producer/plan/intake.h"
 #include "producer/plan/merge.h"
 
@@ -60,10 +61,10 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
     bool point_is_usual = false;
     if (!intake_feed(plan, &scan, &point_is_usual, err) || !settle_open_rows(plan, point_is_usual, err))
         return false;
-    index_build(&plan->index, request->resource->empty == EMPTY_KEEP);
+    index_build(&plan->index);
     scan_wait(&scan);
     if (!with_retries(collisions_supersede, plan, err) || !merge_repeats(plan, err) ||
-        !scan_apply(&scan, err))
+        !conflicts_find(plan, err) || !scan_apply(&scan, err))
         return false;
     index_forget_keys(&plan->index);
     count(plan);
@@ -76,6 +77,7 @@ void plan_free(struct plan *plan)
     spool_free(&plan->records);
     index_free(&plan->index);
     absence_free(&plan->absence);
+    strings_free(&plan->conflict_sample);
     plan->mapping = NULL;
     plan->left_out = 0;
 }

@@ -32,6 +32,8 @@ struct plan {
     bool removes;         /* it is whole, and `missing` is set */
     struct absence absence;
     int64_t to_send, left_out; /* the second by `where`; those have no entries */
+    int64_t conflicts;         /* see conflicts.h */
+    struct strings conflict_sample;
 };
 
 MUST_CHECK bool plan_build(struct plan *plan, const struct plan_request *request, struct error *err);

@@ -84,16 +84,3 @@ bool file_store(const char *path, struct text content, struct error *err)
     CLEANUP(new_file_close) struct new_file file = { 0 };
     return new_file_open(&file, path, err) && new_file_add(&file, content, err) && new_file_keep(&file, err);
 }
-
-char *file_load(const char *path, struct error *err)
-{
-    FILE *file = fopen(path, "re");
-    CLEANUP(freep) char *content = NULL;
-    bool is_empty = !file || getdelim(&content, &(size_t){ 0 }, '\0', file) < 0,
-         is_read = file && !ferror(file);
-    if (!is_read)
-        error_set(err, ERROR_FAILED, "cannot read %s: %s", path, strerror(errno));
-    if (file)
-        fclose(file);
-    return is_read ? string_copy(is_empty ? "" : content) : NULL;
-}

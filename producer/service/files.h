@@ -1,7 +1,7 @@
 /* The files in the service's state folder, which only its user can read and which survive a crash. */
 #pragma once
 
-#include "common/base/error.h"
+#include "common/base/files.h"
 #include "common/base/text.h"
 
 #define UNFINISHED_SUFFIX ".part"
@@ -24,6 +24,3 @@ MUST_CHECK bool new_file_keep(struct new_file *file, struct error *err);
 void new_file_close(struct new_file *file);
 
 MUST_CHECK bool file_store(const char *path, struct text content, struct error *err);
-
-/* The caller frees it. */
-char *file_load(const char *path, struct error *err);

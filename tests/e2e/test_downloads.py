@@ -9,6 +9,7 @@ from email.utils import formatdate
 import pytest
 
 from harness.feedd import EXIT_FAILED
+from harness.ftp import ftp_server
 from harness.sourcing import FEED, assert_fails, assert_imports, needs_product
 from harness.supplier import Supplier, answer
 from harness.waiting import wait_until
@@ -45,10 +46,34 @@ def test_a_url_is_imported(feedd, supplier, response):
     assert len(supplier.requests) == 1
 
 
-def test_https_needs_a_trusted_certificate(feedd, tmp_path):
+@pytest.fixture
+def certificate(tmp_path):
+    """Makes own.pem and key.pem."""
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-noenc", "-subj", "/CN=supplier",
                     "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out", "own.pem"],
                    cwd=tmp_path, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("offers_tls", [True, False])
+def test_ftp_with_auth_tls(feedd, tmp_path, certificate, offers_tls):
+    feedd.write(FEED, "feed.csv")
+    with ftp_server(tmp_path, offers_tls) as address:
+        feedd.configure(source=f"ftpes://{address}/feed.csv")
+        assert_fails(feedd, "identity cannot be verified" if offers_tls else "does not offer AUTH TLS")
+        if offers_tls:
+            assert_imports(feedd, env={"SSL_CERT_FILE": "own.pem"})
+        feedd.configure(source=f"ftp://{address}/feed.csv")
+        assert_imports(feedd)
+
+
+@pytest.mark.parametrize("location", ["/new feed.csv", "http://{address}/new feed.csv", "/new%20feed.csv"])
+def test_a_redirect_with_a_space(feedd, supplier, location):
+    supplier.serve(answer(FEED), path="/new%20feed.csv")
+    feedd.configure(source=supplier.serve(answer(status=302, Location=location.format(address=supplier.address))))
+    assert_imports(feedd)
+
+
+def test_https_needs_a_trusted_certificate(feedd, tmp_path, certificate):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(tmp_path / "own.pem", tmp_path / "key.pem")
     with Supplier(tls) as supplier:

@@ -11,7 +11,7 @@ import { query } from "./format.js";
  *   source: string | null, started_at: string | null, waiting_for: number | null, hold: string | null,
  *   dead_chunks: number, dead_reason: string | null, unmatched_fields: string[], missing_sample: string[],
  *   reject_groups: RejectGroup[], samples?: Sample[],
- *   losses: {table: string, deleted: number, cleared: number}[]}} Summary
+ *   conflicts: number, conflict_sample: string[], losses: {table: string, deleted: number, cleared: number}[]}} Summary
  * @typedef {{name: string, messages: number, consumers: number, dead_letters: number}} Queue
  * @typedef {{resource: string, table: string | null, writer: string | null, groups: string[], instances: string[],
  *   has_source: boolean, last_run: Summary | null, queue: Queue | null}} Resource

@@ -4,7 +4,7 @@ import { actions, button, card, empty, html, notice, update } from "./dom.js";
 import { counted, duration, fullName, moment, resourceAddress, runLink } from "./format.js";
 import { runProgress } from "./progress.js";
 import { queueWarning } from "./resources.js";
-import { badge, counts, losses, missingSample, rejectGroups, unmatchedFields } from "./summary.js";
+import { badge, conflicts, counts, losses, missingSample, rejectGroups, unmatchedFields } from "./summary.js";
 import { uploadCard } from "./upload.js";
 
 /**
@@ -112,7 +112,7 @@ class RunView {
         run.waiting_for !== null &&
           notice("info", "Waiting for its turn", runLink(run.waiting_for), " must end before this one may write."),
         failure(run, this.act), removals(run, this.act)),
-      this.progress(run), !run.hold && !isOpen(run) && losses(run), unmatchedFields(run), rejects(run));
+      this.progress(run), !run.hold && !isOpen(run) && losses(run), conflicts(run), unmatchedFields(run), rejects(run));
     this.corrections.hidden = !run.reject_groups.length;
     if (service && resource && run.reject_groups.length && !this.corrections.hasChildNodes())
       this.corrections.append(uploadCard({

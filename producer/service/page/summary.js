@@ -1,6 +1,6 @@
 // The parts of a summary that runs and previews share.
 import { html, muted, notice, table } from "./dom.js";
-import { number } from "./format.js";
+import { counted, number } from "./format.js";
 
 /** @typedef {import("./api.js").Summary} Summary @typedef {import("./api.js").Sample} Sample */
 
@@ -43,6 +43,11 @@ export function missingSample({ missing_sample: keys }, total) {
 /** @param {Summary} run */
 export const losses = run => run.losses.length > 0 && table(["Also affected", "#Rows deleted", "#References cleared"],
   run.losses.map(loss => [html("code", {}, loss.table), number(loss.deleted), number(loss.cleared)]));
+
+/** @param {Summary} run */
+export const conflicts = run => run.conflicts > 0 &&
+  notice("warning", `${counted(run.conflicts, "row")} gave way to a later row with the same key and other values`,
+    html("ul", { class: "sample" }, ...run.conflict_sample.map(conflict => html("li", {}, conflict))));
 
 /** @param {Summary} run */
 export const unmatchedFields = run => run.unmatched_fields.length > 0 &&

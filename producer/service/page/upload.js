@@ -3,7 +3,7 @@ import { call, causeOf, follow, isOpen, startRun } from "./api.js";
 import { actions, button, card, empty, html, notice, update } from "./dom.js";
 import { counted, fullName, size } from "./format.js";
 import { Meter, bar } from "./progress.js";
-import { counts, losses, missingSample, rejectGroups, sampleChanges, unmatchedFields } from "./summary.js";
+import { conflicts, counts, losses, missingSample, rejectGroups, sampleChanges, unmatchedFields } from "./summary.js";
 
 /**
  * @typedef {import("./api.js").Summary} Summary @typedef {import("./api.js").Order} Order
@@ -28,7 +28,7 @@ function previewReport(run) {
   return [
     hasFailed ? notice("error", "This feed cannot be imported", run.error ?? "The preview was cancelled.")
               : counts(run),
-    previewRemovals(run), losses(run), unmatchedFields(run),
+    previewRemovals(run), losses(run), conflicts(run), unmatchedFields(run),
     isSame && empty("Importing this would change nothing."),
     ...(run.samples?.length ? [html("h3", {}, "Sample of the changes"), sampleChanges(run.samples)] : []),
     ...(run.reject_groups.length ? [html("h3", {}, "Rows that would be rejected"), rejectGroups(run)] : []),
