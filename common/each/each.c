@@ -2,7 +2,7 @@
 #include "common/each/each.h"
 
 #include "common/each/explosion.h"
-#include "common/source/file.h"
+#include "common/feed/share.h"
 
 struct each {
     const struct resource *resource;
@@ -100,23 +100,33 @@ static bool may_be_absent(const struct resource *resource, const char *name)
     return false;
 }
 
+static bool may_read_twice(const struct resource *resource)
+{
+    for (size_t i = 0; i < resource->columns.count; i++) {
+        const char *from = resource->columns.items[i].from;
+        if (from && is_made_by(resource->each.items, resource->each.count, from) &&
+            may_be_absent(resource, from))
+            return true;
+    }
+    return false;
+}
+
 bool each_read(const struct resource *resource, const struct feed_settings *feed,
                const struct feed_sink *sink, struct error *err)
 {
     if (!resource->each.count)
         return feed_read(feed, sink, err);
+    if (may_read_twice(resource))
+        feed_share_keep(feed->share, feed);
     CLEANUP(strings_free) struct strings absent = { 0 };
     if (!read_once(resource, feed, sink, &absent, err))
         return false;
-    bool can_repeat = !feed->source || !file_is_standard_input(feed->source);
     for (size_t i = 0; i < absent.count; i++)
-        if (!feed->is_message && (!can_repeat || !may_be_absent(resource, absent.items[i])))
-            return fail(
-                err, ERROR_FAILED, "no member in the feed has the field \"%s\"; correct the name, or %s",
-                absent.items[i],
-                can_repeat
-                    ? "give its column a default or optional = true"
-                    : "give a file: with an optional field that no member has, the feed is read twice");
+        if (!feed->is_message && !may_be_absent(resource, absent.items[i]))
+            return fail(err, ERROR_FAILED,
+                        "no member in the feed has the field \"%s\"; correct the name, or give its column a "
+                        "default or optional = true",
+                        absent.items[i]);
     /* An optional column must be left alone, not emptied, so the sink needs a header without its field. */
     return !absent.count || read_once(resource, feed, sink, &absent, err);
 }

@@ -1,10 +1,15 @@
 /* The CSV format: a header gives the names, and each row below it is a record. */
 #include "common/feed/csv_layout.h"
+#include "common/feed/csv_quotes.h"
 #include "common/feed/stray_rows.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
+
+/* So many real values of several lines show a writer that quotes well. Later ones fit the header by chance.
+ */
+enum { CONVINCING_ROWS = 3 };
 
 struct table {
     struct decoder *decoder;
@@ -12,6 +17,8 @@ struct table {
     const struct feed_sink *sink;
     struct layout layout;
     bool allows_ragged;
+    bool doubts_quotes; /* `quote` is not set */
+    size_t rows_of_several_lines;
     size_t header_count;
     struct strings names; /* without the unnamed columns at the end */
     struct strays strays;
@@ -99,13 +106,18 @@ static bool find_names(struct table *table, const struct feed_settings *settings
     return true;
 }
 
+static size_t usual_width(const struct table *table)
+{
+    return MAX(table->header_count, table->layout.padded_count);
+}
+
 /* Whether the row has the header's width, or differs only by empty cells that the header or all rows have. */
 static bool fits_header(const struct table *table, const struct row *row)
 {
     if (row->count == table->header_count)
         return true;
     return row->count >= table->names.count && row_used_count(row) <= table->names.count &&
-           row->count <= MAX(table->header_count, table->layout.padded_count);
+           row->count <= usual_width(table);
 }
 
 static const char *find_problem(struct table *table, const struct row *row)
@@ -134,6 +146,10 @@ static void unwrap_text_formulas(struct row *row)
 
 static enum feed_next send_record(struct table *table, struct row *row, struct error *err)
 {
+    if (row->has_quoted_line_end && table->doubts_quotes &&
+        table->rows_of_several_lines++ < CONVINCING_ROWS &&
+        !quotes_check_joined_lines(row, table->layout.dialect, usual_width(table), err))
+        return FEED_FAILED;
     enum stray_verdict verdict = strays_judge(&table->strays, row, err);
     if (verdict != STRAY_SEND)
         return verdict == STRAY_IGNORE ? FEED_MORE : FEED_FAILED;
@@ -161,11 +177,17 @@ static bool read_table(struct decoder *decoder, const struct feed_settings *sett
                        const struct feed_sink *sink, struct error *err)
 {
     CLEANUP(table_free)
-    struct table table = { .decoder = decoder, .sink = sink, .allows_ragged = allows_ragged(settings) };
+    struct table table = { .decoder = decoder,
+                           .sink = sink,
+                           .allows_ragged = allows_ragged(settings),
+                           .doubts_quotes = !settings->quote };
     if (!layout_find(decoder, settings, sink, &table.layout, err))
         return false;
     table.splitter = splitter_new(table.layout.dialect, (uint64_t)settings->skip_lines);
     if (!find_names(&table, settings, err))
+        return false;
+    if (table.doubts_quotes &&
+        !quotes_check_single(decoder->unread, decoder->ended, table.layout.dialect, usual_width(&table), err))
         return false;
     table.strays = strays_for(&table.names, settings);
     return send_names(&table, err) && read_records(&table, err);

@@ -194,6 +194,14 @@ static struct text prepare_line(struct splitter *splitter, struct text line)
     return splitter->dialect.quote ? line : without_line_end(line);
 }
 
+static void note_quoted_line_end(struct splitter *splitter, struct text line)
+{
+    const char spaced[] = { splitter->dialect.delimiter, ' ', splitter->dialect.quote };
+    if (!splitter->row.has_quoted_line_end)
+        splitter->row.is_spaced = memmem(line.data, line.length, spaced, sizeof spaced) != NULL;
+    splitter->row.has_quoted_line_end = true;
+}
+
 static bool take_line(struct splitter *splitter, struct text line, struct error *err)
 {
     line = prepare_line(splitter, line);
@@ -204,6 +212,8 @@ static bool take_line(struct splitter *splitter, struct text line, struct error 
             return false;
     }
     end_line(splitter, line);
+    if (is_in_quotes(splitter))
+        note_quoted_line_end(splitter, line);
     return true;
 }
 
@@ -235,6 +245,7 @@ static void begin_row(struct splitter *splitter)
     clear_row(splitter);
     splitter->row.line = splitter->cell_line = splitter->line + 1;
     splitter->row.problem = NULL;
+    splitter->row.has_quoted_line_end = false;
     splitter->row_bytes = 0;
 }
 

@@ -8,6 +8,8 @@ struct row {
     struct text *cells; /* room for FEED_MAX_FIELDS; the caller may change them */
     size_t count;
     const char *problem; /* its quotes are wrong, so the cells are only a best effort; or NULL */
+    bool has_quoted_line_end;
+    bool is_spaced; /* with a quoted line end: a space stands between a delimiter and a quote */
 };
 
 /* The number of cells without the empty ones at the end. */

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <strings.h>
 
-enum { LONGEST_MARK = 4, NEVER_IN_UTF8 = 0xff };
+enum { LONGEST_MARK = 4, NEVER_IN_UTF8 = 0xff, CTRL_Z = 0x1a, MOST_PADDING_BYTES = 256 << 10 };
 
 /* UTF-32LE comes first because its mark starts with that of UTF-16LE. */
 static const struct byte_order_mark {
@@ -56,6 +56,36 @@ static void drop_front(struct buffer *buffer, size_t length)
     memmove(buffer->data, buffer->data + length, buffer->length);
 }
 
+/* DOS ends a text with Ctrl-Z, and systems that write whole blocks fill the last with that or with NUL. */
+static bool is_padding(char byte)
+{
+    return byte == CTRL_Z || byte == '\0';
+}
+
+static size_t measure_padding(struct text text)
+{
+    size_t start = text.length;
+    for (size_t at = text.length; at--;) {
+        if (is_padding(text.data[at]))
+            start = at;
+        else if (text.data[at] != '\r' && text.data[at] != '\n')
+            break;
+        if (text.length - at > MOST_PADDING_BYTES)
+            return 0;
+    }
+    /* NULs that start within a value are what an unfinished download leaves, so its row must not pass. */
+    bool cuts_value =
+        start && start + 1 < text.length && !text.data[start] && !strchr("\r\n\"]}>", text.data[start - 1]);
+    return cuts_value ? 0 : text.length - start;
+}
+
+static void update_unread(struct decoder *decoder)
+{
+    decoder->unread = buffer_text(&decoder->window);
+    decoder->padding_bytes = measure_padding(decoder->unread);
+    decoder->unread.length -= decoder->padding_bytes;
+}
+
 /* Returns iconv's errno, or 0. With no input, it adds what the converter has held back. */
 static int add_converted(struct decoder *decoder, char **in, size_t *left)
 {
@@ -81,7 +111,11 @@ static bool convert(struct decoder *decoder, struct error *err)
         }
     }
     drop_front(&decoder->unconverted, decoder->unconverted.length - left);
-    if (decoder->ended && left)
+    /* `copy /a` adds its one byte to UTF-16 too. After a whole line, that is no half of a character. */
+    bool is_final_mark =
+        left == 1 && decoder->unconverted.data[0] == CTRL_Z &&
+        (!decoder->window.length || decoder->window.data[decoder->window.length - 1] == '\n');
+    if (decoder->ended && left && !is_final_mark)
         return fail(err, ERROR_FAILED,
                     "the feed ends in the middle of a character; fetch it again, or check `encoding`");
     if (decoder->ended)
@@ -121,21 +155,22 @@ bool decoder_open(struct decoder *decoder, struct source *source, const char *en
         if (!convert(decoder, err))
             return false;
     }
-    decoder->unread = buffer_text(&decoder->window);
+    update_unread(decoder);
     return true;
 }
 
 bool decoder_fill(struct decoder *decoder, size_t length, struct error *err)
 {
-    drop_front(&decoder->window, decoder->window.length - decoder->unread.length);
+    drop_front(&decoder->window, decoder->window.length - decoder->padding_bytes - decoder->unread.length);
+    decoder->unread.data = buffer_text(&decoder->window).data;
     struct buffer *target = decoder->converter ? &decoder->unconverted : &decoder->window;
-    while (decoder->window.length < length && !decoder->ended) {
+    while (decoder->unread.length < length && !decoder->ended) {
         if (!source_read(decoder->source, target, &decoder->ended, err))
             return false;
         if (decoder->converter && !convert(decoder, err))
             return false;
+        update_unread(decoder);
     }
-    decoder->unread = buffer_text(&decoder->window);
     return true;
 }
 

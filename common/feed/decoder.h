@@ -7,7 +7,7 @@
 
 /*
  * UTF-8 passes through unchecked, and what another encoding cannot convert becomes a byte that is not UTF-8.
- * Either way, the check of the values rejects just that row.
+ * Either way, the check of the values rejects just that row. A final Ctrl-Z or NUL padding is left out.
  */
 struct decoder {
     struct text unread; /* a reader takes from its front */
@@ -18,7 +18,8 @@ struct decoder {
     struct source *source;
     const char *encoding;
     struct buffer window, unconverted;
-    iconv_t converter; /* NULL for UTF-8 */
+    size_t padding_bytes; /* at the window's end, and kept out of `unread` unless text follows them */
+    iconv_t converter;    /* NULL for UTF-8 */
     size_t code_unit_bytes;
 };
 

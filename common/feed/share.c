@@ -13,6 +13,7 @@ enum stage { UNTOUCHED, FETCHING, FETCHED, FAILED };
 /* Only the import that took it out of UNTOUCHED writes `copy` and `failure`, and only while FETCHING. */
 struct shared {
     atomic_size_t users; /* that are not done */
+    atomic_bool is_kept; /* even for a single user */
     _Atomic enum stage stage;
     struct feed_copy copy;
     struct error failure;
@@ -83,6 +84,25 @@ void feed_share_done(struct feed_share *share, const struct feed_settings *setti
         feed_copy_free(&shared->copy);
 }
 
+static bool is_in_regular_files(const struct feed_settings *settings)
+{
+    if (settings->command.count || feed_is_download(settings))
+        return false;
+    CLEANUP(strings_free) struct strings paths = { 0 };
+    struct error ignored;
+    bool is_regular = feed_list_sources(settings, &paths, &ignored);
+    for (size_t i = 0; i < paths.count; i++)
+        is_regular &= file_is_regular(paths.items[i]);
+    return is_regular;
+}
+
+void feed_share_keep(struct feed_share *share, const struct feed_settings *settings)
+{
+    struct shared *shared = find(share, settings);
+    if (shared && !is_in_regular_files(settings))
+        shared->is_kept = true;
+}
+
 static bool fetch(struct shared *shared, const struct feed_settings *settings, struct waiter waiter,
                   struct error *err)
 {
@@ -110,7 +130,7 @@ bool feed_share_get(struct feed_share *share, const struct feed_settings *settin
 {
     struct shared *shared = find(share, settings);
     /* In this order: once the caller is the only user, nobody else can move the stage. */
-    if (!shared || (shared->users == 1 && shared->stage == UNTOUCHED)) {
+    if (!shared || (shared->users == 1 && shared->stage == UNTOUCHED && !shared->is_kept)) {
         *copy = NULL;
         return true;
     }

@@ -15,9 +15,12 @@ void feed_share_expect(struct feed_share *share, const struct feed_settings *set
 /* Call once for each import, when it has read or will not read. The last call for a source frees its copy. */
 void feed_share_done(struct feed_share *share, const struct feed_settings *settings);
 
+/* Call before reading a feed that may be read again: unless it is in regular files, it is then copied. */
+void feed_share_keep(struct feed_share *share, const struct feed_settings *settings);
+
 /*
  * For feed_read: fetches the source, or waits for the import that does. `*copy` lasts until the caller is
- * done, and is NULL if no other import needs the source. `share` may be NULL.
+ * done, and is NULL if nothing else needs the source. `share` may be NULL.
  */
 MUST_CHECK bool feed_share_get(struct feed_share *share, const struct feed_settings *settings,
                                struct waiter waiter, const struct feed_copy **copy, struct error *err);

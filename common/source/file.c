@@ -19,6 +19,12 @@ bool file_is_standard_input(const char *path)
     return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
 }
 
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+    return !file_is_standard_input(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 /* What follows the last of its folders that exists. */
 static const char *absent_part(const char *path)
 {

@@ -8,6 +8,9 @@
 
 bool file_is_standard_input(const char *path);
 
+/* Whether opening it again gives the same bytes, as a FIFO or standard input does not. */
+bool file_is_regular(const char *path);
+
 /* The path for messages. If it names nothing and may be a mistyped URL, only the folders that exist. The
  * caller frees it. */
 char *file_shown(const char *path);

@@ -29,7 +29,16 @@ DEFINE_CLEANUP(struct archive *, archive_read_free)
 
 static bool fail_reading(struct archive *archive, struct error *err)
 {
-    return fail_damaged("archive", archive_error_string(archive), err);
+    const char *cause = archive_error_string(archive);
+    /* libarchive has no error code for this. Windows packs large files with Deflate64, which it cannot read.
+     */
+    if (cause && strstr(cause, "Unsupported ZIP compression method"))
+        return fail(
+            err, ERROR_FAILED,
+            "the archive is packed with %s, which feedd cannot read; unpack it with `command`, such as "
+            "[\"unzip\", \"-p\", \"feed.zip\"], or ask for a zip with plain Deflate",
+            strstr(cause, "deflation-64") ? "Deflate64" : "an unusual method");
+    return fail_damaged("archive", cause, err);
 }
 
 /* The streaming zip reader is left out: it would accept an archive that is cut between two members. */

@@ -97,6 +97,14 @@ def test_several_candidates_ask_for_member(feedd, member):
     assert_fails(feedd, 'set `member` to one of "a.csv", "b.csv"')
 
 
+def test_deflate64_is_named_with_its_remedy(feedd):
+    # Without long matches, a Deflate stream is a Deflate64 stream too, so only the method's number changes.
+    packed = bytearray(zipped({"feed.csv": FEED}, zipfile.ZIP_DEFLATED))
+    packed[8] = packed[packed.index(b"PK\x01\x02") + 10] = 9
+    feedd.write(bytes(packed))
+    assert_fails(feedd, "packed with Deflate64, which feedd cannot read; unpack it with `command`")
+
+
 def test_a_workbook_is_no_archive(feedd):
     feedd.write(zipped({"[Content_Types].xml": "<Types/>", "xl/workbook.xml": "<workbook/>", "f.csv": FEED}))
     feedd.configure(member="f.csv", format="csv")

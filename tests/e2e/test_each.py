@@ -1,7 +1,9 @@
 """each: a row per nested item, part of a cell, ancestor or member of a column family."""
 import csv
 import json
+import os
 import random
+import subprocess
 
 import pytest
 
@@ -167,6 +169,20 @@ def test_an_optional_field_that_no_member_has_leaves_its_column_alone(feedd, db,
     explode(ITEMS, "sku", "item/n", {"from": "item/note", "optional": True})
     feedd.load(csv_text(["sku", "items"], ["A", '[{"n": 1, "note": "kept"}]']))
     feedd.load(csv_text(["sku", "items"], ["A", '[{"n": 1}, {"n": 2}]']))
+    assert stored(db) == {("A", "1", "kept"), ("A", "2", None)}
+
+
+@pytest.mark.parametrize("way", ["source", "command", "standard input"])
+def test_a_pipe_is_read_once_though_an_optional_field_is_absent(feedd, db, explode, way):
+    os.mkfifo(feedd.folder / "pipe")
+    settings = {"source": None, "command": ["cat", "pipe"]} if way == "command" else {"source": "pipe"}
+    explode(ITEMS, "sku", "item/n", {"from": "item/note", "optional": True}, **settings)
+    db.execute("INSERT INTO product VALUES ('A', '1', 'kept')")
+    feedd.write(csv_text(["sku", "items"], ["A", '[{"n": 1}, {"n": 2}]']))
+    is_named = way != "standard input"
+    writing = ["timeout", "20", "cp", "product.csv", "pipe"] if is_named else ["cat", "product.csv"]
+    with subprocess.Popen(writing, cwd=feedd.folder, stdout=subprocess.PIPE) as writer:
+        feedd.producer("--resource=product", "--direct", *([] if is_named else ["--file=-"]), stdin=writer.stdout)
     assert stored(db) == {("A", "1", "kept"), ("A", "2", None)}
 
 

@@ -49,7 +49,7 @@ static enum feed_next check_record(void *context, const struct feed_record *reco
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static char *const encodings[] = { NULL, "windows-1252", "UTF-16LE", "SHIFT_JIS" };
-    static char *const quotes[] = { NULL, NULL, "'", "none" };
+    static char *const quotes[] = { NULL, "\"", "'", "none" };
     static char *names[] = { "a", "", "b" };
     if (size < 2)
         return 0;

@@ -91,7 +91,9 @@ static void check_seed(unsigned seed)
     while (writer.feed.length < FEED_BYTES)
         write_row(&writer);
 
-    CLEANUP(reading_free) struct reading reading = { .settings.encoding = PICK(&writer, encodings) };
+    /* Some random values look just like rows that a stray quote has joined. */
+    CLEANUP(reading_free)
+    struct reading reading = { .settings = { .encoding = PICK(&writer, encodings), .quote = "\"" } };
     CLEANUP(buffer_free) struct buffer bytes = encode(&writer.feed, reading.settings.encoding);
     if (!read_bytes(&reading, buffer_text(&bytes)))
         fail_msg("seed %u: %s", seed, reading.err.message);
