@@ -1,11 +1,15 @@
 #include "common/feed/content.h"
 
 #include "common/feed/corrections.h"
+#include "common/source/unpack.h"
 
 #include <ctype.h>
 #include <sys/param.h>
 
-enum { START_BYTES = 4096, FIRST_LINE_BYTES = 512 << 10 };
+enum { START_BYTES = 4096, STYLES_BYTES = 64 << 10, FIRST_LINE_BYTES = 512 << 10 };
+
+#define EXCEL_2003_NAMESPACE "urn:schemas-microsoft-com:office:spreadsheet"
+#define EXCEL_HTML_NAMESPACE "urn:schemas-microsoft-com:office:excel"
 
 enum look { LOOKS_PLAIN, LOOKS_JSON, LOOKS_XML, LOOKS_ZIP };
 
@@ -28,12 +32,12 @@ static const struct format {
     for (const struct format *each = formats; each < formats + COUNT_OF(formats); each++)
 
 static const struct signature {
-    const char *bytes, *name;
+    const char *bytes, *name, *remedy;
 } unreadable[] = {
-    { "\xd0\xcf\x11\xe0", "an xls workbook, or one with a password" },
-    { "%PDF-", "a PDF document" },
-    { "7z\xbc\xaf", "a 7z archive" },
-    { "Rar!\x1a", "a RAR archive" },
+    { "\xd0\xcf\x11\xe0", "an xls workbook, or one with a password", WORKBOOK_REMEDY },
+    { "%PDF-", "a PDF document", "ask for the feed as CSV or xlsx" },
+    { "7z\xbc\xaf", "a 7z archive", "unpack it with `command`" },
+    { "Rar!\x1a", "a RAR archive", "unpack it with `command`" },
 };
 
 static const char *skip_blanks(const char *at)
@@ -113,6 +117,28 @@ static bool refuse(const char *name, const char *remedy, struct error *err)
     return fail(err, ERROR_FAILED, "the content is %s, not a feed; %s", name, remedy);
 }
 
+/* Excel opens these as workbooks, so exports name them .xls. As XML, their records would be nameless cells.
+ */
+static bool check_disguise(struct text text, const char *name, struct error *err)
+{
+    CLEANUP(freep) char *string = string_format("%.*s", (int)MIN(text.length, STYLES_BYTES), text.data);
+    const char *first = skip_blanks(string), *root = skip_prolog(first), *extension = strrchr(name, '.');
+    if (!is_markup(first))
+        return true;
+    size_t tag_length = strcspn(root, ">");
+    const char *kind = NULL;
+    if (memmem(root, tag_length, EXCEL_2003_NAMESPACE, strlen(EXCEL_2003_NAMESPACE)) &&
+        memmem(root, tag_length, "Workbook", strlen("Workbook")))
+        kind = "an Excel 2003 XML workbook";
+    else if (is_html(first) && strstr(root, EXCEL_HTML_NAMESPACE))
+        kind = "an HTML table saved by Excel";
+    else if (extension && strcasecmp(extension, ".xls") == 0 && strcasestr(root, "<table") &&
+             strcasestr(root, "<tr"))
+        kind = "an HTML table named .xls";
+    return !kind ||
+           fail(err, ERROR_FAILED, "the content is %s, which feedd does not read; " WORKBOOK_REMEDY, kind);
+}
+
 static bool find_look(struct text start, enum look *look, struct error *err)
 {
     *look = LOOKS_ZIP;
@@ -120,7 +146,7 @@ static bool find_look(struct text start, enum look *look, struct error *err)
         return true;
     for (const struct signature *known = unreadable; known < unreadable + COUNT_OF(unreadable); known++)
         if (starts_with(start, text_of(known->bytes)))
-            return refuse(known->name, "export the feed as CSV or xlsx", err);
+            return refuse(known->name, known->remedy, err);
     if (is_binary(start))
         return refuse("binary", "if it is UTF-16 without a byte-order mark, set `encoding` to \"UTF-16LE\"",
                       err);
@@ -179,17 +205,20 @@ static const struct format *choose_format(struct decoder *decoder, enum look loo
     return is_json_lines(decoder->unread) ? format_named("jsonl") : said ? said : seen;
 }
 
-const struct reader *content_find_reader(struct decoder *decoder, const char *name, const char *setting,
-                                         struct error *err)
+const struct reader *content_find_reader(struct decoder *decoder, const char *name,
+                                         const struct feed_settings *settings, struct error *err)
 {
-    if (!decoder_fill(decoder, START_BYTES, err))
+    if (!decoder_fill(decoder, STYLES_BYTES, err))
         return NULL;
     struct text start = { decoder->unread.data, MIN(decoder->unread.length, START_BYTES) };
     if (corrections_recognize(start))
         return &corrections_reader;
+    /* With `records`, someone has looked at the markup and wants it read as XML. */
+    if (!settings->records && !check_disguise(decoder->unread, name, err))
+        return NULL;
     enum look look;
     const struct format *format =
-        find_look(start, &look, err) ? choose_format(decoder, look, name, setting, err) : NULL;
+        find_look(start, &look, err) ? choose_format(decoder, look, name, settings->format, err) : NULL;
     if (format && !format->reader)
         error_set(err, ERROR_FAILED, "the content is %s; export the feed as CSV", format->title);
     return format ? format->reader : NULL;

@@ -3,9 +3,9 @@
 
 #include "common/feed/reader.h"
 
-/* NULL with an error that says what came instead of a feed. `setting` may be NULL. */
+/* NULL with an error that says what came instead of a feed. */
 MUST_CHECK const struct reader *content_find_reader(struct decoder *decoder, const char *name,
-                                                    const char *setting, struct error *err);
+                                                    const struct feed_settings *settings, struct error *err);
 
 /* Has each format judge its settings. */
 MUST_CHECK bool content_check_settings(const struct feed_settings *settings, struct error *err);

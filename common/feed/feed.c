@@ -99,7 +99,7 @@ static bool read_content(const struct unpacking *content, const struct feed_sett
     CLEANUP(decoder_free) struct decoder decoder = { 0 };
     if (!decoder_open(&decoder, content->source, settings->encoding, err))
         return false;
-    const struct reader *reader = content_find_reader(&decoder, content->name, settings->format, err);
+    const struct reader *reader = content_find_reader(&decoder, content->name, settings, err);
     return reader && reader->read(&decoder, settings, sink, err);
 }
 

@@ -133,7 +133,7 @@ static bool choose(const struct unpacking *unpacking, struct survey *survey, siz
     struct candidates *fitting = survey->named.count ? &survey->named : &survey->data;
     *place = fitting->place;
     if (survey->is_open_document)
-        return fail(err, ERROR_FAILED, "the content is an OpenDocument file; save it as xlsx or CSV");
+        return fail(err, ERROR_FAILED, "the content is an OpenDocument file; " WORKBOOK_REMEDY);
     if (!fitting->count)
         return fail(err, ERROR_FAILED, "the archive holds no data file; check its export, or set `member`");
     if (unpacking->member && !survey->named.count && !unpacking->member_is_hint)

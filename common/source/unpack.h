@@ -3,6 +3,8 @@
 
 #include "common/source/source.h"
 
+#define WORKBOOK_REMEDY "save it as xlsx or CSV, or convert it with `command` as docs/recipes.md shows"
+
 struct unpacking {
     struct source *source;
     char *name;          /* of the file in hand, whose extension may tell its format */
