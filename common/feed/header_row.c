@@ -2,6 +2,7 @@
 
 #include "common/feed/decoder.h"
 
+#include <ctype.h>
 #include <sys/param.h>
 
 enum { LONGEST_NAME = 255 };
@@ -15,6 +16,23 @@ static bool is_expected(struct text cell, const struct feed_sink *sink)
     return sink->expects(sink->context, name);
 }
 
+bool looks_like_number(struct text cell)
+{
+    size_t digits = 0;
+    for (size_t i = 0; i < cell.length; i++) {
+        if (isdigit((uint8_t)cell.data[i]))
+            digits++;
+        else if (!strchr(".,-/: ", cell.data[i]))
+            return false;
+    }
+    return digits > 0;
+}
+
+static bool is_label(struct text cell)
+{
+    return cell.length && cell.data[cell.length - 1] == ':';
+}
+
 struct shape shape_of(const struct row *row, const struct feed_sink *sink)
 {
     struct shape shape = { .count = row->count,
@@ -22,8 +40,11 @@ struct shape shape_of(const struct row *row, const struct feed_sink *sink)
                            .is_broken = row->problem };
     shape.is_comment = starts_with(row->cells[0], text_of("#"));
     for (size_t i = 0; i < row->count; i++) {
+        shape.indent += !shape.filled && !row->cells[i].length;
         if (row->cells[i].length) {
-            shape.filled++;
+            if (++shape.filled == 2)
+                shape.is_labelled = is_label(row->cells[shape.indent]) && !is_label(row->cells[i]);
+            shape.numbers += looks_like_number(row->cells[i]);
             shape.expected += is_expected(row->cells[i], sink);
         }
     }
@@ -75,12 +96,33 @@ static bool is_better_header(const struct shape *lower, const struct shape *uppe
     return !upper->expected && (lower->count != upper->count || 2 * lower->expected > lower->filled);
 }
 
+/* Whether the rows from `upper` down to `lower` are notes such as "Currency:", "SEK", and `lower` has names.
+ */
+static bool ends_notes(const struct first_rows *first, size_t upper, size_t lower)
+{
+    const struct shape *top = &first->rows[upper], *names = &first->rows[lower];
+    if (names->is_labelled || names->filled < 2 || names->expected < top->expected)
+        return false;
+    if (top->is_labelled && names->expected > MAX(top->expected, 1))
+        return true;
+    if (names->numbers || names->indent > top->indent || (top->expected > 1 && !top->is_labelled))
+        return false;
+    bool is_above_numbers = lower + 1 < first->count && first->rows[lower + 1].numbers;
+    for (const struct shape *note = top; note < names; note++) {
+        bool is_narrow = note->filled < names->filled;
+        bool is_pair = note->filled == 2 && names->filled > 3 && is_above_numbers;
+        if (note->filled > 1 && !(note->is_labelled ? is_narrow || is_above_numbers : is_pair))
+            return false;
+    }
+    return top->filled > 1;
+}
+
 /* The header's place among the rows. */
 static size_t find_header(const struct first_rows *first)
 {
     size_t header = 0, usual = usual_count(first, 0);
     for (size_t i = 1; i < first->count; i++)
-        if (is_better_header(&first->rows[i], &first->rows[header], usual))
+        if (is_better_header(&first->rows[i], &first->rows[header], usual) || ends_notes(first, header, i))
             header = i;
     return header;
 }

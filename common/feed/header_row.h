@@ -8,8 +8,11 @@ enum { MOST_FIRST_ROWS = 100 };
 /* What is kept of a sampled row. */
 struct shape {
     size_t count, used_count;
-    size_t filled;   /* cells that are not empty */
-    size_t expected; /* cells that the import looks for as names */
+    size_t filled;    /* cells that are not empty */
+    size_t expected;  /* cells that the import looks for as names */
+    size_t numbers;   /* cells that look like numbers or dates */
+    size_t indent;    /* empty cells at its start */
+    bool is_labelled; /* it has a label and then a value, as in "Currency:", "SEK" */
     bool is_comment, is_broken;
 };
 
@@ -19,6 +22,7 @@ struct first_rows {
     size_t count;
 };
 
+bool looks_like_number(struct text cell);
 struct shape shape_of(const struct row *row, const struct feed_sink *sink);
 size_t rows_with_count(const struct first_rows *first, size_t from, size_t count);
 

@@ -1,7 +1,7 @@
 """The manual's recipes work as they are printed."""
 import re
 import threading
-from datetime import datetime, timezone
+from datetime import date, datetime, timezone
 from decimal import Decimal
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -44,3 +44,12 @@ def test_a_nightly_url_with_removals(feedd, db):
                            env={"ACME_URL": f"http://127.0.0.1:{server.server_port}/acme.csv"})
         server.shutdown()
     assert db.rows("SELECT sku FROM article WHERE NOT active") == [("4",)]
+
+
+@pytest.mark.parametrize("name", ["stock.xls", "stock.ods"])
+def test_an_xls_or_ods_workbook(feedd, db, name):
+    feedd.write((Path(__file__).parent / "workbooks" / name).read_bytes(), f"feeds/{name}")
+    feedd.config.write_text(feedd.config.read_text().replace("stock.xls", name))
+    feedd.producer("--resource=stock", "--direct")
+    assert sorted(db.table("stock")) == [("00501", Decimal("19.99"), date(2027, 4, 3)), ("B", Decimal("19.99"), None),
+                                         ("Ä", Decimal("39.98"), date(2028, 2, 29))]

@@ -21,19 +21,21 @@ static const struct part {
     { "xl/_rels/workbook.xml.rels", "<a><Relationship Id='1' Target='~sheet.xml~'/>"
                                     "<Relationship Type='/styles' Target='styles.xml'/>"
                                     "<Relationship Type='/sharedStrings' Target='/strings.xml'/>~~</a>" },
-    { "xl/workbook.xml", "<a><workbookPr date1904='~0~'/><sheet name='a' id='1' ~~/>~~</a>" },
-    { "xl/styles.xml", "<a><numFmts><numFmt numFmtId='164' formatCode='~00000~'/>~~</numFmts><cellXfs><xf/>"
+    { "xl/workbook.xml",
+      "<a><workbookPr date1904='~0~'/><sheet name='a' id='1' ~~/><calcPr fullCalcOnLoad='1'/>~~</a>" },
+    { "xl/styles.xml", "<a><numFmts><numFmt numFmtId='164' formatCode='~000-000~'/>~~</numFmts><cellXfs><xf/>"
                        "<xf numFmtId='164'/><xf numFmtId='22'/><xf numFmtId='~46~'/>~~</cellXfs></a>" },
     { "strings.xml", "<a><si><t>a</t></si><si>~<t>b</t>~</si><si><r><t>~c~</t></r></si>~~</a>" },
     { "xl/sheet.xml", "~~<a><sheetData>"
                       "<row><c t='s'><v>0</v></c><c t='s'><v>1</v></c><c t='s'><v>2</v></c></row>"
-                      "<row r='~2~'><c s='1'><v>~1.5~</v></c><c s='2'><v>~45000.25~</v></c>"
+                      "<row r='~2~'><c s='1'><v>~15~</v></c><c s='2'><v>~45000.25~</v></c>"
                       "<c s='3'><v>~2~</v></c></row>"
-                      "<row><c r='~A3~' t='~s~'><v>~2~</v></c><c ~~>~<f/><v>1</v>~</c>"
-                      "<c t='inlineStr'><is><t>_x~000D_~</t></is></c>~~</row>~~</sheetData></a>" },
+                      "<row><c r='~A3~' t='~s~'><v>~2~</v></c><c ~~>~<f t='array' ref='B3:C4'/><v>1</v>~</c>"
+                      "<c t='inlineStr'><is><t>_x~000D_~</t></is></c>~~</row>~~</sheetData>"
+                      "<mergeCell ref='~C2:D3~'/>~~</a>" },
 };
 
-enum { PLACES = 26 };
+enum { PLACES = 28 };
 
 /* `place` counts down through the parts. */
 static void fill(const char *xml, int *place, struct text input, struct buffer *out)

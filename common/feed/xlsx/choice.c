@@ -18,7 +18,7 @@ struct sample {
     size_t width;
 };
 
-static enum feed_next add_to_sample(void *context, const struct sheet_row *row, struct error *err)
+static enum feed_next add_to_sample(void *context, struct sheet_row *row, struct error *err)
 {
     (void)err;
     struct sample *sample = context;
@@ -30,8 +30,7 @@ static enum feed_next add_to_sample(void *context, const struct sheet_row *row, 
     return sample->first.count < MOST_FIRST_ROWS ? FEED_MORE : FEED_ENOUGH;
 }
 
-static bool survey(const struct search *search, const struct sheet *sheet, struct choice *choice,
-                   struct error *err)
+static bool survey(const struct search *search, struct sheet *sheet, struct choice *choice, struct error *err)
 {
     struct sample sample = { .search = search };
     if (!sheet_read(search->workbook, sheet, add_to_sample, &sample, err))
@@ -56,7 +55,7 @@ static bool fail_listing(const struct workbook *workbook, const char *cause, str
 }
 
 /* By its name, else by its place. */
-static const struct sheet *find_sheet(const struct workbook *workbook, const char *wanted)
+static struct sheet *find_sheet(const struct workbook *workbook, const char *wanted)
 {
     for (size_t i = 0; i < workbook->sheet_count; i++)
         if (strcasecmp(workbook->sheets[i].name, wanted) == 0)
@@ -94,21 +93,34 @@ static bool choose_by_content(const struct search *search, struct choice *best, 
     return true;
 }
 
-bool choose_sheet(struct workbook *workbook, const struct feed_settings *settings,
-                  const struct feed_sink *sink, struct choice *choice, struct error *err)
+static bool choose_by_setting(const struct search *search, struct choice *choice, struct error *err)
 {
-    struct search search = { workbook, settings, sink };
-    if (!settings->sheet)
-        return choose_by_content(&search, choice, err);
-    const struct sheet *sheet = find_sheet(workbook, settings->sheet);
+    const struct workbook *workbook = search->workbook;
+    const struct feed_settings *settings = search->settings;
+    struct sheet *sheet = find_sheet(workbook, settings->sheet);
     if (!sheet) {
         CLEANUP(freep) char *cause = string_format("the workbook has no sheet \"%s\"", settings->sheet);
         return fail_listing(workbook, cause, err);
     }
-    return survey(&search, sheet, choice, err) &&
+    return survey(search, sheet, choice, err) &&
            (choice->first_line ||
             fail_listing(workbook,
                          settings->skip_lines ? "the sheet has no rows below `skip_lines`"
                                               : "the sheet is empty, without even a header",
                          err));
+}
+
+bool choose_sheet(struct workbook *workbook, const struct feed_settings *settings,
+                  const struct feed_sink *sink, struct choice *choice, struct error *err)
+{
+    struct search search = { workbook, settings, sink };
+    if (!(settings->sheet ? choose_by_setting : choose_by_content)(&search, choice, err))
+        return false;
+    struct sheet *sheet = choice->sheet;
+    if (!merges_read(&sheet->merges, &workbook->package, sheet->path, err))
+        return false;
+    /* Values that are hidden under a merged title may have made it look like a header. */
+    return !sheet->merges.count ||
+           (survey(&search, sheet, choice, err) &&
+            (choice->first_line || fail_listing(workbook, "the sheet shows no values", err)));
 }

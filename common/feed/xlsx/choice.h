@@ -5,7 +5,7 @@
 #include "common/feed/xlsx/workbook.h"
 
 struct choice {
-    const struct sheet *sheet;
+    struct sheet *sheet;
     uint64_t first_line; /* the header's, or without one the first record's. 0: the sheet is empty */
     size_t expected;     /* names in the header that the import looks for */
     size_t width;

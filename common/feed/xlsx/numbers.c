@@ -111,6 +111,25 @@ static void add_decimal(const struct decimal *number, int least_digits, struct b
     out->length += (size_t)(at - start);
 }
 
+/* The mask's first digit also takes those that it has no room for. */
+static void add_code(const struct decimal *number, struct style style, struct buffer *out)
+{
+    int left = 0; /* of the mask's digits */
+    for (const char *at = style.mask; *at; at++)
+        left += *at == MASK_DIGIT;
+    int unwritten = MAX(number->point, style.least_digits);
+    for (const char *at = style.mask; *at; at++) {
+        if (*at != MASK_DIGIT) {
+            buffer_add(out, at, 1);
+            continue;
+        }
+        for (left--; unwritten > left; unwritten--) {
+            int i = number->point - unwritten;
+            buffer_add(out, i >= 0 && i < number->count ? &number->digits[i] : "0", 1);
+        }
+    }
+}
+
 /* printf would take longer than all the rest of a cell. */
 static void add_digits(char separator, int64_t value, size_t width, struct buffer *out)
 {
@@ -179,9 +198,13 @@ enum number_result add_number(struct text stored, struct style style, bool from_
     if (style.kind != STYLE_NUMBER && add_moment(value_of(&number), style, from_1904, out))
         return NUMBER_SOUND;
     tidy(&number);
-    add_decimal(&number, style.least_digits, out);
+    bool is_code = style.mask && !number.negative && number.count <= number.point;
+    if (is_code)
+        add_code(&number, style, out);
+    else
+        add_decimal(&number, style.mask ? 0 : style.least_digits, out);
     if (style.kind != STYLE_NUMBER)
         return NUMBER_NO_DATE;
     bool is_truncated = !number.is_exact && number.point > SHOWN_DIGITS && number.count > MEASURED_DIGITS;
-    return is_truncated ? NUMBER_TRUNCATED : NUMBER_SOUND;
+    return is_truncated ? NUMBER_TRUNCATED : is_code ? NUMBER_CODE : NUMBER_SOUND;
 }

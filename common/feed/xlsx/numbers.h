@@ -6,6 +6,7 @@
 
 enum number_result {
     NUMBER_SOUND,
+    NUMBER_CODE,      /* written through its mask, so it is text */
     NUMBER_TRUNCATED, /* a long code, such as an SSCC, of which the spreadsheet kept 15 digits */
     NUMBER_NO_DATE,
     NUMBER_MALFORMED,

@@ -130,9 +130,9 @@ static bool fail_in_zip(struct archive *zip, struct error *err)
     return fail_as_corrupt(err, "%s", TEXT_SHOW(text_trim(text_of(cause ? cause : "it cannot be unpacked"))));
 }
 
-/* NULL on failure. */
-static struct archive_entry *seek_part(struct archive *zip, const struct package *package, const char *path,
-                                       struct error *err)
+/* `*found` is NULL if an optional part is absent. */
+static bool seek_part(struct archive *zip, const struct package *package, const char *path, bool is_optional,
+                      struct archive_entry **found, struct error *err)
 {
     archive_read_support_format_zip_seekable(zip);
     int status =
@@ -142,25 +142,25 @@ static struct archive_entry *seek_part(struct archive *zip, const struct package
     while (status >= ARCHIVE_WARN && (status = archive_read_next_header(zip, &entry)) >= ARCHIVE_WARN &&
            status != ARCHIVE_EOF) {
         const char *name = archive_entry_pathname(entry);
-        if (name && strcasecmp(name, path) == 0)
-            return entry;
+        if (name && strcasecmp(name, path) == 0) {
+            *found = entry;
+            return true;
+        }
         if (!waiter_tick(package->waiter, err))
-            return NULL;
+            return false;
     }
-    if (status == ARCHIVE_EOF)
-        fail_as_corrupt(err, "it lacks %s", TEXT_SHOW(text_of(path)));
-    else
-        fail_in_zip(zip, err);
-    return NULL;
+    *found = NULL;
+    if (status != ARCHIVE_EOF)
+        return fail_in_zip(zip, err);
+    return is_optional || fail_as_corrupt(err, "it lacks %s", TEXT_SHOW(text_of(path)));
 }
 
-static bool check_size(const struct parsing *parsing, uint64_t bytes)
+static bool check_size(const char *path, uint64_t bytes, uint64_t most_mebibytes, struct error *err)
 {
-    uint64_t most = parsing->handler->most_mebibytes;
-    return bytes <= most << 20 ||
-           fail(parsing->err, ERROR_FAILED,
-                "%s in the workbook unpacks to more than %" PRIu64 " MiB; export the feed as CSV",
-                parsing->path, most);
+    return bytes <= most_mebibytes << 20 ||
+           fail(err, ERROR_FAILED,
+                "%s in the workbook unpacks to more than %" PRIu64 " MiB; export the feed as CSV", path,
+                most_mebibytes);
 }
 
 /* An empty piece is the last. False once the reading has ended early, well or not. */
@@ -186,7 +186,8 @@ static bool parse_pieces(struct parsing *parsing, struct archive *zip, struct pa
         if (length < 0)
             return fail_in_zip(zip, parsing->err);
         total += (uint64_t)length;
-        if (!waiter_tick(package->waiter, parsing->err) || !check_size(parsing, total) ||
+        if (!waiter_tick(package->waiter, parsing->err) ||
+            !check_size(parsing->path, total, parsing->handler->most_mebibytes, parsing->err) ||
             !package_spend(package, (uint64_t)length, parsing->err) || !push(parsing, piece, (size_t)length))
             return !parsing->err->kind;
     }
@@ -203,15 +204,44 @@ bool part_read(struct package *package, const char *path, const struct part_hand
                                           .internalSubset = on_doctype,
                                           .serror = on_error };
     CLEANUP(archive_read_freep) struct archive *zip = archive_read_new();
-    struct archive_entry *entry = seek_part(zip, package, path, err);
-    if (!entry)
+    struct archive_entry *entry = NULL;
+    if (!seek_part(zip, package, path, handler->is_optional, &entry, err))
         return false;
+    if (!entry)
+        return true;
     struct error failure = { 0 };
     struct parsing parsing = { TEXT_SHOW(text_of(path)), handler, context, .err = &failure };
     CLEANUP(sax_freep) xmlParserCtxt *parser = sax_new(events, &parsing, 0);
     parsing.parser = parser;
-    if (check_size(&parsing, (uint64_t)archive_entry_size(entry)) && parse_pieces(&parsing, zip, package))
+    if (check_size(parsing.path, (uint64_t)archive_entry_size(entry), handler->most_mebibytes, &failure) &&
+        parse_pieces(&parsing, zip, package))
         return true;
     *err = failure;
     return false;
+}
+
+bool part_search(struct package *package, const char *path, const char *word, bool *found, struct error *err)
+{
+    CLEANUP(archive_read_freep) struct archive *zip = archive_read_new();
+    struct archive_entry *entry = NULL;
+    if (!seek_part(zip, package, path, false, &entry, err))
+        return false;
+    char block[BLOCK_BYTES];
+    uint64_t total = 0;
+    *found = false;
+    for (size_t kept = 0; !*found;) {
+        la_ssize_t length = archive_read_data(zip, block + kept, sizeof block - kept);
+        if (length <= 0)
+            return length == 0 || fail_in_zip(zip, err);
+        size_t end = kept + (size_t)length;
+        /* A zero byte shows UTF-16, in which only the parser can tell. */
+        *found = memmem(block, end, word, strlen(word)) || (!total && memchr(block, 0, end));
+        total += (uint64_t)length;
+        if (!waiter_tick(package->waiter, err) || !package_spend(package, (uint64_t)length, err) ||
+            !check_size(TEXT_SHOW(text_of(path)), total, SHEET_MEBIBYTES, err))
+            return false;
+        kept = MIN(end, strlen(word));
+        memmove(block, block + end - kept, kept);
+    }
+    return true;
 }

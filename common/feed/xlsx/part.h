@@ -24,10 +24,11 @@ struct part_handler {
     bool (*text)(void *context, struct text text, struct error *err);
     bool (*close)(void *context, const char *name, struct error *err);
     uint64_t most_mebibytes; /* unpacked */
+    bool is_optional;        /* some writers link to the part and leave it out */
 };
 
-/* For the parts that only describe the workbook. */
-enum { SMALL_PART_MEBIBYTES = 64 };
+/* The small parts are those that only describe the workbook. */
+enum { SMALL_PART_MEBIBYTES = 64, SHEET_MEBIBYTES = 16 << 10 };
 
 struct package package_of(int fd, struct waiter waiter);
 
@@ -36,6 +37,11 @@ MUST_CHECK bool package_spend(struct package *package, uint64_t bytes, struct er
 
 MUST_CHECK bool part_read(struct package *package, const char *path, const struct part_handler *handler,
                           void *context, struct error *err);
+
+/* Whether a sheet may have this short word anywhere. It is only unpacked, which is much faster than parsing.
+ */
+MUST_CHECK bool part_search(struct package *package, const char *path, const char *word, bool *found,
+                            struct error *err);
 
 /* For any value; empty if there is none. The caller frees it. */
 char *element_string(const struct element *element, const char *name);
@@ -56,12 +62,12 @@ static inline bool text_is(struct text text, const char *word)
     return text.length == strlen(word) && memcmp(text.data, word, text.length) == 0;
 }
 
-/* For values without an ampersand; absent text if there is none. */
+/* For values without an ampersand; absent text if there is none or it is empty. */
 static inline struct text element_attribute(const struct element *element, const char *name)
 {
     for (int i = 0; i < element->attribute_count; i++) {
         const struct sax_attribute *each = &element->attributes[i];
-        if (is_named((const char *)each->name, name))
+        if (is_named((const char *)each->name, name) && each->end > each->value)
             return (struct text){ (const char *)each->value, (size_t)(each->end - each->value) };
     }
     return (struct text){ 0 };

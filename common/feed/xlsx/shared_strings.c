@@ -67,7 +67,8 @@ static bool on_close(void *context, const char *name, struct error *err)
 bool shared_strings_read(struct package *package, const char *path, struct shared_strings *strings,
                          struct error *err)
 {
-    static const struct part_handler handler = { on_open, on_text, on_close, MOST_MEBIBYTES };
+    static const struct part_handler handler = { on_open, on_text, on_close, MOST_MEBIBYTES,
+                                                 .is_optional = true };
     CLEANUP(reading_free) struct reading reading = { .strings = strings };
     strings->pages = allocate(CACHED_PAGES, sizeof *strings->pages);
     return part_read(package, path, &handler, &reading, err) && write_batch(&reading, err);

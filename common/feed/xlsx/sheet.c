@@ -6,19 +6,18 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-enum { LETTERS = 26, MOST_MEBIBYTES = 16 << 10 };
-
 enum cell_type { TYPE_NUMBER, TYPE_SHARED, TYPE_TEXT, TYPE_BOOLEAN, TYPE_ERROR };
 
 struct cell {
     size_t column;
     enum cell_type type;
     struct style style;
-    bool has_formula, has_value;
+    bool has_formula, has_value, has_inline;
 };
 
 struct reading {
     struct workbook *workbook;
+    struct merges *merges;
     row_handler *handle;
     void *context;
     enum { OUTSIDE, IN_DATA, IN_ROW, IN_CELL } place;
@@ -27,6 +26,7 @@ struct reading {
     size_t next_column;
     struct cell cell;
     struct cell_text stored;
+    uint32_t *array_bottoms; /* for each column, the last row that an array formula fills */
 };
 
 static bool fail_in_cell(const struct reading *reading, const char *what, struct text written,
@@ -47,18 +47,6 @@ static bool open_row(struct reading *reading, const struct element *element, str
     reading->next_column = 0;
     reading->place = IN_ROW;
     return true;
-}
-
-/* At least FEED_MAX_FIELDS if the reference names no column. */
-static size_t column_of(struct text reference)
-{
-    size_t number = 0;
-    for (size_t i = 0; i < reference.length && number <= FEED_MAX_FIELDS; i++) {
-        if (reference.data[i] < 'A' || reference.data[i] > 'Z')
-            break;
-        number = number * LETTERS + (size_t)(reference.data[i] - 'A' + 1);
-    }
-    return number - 1;
 }
 
 static bool parse_type(struct text written, enum cell_type *type)
@@ -93,7 +81,8 @@ static bool open_cell(struct reading *reading, const struct element *element, st
 {
     struct cell *cell = &reading->cell;
     struct text reference = element_attribute(element, "r"), type = element_attribute(element, "t");
-    *cell = (struct cell){ .column = reference.data ? column_of(reference) : reading->next_column };
+    struct text letters = reference;
+    *cell = (struct cell){ .column = reference.data ? take_column(&letters) : reading->next_column };
     if (cell->column < reading->next_column || cell->column >= FEED_MAX_FIELDS)
         return fail_as_corrupt(err, "cell \"%s\" in row %" PRIu64 " is out of order or beyond column XFD",
                                TEXT_SHOW(reference), reading->current.row.line);
@@ -122,9 +111,9 @@ static bool add_numeric(struct reading *reading, struct text stored, struct erro
     enum number_result result = add_number(stored, style, reading->workbook->from_1904, &reading->row_text);
     if (result == NUMBER_MALFORMED)
         return fail_in_cell(reading, "number", stored, err);
-    if (result != NUMBER_SOUND)
+    if (result == NUMBER_NO_DATE || result == NUMBER_TRUNCATED)
         set_fault(reading, result == NUMBER_NO_DATE ? CELL_NO_DATE : CELL_DIGITS_LOST);
-    reading->current.is_number[reading->cell.column] = style.kind == STYLE_NUMBER;
+    reading->current.is_number[reading->cell.column] = style.kind == STYLE_NUMBER && result != NUMBER_CODE;
     return true;
 }
 
@@ -153,6 +142,18 @@ static bool add_value(struct reading *reading, struct text stored, struct error 
     return true;
 }
 
+/* Libraries that cannot calculate store either no result or 0. */
+static bool lacks_result(const struct reading *reading, struct text stored)
+{
+    const struct cell *cell = &reading->cell;
+    if (!cell->has_formula && reading->array_bottoms[cell->column] < reading->current.row.line)
+        return false;
+    if (!stored.length)
+        return !(cell->type == TYPE_TEXT && cell->has_value);
+    return reading->workbook->awaits_calculation && cell->type != TYPE_SHARED &&
+           (text_is(stored, "0") || text_is(stored, "0.0"));
+}
+
 static bool close_cell(struct reading *reading, struct error *err)
 {
     const struct cell *cell = &reading->cell;
@@ -164,7 +165,7 @@ static bool close_cell(struct reading *reading, struct error *err)
     reading->place = IN_ROW;
     if (stored.length && !add_value(reading, stored, err))
         return false;
-    if (!stored.length && cell->has_formula && !(cell->type == TYPE_TEXT && cell->has_value))
+    if (lacks_result(reading, stored))
         set_fault(reading, CELL_NOT_CALCULATED);
     row->cells[cell->column].length = reading->row_text.length - start;
     if (row->cells[cell->column].length || reading->current.faults[cell->column])
@@ -194,6 +195,14 @@ static struct text without_padding(struct text cell)
     return cell;
 }
 
+static bool is_blank(const struct sheet_row *row)
+{
+    for (size_t i = 0; i < row->row.count; i++)
+        if (text_trim(row->row.cells[i]).length || row->faults[i])
+            return false;
+    return true;
+}
+
 static bool close_row(struct reading *reading, struct error *err)
 {
     struct row *row = &reading->current.row;
@@ -203,20 +212,52 @@ static bool close_row(struct reading *reading, struct error *err)
         at += cell.length;
         row->cells[i] = without_padding(cell);
     }
-    bool is_blank = !text_trim(all).length && !reading->current.has_fault;
-    bool goes_on = is_blank || reading->handle(reading->context, &reading->current, err) == FEED_MORE;
+    if (!merges_enter_row(reading->merges, &reading->workbook->package, &reading->current, err))
+        return false;
+    bool goes_on =
+        is_blank(&reading->current) || reading->handle(reading->context, &reading->current, err) == FEED_MORE;
     clear_row(reading);
     reading->place = IN_DATA;
     return goes_on;
+}
+
+/* An array formula is written only in the first cell of its range. */
+static void open_formula(struct reading *reading, const struct element *element)
+{
+    struct range range;
+    reading->cell.has_formula = true;
+    if (!text_is(element_attribute(element, "t"), "array") ||
+        !parse_range(element_attribute(element, "ref"), &range))
+        return;
+    uint32_t *bottoms = reading->array_bottoms;
+    for (size_t i = reading->cell.column; i <= range.right && bottoms[i] < range.top; i++)
+        bottoms[i] = range.bottom;
+}
+
+/* Some writers store a value both in <v> and as an inline string, of which only one may count. */
+static void open_in_cell(struct reading *reading, const struct element *element)
+{
+    struct cell *cell = &reading->cell;
+    struct cell_text *stored = &reading->stored;
+    if (is_named(element->name, "f"))
+        open_formula(reading, element);
+    if (is_named(element->name, "is") && (cell->type == TYPE_TEXT || !stored->content.length)) {
+        cell->type = TYPE_TEXT;
+        cell->has_inline = true;
+        stored->is_plain = false;
+        stored->content.length = 0;
+    }
+    cell_text_open(stored, element->name);
+    if (is_named(element->name, "v") ? cell->has_inline : !cell->has_inline && stored->content.length)
+        stored->in_run = false;
+    cell->has_value |= stored->in_run;
 }
 
 static bool on_open(void *context, const struct element *element, struct error *err)
 {
     struct reading *reading = context;
     if (reading->place == IN_CELL) {
-        cell_text_open(&reading->stored, element->name);
-        reading->cell.has_value |= reading->stored.in_run;
-        reading->cell.has_formula |= is_named(element->name, "f");
+        open_in_cell(reading, element);
     } else if (reading->place == IN_ROW && is_named(element->name, "c")) {
         return open_cell(reading, element, err);
     } else if (reading->place == IN_DATA && is_named(element->name, "row")) {
@@ -251,15 +292,19 @@ static void reading_free(struct reading *reading)
     free(reading->current.row.cells);
     free(reading->current.is_number);
     free(reading->current.faults);
+    free(reading->array_bottoms);
     buffer_free(&reading->row_text);
     buffer_free(&reading->stored.content);
 }
 
-bool sheet_read(struct workbook *workbook, const struct sheet *sheet, row_handler *handle, void *context,
+bool sheet_read(struct workbook *workbook, struct sheet *sheet, row_handler *handle, void *context,
                 struct error *err)
 {
-    static const struct part_handler handler = { on_open, on_text, on_close, MOST_MEBIBYTES };
-    CLEANUP(reading_free) struct reading reading = { workbook, handle, .context = context };
+    static const struct part_handler handler = { on_open, on_text, on_close,
+                                                 .most_mebibytes = SHEET_MEBIBYTES };
+    CLEANUP(reading_free) struct reading reading = { workbook, &sheet->merges, handle, .context = context };
+    merges_rewind(&sheet->merges);
+    reading.array_bottoms = allocate(FEED_MAX_FIELDS, sizeof(uint32_t));
     reading.current.row.cells = allocate(FEED_MAX_FIELDS, sizeof(struct text));
     reading.current.is_number = allocate(FEED_MAX_FIELDS, sizeof(bool));
     reading.current.faults = allocate(FEED_MAX_FIELDS, sizeof(uint8_t));

@@ -1,8 +1,10 @@
 #include "common/feed/xlsx/styles.h"
 
+#include "common/base/buffer.h"
+
 #include <ctype.h>
 
-enum { FORMAT_IDS = 1 << 16, MOST_PADDED_DIGITS = 64 };
+enum { FORMAT_IDS = 1 << 16, MOST_PADDED_DIGITS = 64, LONGEST_FORMAT = 255 };
 
 struct reading {
     struct styles *styles;
@@ -54,14 +56,46 @@ static uint8_t least_digits(const char *symbols)
     return count <= MOST_PADDED_DIGITS ? (uint8_t)count : 0;
 }
 
-static struct style style_of(char *code)
+/* NULL unless the format is that of a whole number with text between its digits. */
+static char *mask_of(const char *code)
 {
+    CLEANUP(buffer_free) struct buffer mask = { 0 };
+    size_t runs = 0;
+    for (const char *at = code; *at && *at != ';'; at++) {
+        const char *end = end_of_token(at);
+        if (strchr(".,/%?eE", *at))
+            return NULL;
+        if (*at == '0' || *at == '#') {
+            runs += !mask.length || mask.data[mask.length - 1] != MASK_DIGIT;
+            buffer_add_byte(&mask, MASK_DIGIT);
+        } else if (*at == '"' && end > at) {
+            buffer_add(&mask, at + 1, (size_t)(end - at - 1));
+        } else if (*at == '\\' || end == at) {
+            buffer_add(&mask, end, 1);
+        } else if (*at != '[') {
+            /* Padding is no text, and neither is the rest of the character that it is made of. */
+            while (((uint8_t)end[1] & 0xC0) == 0x80)
+                end++;
+        }
+        at = end;
+    }
+    return runs > 1 && mask.length <= LONGEST_FORMAT ? string_copy(buffer_string(&mask)) : NULL;
+}
+
+static struct style style_of(char *code, struct strings *masks)
+{
+    CLEANUP(freep) char *mask = mask_of(code);
     keep_symbols(code);
     if (strchr(code, '['))
         return (struct style){ .kind = STYLE_DURATION };
     /* Dates have digits only as fractions of a second, so the letters in "0.0 m" are a unit. */
-    if (strcspn(code, "0#?") < strcspn(code, "ymdhs"))
-        return (struct style){ STYLE_NUMBER, least_digits(code) };
+    if (strcspn(code, "0#?") < strcspn(code, "ymdhs")) {
+        struct style style = { STYLE_NUMBER, .least_digits = least_digits(code) };
+        /* Without leading zeros it is a quantity, as in "# ##0". */
+        if (mask && style.least_digits > 1)
+            style.mask = *APPEND(masks->items, masks->count) = TAKE(mask);
+        return style;
+    }
     if (strpbrk(code, "hs"))
         return (struct style){ .kind = strpbrk(code, "yd") ? STYLE_DATE_TIME : STYLE_TIME };
     return (struct style){ .kind = strpbrk(code, "ymd") ? STYLE_DATE : STYLE_NUMBER };
@@ -81,7 +115,7 @@ static bool on_open(void *context, const struct element *element, struct error *
         return fail_as_corrupt(err, "a style has the number format \"%s\"", TEXT_SHOW(written));
     CLEANUP(freep) char *code = element_string(element, "formatCode");
     if (defines)
-        reading->formats[id] = style_of(code);
+        reading->formats[id] = style_of(code, &reading->styles->masks);
     else
         *APPEND(reading->styles->items, reading->styles->count) = reading->formats[id];
     return true;
@@ -98,10 +132,17 @@ static bool on_close(void *context, const char *name, struct error *err)
 
 bool styles_read(struct package *package, const char *path, struct styles *styles, struct error *err)
 {
-    static const struct part_handler handler = { on_open, NULL, on_close, SMALL_PART_MEBIBYTES };
+    static const struct part_handler handler = { on_open, NULL, on_close, SMALL_PART_MEBIBYTES,
+                                                 .is_optional = true };
     CLEANUP(freep) struct style *formats = allocate(FORMAT_IDS, sizeof *formats);
     for (const struct built_in *range = built_ins; range < built_ins + COUNT_OF(built_ins); range++)
         for (size_t id = range->first; id <= range->last; id++)
             formats[id].kind = range->kind;
     return part_read(package, path, &handler, &(struct reading){ styles, .formats = formats }, err);
+}
+
+void styles_free(struct styles *styles)
+{
+    free(styles->items);
+    strings_free(&styles->masks);
 }

@@ -77,13 +77,19 @@ static bool add_sheet(struct reading *reading, const struct element *element, st
     return true;
 }
 
+static bool has_flag(const struct element *element, const char *name)
+{
+    struct text flag = element_attribute(element, name);
+    return text_is(flag, "1") || text_is(flag, "true");
+}
+
 static bool on_workbook_element(void *context, const struct element *element, struct error *err)
 {
     struct reading *reading = context;
-    if (is_named(element->name, "workbookPr")) {
-        struct text flag = element_attribute(element, "date1904");
-        reading->workbook->from_1904 |= text_is(flag, "1") || text_is(flag, "true");
-    }
+    if (is_named(element->name, "workbookPr"))
+        reading->workbook->from_1904 |= has_flag(element, "date1904");
+    if (is_named(element->name, "calcPr"))
+        reading->workbook->awaits_calculation |= has_flag(element, "fullCalcOnLoad");
     return !is_named(element->name, "sheet") || add_sheet(reading, element, err);
 }
 
@@ -119,8 +125,9 @@ void workbook_free(struct workbook *workbook)
     for (size_t i = 0; i < workbook->sheet_count; i++) {
         free(workbook->sheets[i].name);
         free(workbook->sheets[i].path);
+        merges_free(&workbook->sheets[i].merges);
     }
     free(workbook->sheets);
-    free(workbook->styles.items);
+    styles_free(&workbook->styles);
     shared_strings_free(&workbook->strings);
 }

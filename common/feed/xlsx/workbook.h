@@ -1,12 +1,14 @@
 /* What a workbook's sheets have in common, and where each of them is. */
 #pragma once
 
+#include "common/feed/xlsx/merges.h"
 #include "common/feed/xlsx/shared_strings.h"
 #include "common/feed/xlsx/styles.h"
 
 struct sheet {
     char *name, *path;
     bool hidden;
+    struct merges merges; /* read only for the sheet that is the feed */
 };
 
 struct workbook {
@@ -16,6 +18,7 @@ struct workbook {
     struct styles styles;
     struct shared_strings strings;
     bool from_1904;
+    bool awaits_calculation; /* its writer left the formulas to the spreadsheet that opens it */
 };
 
 /* Fills one that is zeroed but for its package. */

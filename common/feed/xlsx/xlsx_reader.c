@@ -1,5 +1,6 @@
 /* The xlsx format: one sheet's header gives the names, and each row below it is a record. */
 #include "common/feed/corrections.h"
+#include "common/feed/header_names.h"
 #include "common/feed/header_row.h"
 #include "common/feed/stray_rows.h"
 #include "common/feed/xlsx/choice.h"
@@ -7,11 +8,16 @@
 
 #include <stdio.h>
 
+enum { MOST_HEADER_ROWS = 4 };
+
 struct table {
     const struct feed_sink *sink;
     const struct feed_settings *settings;
+    struct package *package;
+    bool is_corrections;
     struct choice choice;
     struct strings names;
+    struct strings top_names; /* the header's first row alone, which may come again below */
     struct strays strays;
     enum feed_shape *shapes;
     char problem[256];
@@ -21,30 +27,41 @@ static void table_free(struct table *table)
 {
     strays_free(&table->strays);
     strings_free(&table->names);
+    strings_free(&table->top_names);
     free(table->shapes);
 }
 
-static bool take_header(struct table *table, const struct row *row, struct error *err)
+static bool take_header(struct table *table, struct sheet_row *given, struct error *err)
 {
-    /* The spreadsheet has turned 1.234 and 03/04/2000 into values by its own conventions, not the run's. */
-    if (corrections_recognize(row->cells[0]))
-        return fail(err, ERROR_FAILED, "this workbook holds a run's rejects; save it as CSV and import that");
+    const struct row *row = &given->row;
+    if (corrections_recognize(row->cells[0]) && !table->is_corrections)
+        return fail(err, ERROR_FAILED,
+                    "this sheet holds a run's rejects; make it the first, with nothing above its header");
+    merges_fill_header(&table->choice.sheet->merges, given);
     for (size_t i = 0, count = row_used_count(row); i < count; i++) {
         struct text name = text_trim(row->cells[i]);
         *APPEND(table->names.items, table->names.count) =
             string_format("%.*s", (int)text_valid_length(name), name.data);
+        strings_add(&table->top_names, table->names.items[i]);
     }
     return true;
 }
 
-static bool send_names(struct table *table, const struct row *first, struct error *err)
+/* One range that reaches down may be a note beside the table. Several show that the header is that tall. */
+static bool is_in_header(const struct table *table, const struct row *row)
+{
+    size_t tall = merges_count_from(&table->choice.sheet->merges, table->choice.first_line);
+    return tall > 1 || continues_header(&table->names, row);
+}
+
+static bool send_names(struct table *table, struct error *err)
 {
     if (table->settings->header.place == HEADER_NONE)
         name_without_header(&(struct first_rows){ { { .count = table->choice.width } }, 1 }, table->settings,
                             &table->names);
-    else if (!take_header(table, first, err))
-        return false;
-    table->strays = strays_for(&table->names, table->settings);
+    else
+        add_unnamed_columns(&table->names, table->choice.width, table->sink);
+    table->strays = strays_for(table->top_names.count ? &table->top_names : &table->names, table->settings);
     table->shapes = allocate(table->names.count, sizeof *table->shapes);
     struct feed_header header = { (const char *const *)table->names.items, table->names.count, table->shapes,
                                   .format = "xlsx" };
@@ -56,13 +73,10 @@ static const char *find_problem(struct table *table, const struct sheet_row *row
     static const char *const faults[] = {
         [CELL_ERROR] = "holds a formula's error; mend the formula",
         [CELL_NOT_CALCULATED] =
-            "holds a formula without its result; open and save the workbook in a spreadsheet",
+            "holds a formula without its result; open the workbook in a spreadsheet, recalculate and save it",
         [CELL_NO_DATE] = "has a date's format but is no date; correct the value or the format",
         [CELL_DIGITS_LOST] = "has lost the digits after its 15th; format it as text and enter it again",
     };
-    if (table->settings->header.names.count && row_used_count(&row->row) > table->names.count &&
-        !allows_ragged(table->settings))
-        return "the row has more cells than `header` has names; add names, or set `ragged` to \"allow\"";
     for (size_t i = 0; row->has_fault && i < table->names.count; i++) {
         if (!row->faults[i] || table->shapes[i] == FEED_UNUSED)
             continue;
@@ -74,26 +88,69 @@ static const char *find_problem(struct table *table, const struct sheet_row *row
     return NULL;
 }
 
-static enum feed_next send_record(struct table *table, const struct sheet_row *given, struct error *err)
+static enum feed_next send_record(struct table *table, struct sheet_row *given, struct error *err)
 {
+    /* A total or a repeated header is told by the row's own cells, before merged ranges fill others. */
     struct row row = given->row;
     enum stray_verdict verdict = strays_judge(&table->strays, &row, err);
     if (verdict != STRAY_SEND)
         return verdict == STRAY_IGNORE ? FEED_MORE : FEED_FAILED;
+    if (!row.problem && table->settings->header.names.count && row_used_count(&row) > table->names.count &&
+        !allows_ragged(table->settings))
+        row.problem =
+            "the row has more cells than `header` has names; add names, or set `ragged` to \"allow\"";
+    if (!merges_fill_record(&table->choice.sheet->merges, table->package, given, table->names.count, err))
+        return FEED_FAILED;
     struct feed_record record = { row.line, row.cells, row.problem ? row.problem : find_problem(table, given),
                                   given->is_number };
     return table->sink->record(table->sink->context, &record, err);
 }
 
-static enum feed_next send_row(void *context, const struct sheet_row *row, struct error *err)
+static enum feed_next send_row(void *context, struct sheet_row *row, struct error *err)
 {
     struct table *table = context;
-    bool is_first = row->row.line == table->choice.first_line;
-    if (is_first && !send_names(table, &row->row, err))
-        return FEED_FAILED;
-    if (!table->shapes || (is_first && table->settings->header.place != HEADER_NONE))
+    if (row->row.line < table->choice.first_line)
         return FEED_MORE;
-    return send_record(table, row, err);
+    if (!table->shapes && table->settings->header.place != HEADER_NONE) {
+        if (row->row.line == table->choice.first_line)
+            return take_header(table, row, err) ? FEED_MORE : FEED_FAILED;
+        if (row->row.line < table->choice.first_line + MOST_HEADER_ROWS && is_in_header(table, &row->row)) {
+            join_header_row(&table->names, &row->row, table->sink);
+            return FEED_MORE;
+        }
+    }
+    return table->shapes || send_names(table, err) ? send_record(table, row, err) : FEED_FAILED;
+}
+
+static bool read_table(struct workbook *workbook, struct table *table, struct error *err)
+{
+    table->package = &workbook->package;
+    return choose_sheet(workbook, table->settings, table->sink, &table->choice, err) &&
+           sheet_read(workbook, table->choice.sheet, send_row, table, err) &&
+           (table->shapes || send_names(table, err));
+}
+
+static bool read_corrections(void *workbook, const struct feed_sink *sink, struct error *err)
+{
+    static const struct feed_settings settings = { .sheet = "1", .header.place = HEADER_FIRST };
+    CLEANUP(table_free) struct table table = { sink, &settings, .is_corrections = true };
+    return read_table(workbook, &table, err);
+}
+
+static enum feed_next look_for_corrections(void *found, struct sheet_row *row, struct error *err)
+{
+    (void)err;
+    *(bool *)found = corrections_recognize(row->row.cells[0]);
+    return FEED_ENOUGH;
+}
+
+/* A fault in the first sheet matters only if that is the feed, and reading it then reports the fault. */
+static bool holds_corrections(struct workbook *workbook)
+{
+    bool found = false;
+    struct error ignored = { 0 };
+    return !workbook->sheets[0].hidden &&
+           sheet_read(workbook, &workbook->sheets[0], look_for_corrections, &found, &ignored) && found;
 }
 
 static bool read_workbook(struct decoder *decoder, const struct feed_settings *settings,
@@ -103,9 +160,11 @@ static bool read_workbook(struct decoder *decoder, const struct feed_settings *s
     if (!source_file(decoder->source, &fd, err))
         return false;
     CLEANUP(workbook_free) struct workbook workbook = { .package = package_of(fd, sink->waiter) };
+    if (!workbook_open(&workbook, err))
+        return false;
     CLEANUP(table_free) struct table table = { sink, .settings = settings };
-    return workbook_open(&workbook, err) && choose_sheet(&workbook, settings, sink, &table.choice, err) &&
-           sheet_read(&workbook, table.choice.sheet, send_row, &table, err);
+    return holds_corrections(&workbook) ? corrections_read(read_corrections, &workbook, sink, err)
+                                        : read_table(&workbook, &table, err);
 }
 
 const struct reader xlsx_reader = { .read = read_workbook };

@@ -67,3 +67,12 @@ def parts_of(rows, strings="", properties=""):
 def column_of(cells, **rest):
     """Parts with one row for each cell's XML, under the keys 000, 001 and so on."""
     return parts_of("".join(f"<row>{inline(f'{i:03}')}{cell}</row>" for i, cell in enumerate(cells)), **rest)
+
+
+def merged(rows, *ranges):
+    """A workbook that keeps the values under its merged ranges, which openpyxl would clear."""
+    with zipfile.ZipFile(io.BytesIO(xlsx(*rows))) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    cells = "".join(f'<mergeCell ref="{each}"/>' for each in ranges)
+    parts[SHEET] = parts[SHEET].replace("</sheetData>", f"</sheetData><mergeCells>{cells}</mergeCells>")
+    return zipped(parts)
