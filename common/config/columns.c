@@ -1,5 +1,6 @@
 /* The settings `columns` and `where`: what a resource takes from its feed's fields. */
 #include "common/config/settings.h"
+#include "common/value/currency.h"
 #include "common/value/value.h"
 
 bool spelling_settings_check(const struct spelling_settings *settings, struct error *err)
@@ -18,8 +19,18 @@ bool column_owns(const struct column_settings *column, const struct missing_sett
            !(missing->column && strcmp(missing->column, column->column) == 0);
 }
 
-static bool complete_column(struct column_settings *column, const char *name, struct error *err)
+static bool is_currency_setting(const char *currency)
 {
+    return strcmp(currency, CURRENCY_ANY) == 0 ||
+           (*currency && currency_length(text_of(currency)) == strlen(currency));
+}
+
+static bool complete_column(struct column_settings *column, const char *name, const struct origin *origin,
+                            struct error *err)
+{
+    if (column->borrowed_decimal && origin->file)
+        return fail(err, ERROR_CONFIG, "column %s has borrowed_decimal, which only a run sets; use decimal",
+                    name);
     if (!column->column)
         column->column = string_copy(name);
     if (column->value &&
@@ -31,6 +42,10 @@ static bool complete_column(struct column_settings *column, const char *name, st
         return fail(err, ERROR_CONFIG, "column %s has owns, which is only for a constant (value)", name);
     if (column->split && !*column->split)
         return fail(err, ERROR_CONFIG, "split of column %s is empty; give the separator", name);
+    if (column->currency && !is_currency_setting(column->currency))
+        return fail(err, ERROR_CONFIG,
+                    "currency of column %s must be a code such as \"EUR\", a sign or \"any\", not \"%s\"",
+                    name, column->currency);
     struct lookup_settings *lookup = &column->lookup;
     if ((lookup->table || lookup->by || lookup->take || lookup->match.count || lookup->create) &&
         !(lookup->table && lookup->by))
@@ -58,7 +73,7 @@ static bool read_columns(const struct setting *setting, const config_setting_t *
                 ? !settings_read(column_settings, member, origin, column, err)
                 : !kind_string.read(column_settings, member, origin, &column->from, err))
             return false;
-        if (!complete_column(column, config_setting_name(member), err))
+        if (!complete_column(column, config_setting_name(member), origin, err))
             return fail_in_setting(member, origin, err);
     }
     return true;

@@ -35,6 +35,8 @@ struct column_settings {
     enum { OWNS_UNSET, OWNS_TRUE, OWNS_FALSE } owns;
     struct lookup_settings lookup;
     struct spelling_settings spelling;
+    char *currency;
+    char *borrowed_decimal; /* in a run's settings: the mark of the file, where the column showed none */
 };
 
 struct columns {

@@ -122,6 +122,8 @@ const struct setting column_settings[] = {
     { "owns", &kind_choice, AT(owns), SETTING_STORED, CHOICES("", "true", "false") },
     { "type", &kind_string, AT(type), SETTING_STORED,
       CHOICES("text", "boolean", "integer", "numeric", "date", "timestamp", "json") },
+    { "currency", &kind_string, AT(currency), .flags = SETTING_STORED },
+    { "borrowed_decimal", &kind_string, AT(borrowed_decimal), SETTING_STORED, CHOICES(".", ",") },
     { "lookup", &kind_group, AT(lookup), SETTING_STORED, .members = lookup_settings },
     { "decimal", &kind_string, AT(spelling.decimal), .flags = SETTING_STORED },
     { "date_format", &kind_string, AT(spelling.date_format), .flags = SETTING_STORED },

@@ -15,6 +15,7 @@ struct db;
 
 enum {
     OID_BYTEA = 17,
+    OID_BOOL = 16,
     OID_TEXT = 25,
     OID_TEXT_ARRAY = 1009,
     OID_INT4 = 23,

@@ -1,5 +1,7 @@
 /* A record's way into column values, and the conventions that it is read by. */
+#include "common/mapping/lookup.h"
 #include "common/mapping/refine.h"
+#include "common/value/key.h"
 
 void fault_set(struct fault *fault, const char *column, struct text value, const char *format, ...)
 {
@@ -41,6 +43,14 @@ static enum value_result encode_as(struct spelling *spelling, struct mapped_colu
     return result;
 }
 
+/* "1.299 €", or 1.299 in a column of cents, is too likely to mean 1299 for a borrowed mark to decide. */
+static bool leaning_suits(const struct mapped_column *mapped, struct text text)
+{
+    return !mapped->leaning.is_borrowed ||
+           (memchr(text.data, *mapped->leaning.decimal, text.length) && !mapped->conversion.currency.length &&
+            !mapped->drops_thousandths);
+}
+
 enum value_result mapped_encode(struct mapped_column *mapped, const struct codec *codec, struct text text,
                                 bool plain, struct buffer *out)
 {
@@ -53,15 +63,30 @@ enum value_result mapped_encode(struct mapped_column *mapped, const struct codec
         return result;
     }
     size_t start = out->length;
+    unsigned earlier = mapped->conversion.evidence;
+    mapped->conversion.evidence = 0;
+    mapped->conversion.currency.length = 0;
     enum value_result result = codec->encode(&mapped->conversion, text, out);
+    if (mapped->conversion.currency.length &&
+        currencies_admit(&mapped->currencies, mapped->settings->currency, &mapped->conversion) != VALUE_OK)
+        result = VALUE_INVALID;
+    mapped->conversion.evidence |= earlier;
     if (result != VALUE_AMBIGUOUS)
         return result;
     mapped->open_points |= memchr(text.data, '.', text.length) != NULL;
     mapped->open_commas |= memchr(text.data, ',', text.length) != NULL;
     out->length = start;
-    bool leans =
-        mapped->leaning_spelling && !(mapped->leans_for_points_only && memchr(text.data, ',', text.length));
+    bool leans = mapped->leaning_spelling && leaning_suits(mapped, text);
     return leans ? encode_as(mapped->leaning_spelling, mapped, codec, text, out) : result;
+}
+
+/* For a value that names a row. A lookup that creates nothing cannot make a look-alike. */
+static enum value_result check_key(struct mapped_column *mapped, struct text text)
+{
+    enum value_result result = key_check_exponent(&mapped->conversion, mapped->codec, text);
+    return result == VALUE_OK && (mapped->key || mapped->lookup->creates)
+               ? key_check_ends(&mapped->conversion, text)
+               : result;
 }
 
 /* Appends one length-prefixed value, even for a failure. */
@@ -73,6 +98,8 @@ static inline enum value_result convert_value(struct mapped_column *mapped, stru
     if (!mapped->codec->is_text)
         text = text_trim(text);
     *empty = result == VALUE_OK && !text.length;
+    if ((mapped->key || mapped->lookup) && result == VALUE_OK && text.length && !plain)
+        result = check_key(mapped, text);
     if (*empty || result != VALUE_OK) {
         copy_add_value(values,
                        mapped->empty == EMPTY_IS_PRESET ? buffer_text(&mapped->preset) : text_of(NULL));

@@ -16,6 +16,23 @@ static void choose_codec(struct mapped_column *mapped)
     mapped->codec = own ? own : opaque_codec(column);
 }
 
+const struct codec *mapped_item_codec(const struct mapped_column *mapped)
+{
+    return codec_for(mapped->column->element_oid) ?: mapped->codec;
+}
+
+static bool prepare_numbers(struct mapped_column *mapped, struct error *err)
+{
+    const struct table_column *column = mapped->column;
+    const struct codec *codec = mapped_item_codec(mapped);
+    mapped->drops_thousandths =
+        column->type_oid == OID_MONEY || codec_drops_thousandths(codec, column->typmod);
+    if (mapped->settings->borrowed_decimal)
+        mapped_borrow(mapped, mapped->settings->borrowed_decimal);
+    return !mapped->settings->currency || codec_reads_numbers(codec) ||
+           fail(err, ERROR_CONFIG, "column %s has currency, so it must hold numbers", column->name);
+}
+
 /* A value from the configuration, as the column takes it. Absent if it means NULL. */
 static struct text configured_value(const struct mapped_column *mapped, const char *text)
 {
@@ -132,8 +149,9 @@ static bool add_column(struct db *db, struct mapping *mapping, const struct mapp
         mapped->empty = fed->columns[mapped - mapping->columns].empty;
         return true;
     }
-    return mapped->conversion.spelling && mapped->plain_spelling && refinement_attach(mapped, err) &&
-           check_writable(mapping, mapped, err) && decide_empty(db, mapping, mapped, err);
+    return mapped->conversion.spelling && mapped->plain_spelling && prepare_numbers(mapped, err) &&
+           refinement_attach(mapped, err) && check_writable(mapping, mapped, err) &&
+           decide_empty(db, mapping, mapped, err);
 }
 
 static const struct index_part *key_part(const struct table_index *index, const char *column)
@@ -302,6 +320,7 @@ static void free_column(struct mapped_column *mapped)
             spelling_free(spellings[i]);
     refinement_free(mapped->refinement);
     lookup_free(mapped->lookup);
+    currencies_free(&mapped->currencies);
     buffer_free(&mapped->preset);
 }
 

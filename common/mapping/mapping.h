@@ -3,6 +3,7 @@
 
 #include "common/chunk/record.h"
 #include "common/config/config.h"
+#include "common/mapping/currencies.h"
 #include "common/table/table.h"
 #include "common/value/value.h"
 
@@ -33,10 +34,12 @@ struct mapped_column {
     /* What the evidence so far speaks for. Ambiguous values are read by it until conventions are settled. */
     struct conventions {
         const char *decimal, *date_format;
+        bool is_borrowed; /* `decimal` is not the column's own, so it settles only the values that it suits */
     } leaning;
     struct spelling *leaning_spelling;
-    bool leans_for_points_only;
     bool open_points, open_commas; /* the marks in its ambiguous values */
+    bool drops_thousandths;        /* its numbers have fewer than three decimals */
+    struct currencies currencies;
 };
 
 struct mapping {
@@ -71,6 +74,9 @@ DEFINE_CLEANUP(struct mapping *, mapping_free)
 const struct mapped_column *mapping_find(const struct mapping *mapping, const char *column);
 bool mapping_has_all(const struct mapping *mapping, const struct strings *columns);
 
+/* The codec that reads the column's values or, in an array, its items. */
+const struct codec *mapped_item_codec(const struct mapped_column *mapped);
+
 /* Whether a stored row gets this column's value. Even mode "insert" takes a mark away. */
 bool mapped_is_updated(const struct mapping *mapping, const struct mapped_column *mapped);
 
@@ -85,6 +91,9 @@ bool mapped_is_judged_in_sql(const struct mapped_column *mapped);
 
 /* SET LOCAL statements for a transaction that casts or prints this mapping's values. The caller frees it. */
 char *mapping_session_sql(const struct mapping *mapping);
+
+/* Lets the column's values with two readings borrow this decimal mark, for good. */
+void mapped_borrow(struct mapped_column *mapped, const char *decimal);
 
 /* Takes over, where its own settings leave them open, the conventions that an earlier run settled on. */
 void mapping_adopt(struct mapping *mapping, const struct resource *earlier);
@@ -120,8 +129,8 @@ struct converted mapping_convert(struct mapping *mapping, const struct record *r
  */
 void mapping_lean(struct mapping *mapping, bool point_is_usual);
 
-/* For rows with no feed to show their conventions: a point is a decimal point, and the rest stays open. */
+/* For rows with no feed to show their conventions: they borrow the decimal point, and the rest stays open. */
 void mapping_read_alone(struct mapping *mapping);
 
-/* Adopts, as settings, what all the values have shown. False if a column had leant another way. */
+/* Adopts, as settings, what all the values have shown. False if that changes how a value was read. */
 bool mapping_settle(struct mapping *mapping, bool point_is_usual);

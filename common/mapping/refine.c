@@ -16,8 +16,10 @@ struct refinement {
     uint32_t group;
     struct pair *pairs; /* sorted */
     size_t pair_count;
+    bool inverts; /* `map` gives a boolean word the opposite meaning, so the usual words cannot be trusted */
     struct list_writer list;
     struct list_reader items;
+    struct buffer part; /* of `split`, without its escapes */
 };
 
 static int compare_ignoring_case(const void *one, const void *other)
@@ -52,6 +54,15 @@ static bool compile(struct refinement *refinement, const struct mapped_column *m
     return true;
 }
 
+static bool inverts_boolean(const struct pair *pair)
+{
+    const struct codec *codec = codec_for(OID_BOOL);
+    struct conversion conversion = { .typmod = -1 };
+    CLEANUP(buffer_free) struct buffer both = { 0 };
+    return codec->encode(&conversion, pair->from, &both) == VALUE_OK &&
+           codec->encode(&conversion, text_trim(pair->to), &both) == VALUE_OK && both.data[0] != both.data[1];
+}
+
 bool refinement_attach(struct mapped_column *mapped, struct error *err)
 {
     const struct column_settings *settings = mapped->settings;
@@ -66,6 +77,9 @@ bool refinement_attach(struct mapped_column *mapped, struct error *err)
             (struct pair){ text_trim(text_of(settings->map.items[i])), text_of(settings->map.items[i + 1]) };
     if (refinement->pairs)
         qsort(refinement->pairs, refinement->pair_count, sizeof *refinement->pairs, compare_ignoring_case);
+    bool is_boolean = mapped->column->type_oid == OID_BOOL || mapped->column->element_oid == OID_BOOL;
+    for (size_t i = 0; i < refinement->pair_count && is_boolean; i++)
+        refinement->inverts |= inverts_boolean(&refinement->pairs[i]);
     return !settings->extract || compile(refinement, mapped, err);
 }
 
@@ -78,6 +92,7 @@ void refinement_free(struct refinement *refinement)
     free(refinement->pairs);
     list_writer_free(&refinement->list);
     list_reader_free(&refinement->items);
+    buffer_free(&refinement->part);
     free(refinement);
 }
 
@@ -131,6 +146,9 @@ static enum value_result refine_one(struct mapped_column *mapped, struct text *t
     if (pair) {
         *text = pair->to;
         *plain = true;
+    } else if (refinement->inverts && text_trim(*text).length) {
+        return refuse(mapped,
+                      "is not in `map`, which gives other words their opposite meaning; add it there");
     }
     return VALUE_OK;
 }
@@ -154,16 +172,11 @@ static enum value_result worse(enum value_result one, enum value_result other)
 
 static enum value_result add_parts(struct mapped_column *mapped, struct text rest, const char *split)
 {
-    struct text separator = { split, strlen(split) };
     enum value_result result = VALUE_OK;
     while (rest.length && result != VALUE_INVALID) {
-        const char *found = memmem(rest.data, rest.length, separator.data, separator.length);
-        size_t length = found ? (size_t)(found - rest.data) : rest.length,
-               used = found ? length + separator.length : length;
-        struct text part = text_trim((struct text){ rest.data, length });
+        struct text part = text_unescape(text_cut(&rest, split), split, &mapped->refinement->part);
         if (part.length)
             result = worse(result, add_item(mapped, (struct list_item){ ITEM_STRING, part }));
-        rest = (struct text){ rest.data + used, rest.length - used };
     }
     return result;
 }
@@ -183,6 +196,9 @@ static enum value_result refine_list(struct mapped_column *mapped, struct text *
     } else if (split) {
         result = add_parts(mapped, *text, split);
     } else {
+        if (refinement->inverts)
+            return refuse(mapped,
+                          "is not a list whose items `map` can invert; set `split`, or give a JSON array");
         /* PostgreSQL's own spelling, with or without bounds before it. */
         return text->data[text->length - 1] == '}'
                    ? VALUE_OK

@@ -2,6 +2,7 @@
 
 #include "common/feed/series.h"
 #include "common/mapping/refine.h"
+#include "common/value/number.h"
 
 #include <ctype.h>
 
@@ -38,7 +39,11 @@ bool sieve_open(struct sieve *sieve, const struct resource *resource, const stru
         if (mapped->field == NOT_FOUND || resolution->places[mapped->field] == NOT_FOUND)
             continue;
         sieve->numbers[mapped->field].is_watched |= holds_numbers(mapped) && !decimal;
-        sieve->numbers[mapped->field].wants_comma |= holds_numbers(mapped) && decimal && *decimal == ',';
+        const char *mark = decimal ?: mapped->settings->borrowed_decimal;
+        sieve->numbers[mapped->field].wants_comma |= holds_numbers(mapped) && mark && *mark == ',';
+        bool is_rounded = holds_numbers(mapped) && mapped->drops_thousandths;
+        sieve->numbers[mapped->field].drops_thousandths |= is_rounded;
+        sieve->numbers[mapped->field].keeps_zeros |= !is_rounded;
         if (!want(header, resolution->places[mapped->field], refine_shape(mapped), err))
             return false;
     }
@@ -73,29 +78,46 @@ static bool meets_conditions(const struct sieve *sieve, const struct text *field
     return true;
 }
 
+static size_t count_digits(struct text text, size_t from)
+{
+    size_t at = from;
+    while (at < text.length && isdigit((uint8_t)text.data[at]))
+        at++;
+    return at - from;
+}
+
 /* Chunks and rejects hold only text, so the number is spelt the way that its column will be read. */
 static void take_number(struct number_field *number, struct text *text)
 {
     const char *point = text->length ? memchr(text->data, '.', text->length) : NULL;
     number->had_point |= point != NULL;
-    if (!point || !number->wants_comma)
+    if (!point)
+        return;
+    /* A fourth decimal shows that the point in 1.125 is the number's own, and not a borrowed one. */
+    bool pads = number->is_watched && !number->keeps_zeros &&
+                text->data + text->length == point + strlen(".125") &&
+                count_digits(*text, (size_t)(point + 1 - text->data)) == 3;
+    if (!pads && !number->wants_comma)
         return;
     number->respelt.length = 0;
     buffer_add_text(&number->respelt, *text);
-    number->respelt.data[point - text->data] = ',';
+    if (pads)
+        buffer_add_byte(&number->respelt, '0');
+    if (number->wants_comma)
+        number->respelt.data[point - text->data] = ',';
     *text = buffer_text(&number->respelt);
 }
 
-/* Whether a mark that may group thousands stands before three digits, and no more. */
-static bool may_be_grouped(const struct sieve *sieve, struct text text)
+/* Whether the text has two readings that the format's own decimal point does not settle. */
+static bool may_be_grouped(const struct sieve *sieve, const struct number_field *number, struct text text)
 {
-    for (size_t at = 0, digits = 0; at < text.length; at++, digits = 0) {
-        if (text.data[at] != ',' && (text.data[at] != '.' || sieve->point_is_usual))
+    for (size_t at = 0; at < text.length; at++) {
+        if ((text.data[at] != ',' && text.data[at] != '.') || count_digits(text, at + 1) != 3)
             continue;
-        while (at + digits + 1 < text.length && isdigit((uint8_t)text.data[at + digits + 1]))
-            digits++;
-        if (digits == 3)
-            return true;
+        struct conversion conversion = { .typmod = -1 };
+        return number_read(&conversion, text_trim(text), &(struct number){ 0 }) == VALUE_AMBIGUOUS &&
+               (text.data[at] == ',' || !sieve->point_is_usual || conversion.currency.length ||
+                number->drops_thousandths);
     }
     return false;
 }
@@ -114,7 +136,7 @@ bool sieve_pass(struct sieve *sieve, const struct feed_record *given, struct rec
         if (read.is_number && read.is_number[place])
             take_number(&sieve->numbers[i], &sieve->mapped[i]);
         else if (kept && read.is_number && sieve->numbers[i].is_watched)
-            sieve->numbers[i].had_open_text |= may_be_grouped(sieve, sieve->mapped[i]);
+            sieve->numbers[i].had_open_text |= may_be_grouped(sieve, &sieve->numbers[i], sieve->mapped[i]);
     }
     *record = (struct record){ .line = read.line, .problem = text_of(read.problem), .fields = sieve->mapped };
     return kept;

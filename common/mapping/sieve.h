@@ -13,6 +13,7 @@ struct sieve {
     /* For each of the mapping's fields. */
     struct number_field {
         bool is_watched, wants_comma, had_point, had_open_text;
+        bool drops_thousandths, keeps_zeros; /* each of at least one column that reads it */
         struct buffer respelt;
     } * numbers;
 };

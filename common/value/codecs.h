@@ -13,6 +13,9 @@ encoder encode_bool, encode_uuid, encode_json, encode_jsonb;
 /* The typmods of varchar, bpchar and numeric count the four bytes of a length word. */
 enum { TYPMOD_HEADER = 4 };
 
+/* The decimals that a numeric with a typmod keeps; it may be negative. */
+int64_t numeric_scale(int32_t typmod);
+
 /* Each sets the reason and returns the result of its name. */
 enum value_result value_invalid(struct conversion *conversion, const char *format, ...) PRINTF(2, 3)
     __attribute__((cold));

@@ -3,9 +3,6 @@
 
 #include <inttypes.h>
 
-/* From the length of the shortest EAN on, zeros that an exponent implies may be digits that were lost. */
-enum { SHORTEST_CODE = 8 };
-
 /* The whole part, of at most MANTISSA_DIGITS digits; false if there is a fraction besides. */
 static bool whole_part(const struct number *number, uint64_t *whole)
 {
@@ -34,9 +31,8 @@ static enum value_result read_integer(struct conversion *conversion, struct text
     *value = 0;
     if (result != VALUE_OK || !number.count)
         return result;
-    if (number.scale < 0 && number_whole_digits(&number) >= SHORTEST_CODE)
-        return value_invalid(conversion, "has lost digits to an exponent, as happens in a spreadsheet; "
-                                         "export the field as text");
+    if (number_check_digits(conversion, &number) != VALUE_OK)
+        return VALUE_INVALID;
     uint64_t whole = UINT64_MAX;
     if (number_whole_digits(&number) <= MANTISSA_DIGITS && !whole_part(&number, &whole))
         return value_invalid(conversion, "is not a whole number");

@@ -30,7 +30,8 @@ const uint64_t powers_of_ten[] = {
 struct reading {
     char mark;      /* the decimal mark, as set or as shown; NUL while it is open */
     bool ambiguous; /* one point or comma before three digits, and nothing else to go by */
-    bool has_groups, has_sign, has_currency, in_parentheses;
+    bool has_groups, has_sign, in_parentheses;
+    struct text currency;
 };
 
 static bool is_mark(char byte)
@@ -45,10 +46,12 @@ static char other_mark(char mark)
 
 static bool scan_currency(struct scan *scan, struct reading *reading)
 {
-    size_t length = reading->has_currency ? 0 : currency_length((struct text){ scan->at, bytes_left(scan) });
-    reading->has_currency |= length > 0;
-    scan->at += length;
-    return length > 0;
+    if (reading->currency.length)
+        return false;
+    reading->currency =
+        (struct text){ scan->at, currency_length((struct text){ scan->at, bytes_left(scan) }) };
+    scan->at += reading->currency.length;
+    return reading->currency.length > 0;
 }
 
 static bool scan_leading_sign(struct scan *scan, struct reading *reading, struct number *number)
@@ -185,6 +188,8 @@ static bool parse_number(struct text text, struct reading *reading, struct numbe
 {
     struct scan scan = start_scan(text);
     *number = (struct number){ 0 };
+    /* Exports put an apostrophe before a sign, so that a spreadsheet sees no formula. */
+    scan_byte(&scan, '\'');
     if (!scan_prefix(&scan, reading, number))
         return false;
     number->digits = scan.at;
@@ -217,6 +222,8 @@ __attribute__((flatten)) enum value_result number_read(struct conversion *conver
     struct reading reading = { .mark = decimal };
     if (!parse_number(text, &reading, number))
         return refuse_number(conversion, text, decimal);
+    if (reading.currency.length)
+        conversion->currency = reading.currency;
     if (reading.ambiguous)
         return value_ambiguous(conversion, "is ambiguous: its mark may separate decimals or thousands; "
                                            "set `decimal` to \".\" or \",\"");

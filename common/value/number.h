@@ -28,6 +28,19 @@ static inline int64_t number_whole_digits(const struct number *number)
     return number->count - number->scale;
 }
 
+/* From the length of the shortest EAN on, zeros that an exponent implies may be digits that were lost. */
+enum { SHORTEST_CODE = 8 };
+
+/* For a number that may be a code. */
+static inline enum value_result number_check_digits(struct conversion *conversion,
+                                                    const struct number *number)
+{
+    if (number->scale >= 0 || number_whole_digits(number) < SHORTEST_CODE)
+        return VALUE_OK;
+    return value_invalid(conversion, "has lost digits to an exponent, as happens in a spreadsheet; "
+                                     "export the field as text");
+}
+
 /* Steps over separators. `*cursor` starts at `digits` and yields `count` digits. */
 static inline unsigned number_next_digit(const char **cursor)
 {

@@ -26,6 +26,11 @@ static struct shape shape_of_typmod(int32_t typmod)
     return (struct shape){ .whole_digits = (packed >> 16) - scale, .scale = scale };
 }
 
+int64_t numeric_scale(int32_t typmod)
+{
+    return shape_of_typmod(typmod).scale;
+}
+
 static char *limb_at(const struct limbs *limbs, int64_t index)
 {
     return limbs->data + index * LIMB_SIZE;

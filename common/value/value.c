@@ -33,6 +33,23 @@ const struct codec *codec_for(uint32_t type_oid)
     return type_oid == codec_text.oid ? &codec_text : NULL;
 }
 
+static bool reads_integers(const struct codec *codec)
+{
+    return codec->encode == encode_int2 || codec->encode == encode_int4 || codec->encode == encode_int8;
+}
+
+bool codec_reads_numbers(const struct codec *codec)
+{
+    return reads_integers(codec) || codec->encode == encode_numeric || codec->encode == encode_float4 ||
+           codec->encode == encode_float8;
+}
+
+bool codec_drops_thousandths(const struct codec *codec, int32_t typmod)
+{
+    return reads_integers(codec) ||
+           (codec->encode == encode_numeric && typmod >= TYPMOD_HEADER && numeric_scale(typmod) < 3);
+}
+
 enum value_result value_invalid(struct conversion *conversion, const char *format, ...)
 {
     va_list arguments;

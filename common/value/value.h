@@ -26,7 +26,8 @@ struct conversion {
     bool counts_bytes;         /* a text's length is in bytes, not characters */
     struct spelling *spelling; /* only read, so it may be shared; NULL is the same as no settings */
     unsigned evidence;
-    bool saw_groups; /* a value had points or commas that can only separate thousands */
+    bool saw_groups;      /* a value had points or commas that can only separate thousands */
+    struct text currency; /* the last one that stood beside a number, within that value's text */
     /* Set unless VALUE_OK. It follows the value in a message ("is not a number") and does not quote it. */
     char reason[160];
 };
@@ -43,6 +44,12 @@ struct codec {
 /* NULL for a type that only PostgreSQL can read. Such a value travels as `codec_text`. */
 const struct codec *codec_for(uint32_t type_oid);
 extern const struct codec codec_text;
+
+/* Whether it is the codec of an integer, numeric or floating-point type. */
+bool codec_reads_numbers(const struct codec *codec);
+
+/* Whether it is an integer's, or a numeric's whose typmod leaves fewer than three decimals. */
+bool codec_drops_thousandths(const struct codec *codec, int32_t typmod);
 
 /* From the settings of the same names, each of which may be NULL. A wrong one is an ERROR_CONFIG. */
 struct spelling *spelling_new(const char *decimal, const char *date_format, const char *timezone,

@@ -29,6 +29,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (refine(&mapped, &text, &plain) == VALUE_OK && text.length && !column.element_oid &&
         text_valid_length(text) == text.length && !memchr(data + 1, '\0', size - 1) && !(data[0] & 96))
         assert(codec_for(OID_JSONB)->encode(&mapped.conversion, text, &out) == VALUE_OK);
+    const char *commonest = currencies_commonest(&mapped.currencies);
+    assert(!commonest == !mapped.currencies.count);
+    currencies_free(&mapped.currencies);
     refinement_free(mapped.refinement);
     return 0;
 }

@@ -1,6 +1,6 @@
 /* Gives a value to every codec. The first byte picks the typmod and the settings; a line break ends a
  * pattern. */
-#include "common/value/value.h"
+#include "common/value/key.h"
 
 #include <assert.h>
 
@@ -64,6 +64,10 @@ static void check_evidence(const struct codec *codec, struct conversion conversi
 
 static void try_codec(const struct codec *codec, struct conversion conversion, struct text text)
 {
+    struct conversion key = { 0 };
+    if (text.length &&
+        (key_check_exponent(&key, codec, text) != VALUE_OK || key_check_ends(&key, text) != VALUE_OK))
+        assert(key.reason[0]);
     CLEANUP(buffer_free) struct buffer out = { 0 };
     if (codec->encode(&conversion, text, &out) != VALUE_OK) {
         assert(conversion.reason[0]);

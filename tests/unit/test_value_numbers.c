@@ -56,10 +56,11 @@ static void signs_and_currencies_may_surround_a_number(void **state)
 {
     (void)state;
     use_column("numeric(10,2)");
-    foreach(written, "$12.50", "12,50 €", "12,50\u00a0€", "12.50EUR", "USD 12.50", "R$ 12,50", "12,50 zł",
-            "Fr. 12.50", "₹12.5", "1.25E+1") assert_reads(written, "12.50");
-    foreach(written, "\u221212.50", "-$12.50", "$-12.50", "(12.50)", "($12.50)", "$ (12.50)", "(12,50) €",
-            "12.50-") assert_reads(written, "-12.50");
+    foreach(written, "12,50руб", "12,50 руб.", "12,50 грн", "12,50 Ft", "Rp 12,50", "Rp.12,50", "$12.50",
+            "12,50 €", "12,50\u00a0€", "12.50EUR", "USD 12.50", "R$ 12,50", "12,50 zł", "Fr. 12.50", "₹12.5",
+            "1.25E+1") assert_reads(written, "12.50");
+    foreach(written, "'-12.50", "\u221212.50", "-$12.50", "$-12.50", "(12.50)", "($12.50)", "$ (12.50)",
+            "(12,50) €", "12.50-") assert_reads(written, "-12.50");
     assert_reads("CHF 12.-", "12");
 }
 
@@ -67,10 +68,10 @@ static void anything_else_is_not_a_number(void **state)
 {
     (void)state;
     use_column("numeric");
-    foreach(written, "call us", "-", ".", "€", "12 kg", "12 PCS", "99¢", "15%", "$12 EUR", "--1", "(-1)",
-            "(1", "1)", "-1-", "1-2", "1e", "1e5.5", "0x10", "1_000", "NaN", "Infinity", "1,2,3", "1.23.456",
-            "12 34", "1,234,56", "1234,567,890", "123,45,678", "1 234'567", "1,234.567,8", "0,123,456",
-            "1.5 000") assert_invalid(written, "is not a number");
+    foreach(written, "call us", "-", ".", "€", "12 kg", "12 PCS", "99¢", "50 Rp.", "'12'", "'", "15%",
+            "$12 EUR", "--1", "(-1)", "(1", "1)", "-1-", "1-2", "1e", "1e5.5", "0x10", "1_000", "NaN",
+            "Infinity", "1,2,3", "1.23.456", "12 34", "1,234,56", "1234,567,890", "123,45,678", "1 234'567",
+            "1,234.567,8", "0,123,456", "1.5 000") assert_invalid(written, "is not a number");
 }
 
 static void an_integer_loses_nothing(void **state)
