@@ -37,7 +37,7 @@ def test_json_lines_saved_otherwise(feedd, db, product):
 
 def test_doubt_about_the_records_asks_for_the_setting(feedd, db, product):
     rivals = f'{{"new": [{A}], "old": [{B}]}}'
-    for feed in [rivals, f'{{"A": {A}, "B": {{"sku": "B"}}}}', f'{{"samples": [{A}], "products": []}}']:
+    for feed in [rivals, f'{{"A": {A}, "B": {B}, "page": 1}}', f'{{"samples": [{A}], "products": []}}']:
         assert "set `records`" in refusal(feedd, feed, "feed.json")
     feedd.configure(records="/old")
     load(feedd, rivals, "feed.json")

@@ -1,6 +1,7 @@
 /*
  * Reads any bytes as JSON, JSON Lines or XML and checks what feed.h promises. The first byte chooses the
- * settings, the second the fields' shapes, and the first line is a path.
+ * settings, the second the fields' shapes, and the first line is a path. The first byte may also choose a
+ * pattern for the records.
  */
 #include "common/feed/feed.h"
 
@@ -11,7 +12,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-enum { MOST_NAMES = 32, MOST_HEADERS = 3 };
+enum { MOST_NAMES = 32, MOST_HEADERS = 6 };
 
 struct seen {
     uint8_t choice;
@@ -76,10 +77,11 @@ static enum feed_next check_record(void *context, const struct feed_record *reco
 static void read_feed(uint8_t options, struct seen *seen, const char *path, const char *source)
 {
     static char *const formats[] = { "json", "jsonl", "xml", "xml" };
+    static char *const patterns[] = { NULL, NULL, NULL, "//a", "/*", "/*/*/a", "/|//a", "/a|//b" };
     struct feed_settings settings = { .source = (char *)source,
                                       .format = formats[options & 3],
                                       .encoding = options & 4 ? "windows-1252" : NULL,
-                                      .records = options & 8 ? (char *)path : NULL };
+                                      .records = options & 8 ? (char *)path : patterns[options >> 5] };
     struct feed_sink sink = { .context = seen,
                               .expects = options & 16 ? expects : NULL,
                               .paths = &(struct strings){ (char **)&path, 1 },

@@ -30,7 +30,9 @@ static bool is_listed(const struct fields *fields, const char *name)
 static void add_configured(struct fields *fields, const struct paths *paths, const char *name)
 {
     struct field field = { name, .is_selection = strchr(name, '[') != NULL };
-    if (!selector_parse(&field.selector, paths, fields->records, name)) {
+    field.is_of_head = name[0] == '/' && fields->records->parent;
+    if (!selector_parse(&field.selector, paths, field.is_of_head ? paths->all[0] : fields->records,
+                        name + field.is_of_head)) {
         free(field.selector.steps);
         return;
     }
@@ -55,15 +57,35 @@ void fields_list(struct fields *fields, const struct paths *paths, const struct 
             add_configured(fields, paths, configured->items[i]);
 }
 
-static void mark_wanted(struct fields *fields, struct paths *paths)
+static void want_nothing(struct paths *paths)
 {
     for (size_t i = 0; i < paths->count; i++)
         paths->all[i]->is_kept = paths->all[i]->is_whole = false;
+}
+
+static bool is_wanted_of_head(const struct fields *fields, size_t place)
+{
+    return fields->all[place].is_of_head && fields->shapes[place] != FEED_UNUSED;
+}
+
+bool fields_want_head(struct fields *fields, struct paths *paths)
+{
+    want_nothing(paths);
+    for (size_t i = 0; i < fields->count; i++)
+        if (is_wanted_of_head(fields, i))
+            selector_want(&fields->all[i].selector);
+    paths_spread(paths);
+    return paths->all[0]->is_kept;
+}
+
+static void mark_wanted(struct fields *fields, struct paths *paths)
+{
+    want_nothing(paths);
     for (struct path *path = fields->records; path; path = path->parent)
         path->is_kept = true;
     for (size_t i = 0; i < fields->count; i++) {
         struct field *field = &fields->all[i];
-        if (fields->shapes[i] == FEED_UNUSED)
+        if (fields->shapes[i] == FEED_UNUSED || field->is_of_head)
             continue;
         *APPEND(fields->used, fields->used_count) = i;
         if (!field->selector.count)
@@ -71,6 +93,11 @@ static void mark_wanted(struct fields *fields, struct paths *paths)
         path_want(field->path);
         selector_want(&field->selector);
     }
+    paths_spread(paths);
+    /* A subtree that is imported shows all of the records within it. */
+    for (size_t i = 0; i < paths->count; i++)
+        if (paths->all[i]->holds_merged && paths->all[i]->is_whole)
+            path_want(paths->merged);
     paths_spread(paths);
 }
 
@@ -80,7 +107,7 @@ static void find_twins(struct fields *fields)
         const struct path *used = fields->all[fields->used[i]].path;
         for (size_t j = 0; j < fields->count; j++) {
             struct path *other = fields->all[j].path;
-            if (other->is_whole || strcasecmp(other->full, used->full) != 0)
+            if (other->is_whole || fields->all[j].is_of_head || strcasecmp(other->full, used->full) != 0)
                 continue;
             *APPEND(fields->twins, fields->twin_count) = (struct twins){ used, other };
             for (; other; other = other->parent)
@@ -89,7 +116,7 @@ static void find_twins(struct fields *fields)
     }
 }
 
-bool fields_offer(struct fields *fields, struct paths *paths, const char *format, struct error *err)
+bool fields_offer(struct fields *fields, const char *format, struct error *err)
 {
     CLEANUP(freep) const char **names = allocate(fields->count, sizeof *names);
     for (size_t i = 0; i < fields->count; i++)
@@ -105,11 +132,13 @@ bool fields_offer(struct fields *fields, struct paths *paths, const char *format
                                   .format = format,
                                   .records = records && records->parent ? records->full : NULL,
                                   .has_no_records = !records || !records->has_values };
-    if (!fields->sink->header(fields->sink->context, &header, err))
-        return false;
+    return fields->sink->header(fields->sink->context, &header, err);
+}
+
+void fields_want_records(struct fields *fields, struct paths *paths)
+{
     mark_wanted(fields, paths);
     find_twins(fields);
-    return true;
 }
 
 /* As in <tags><tag>a</tag><tag>b</tag></tags>. */
@@ -145,7 +174,7 @@ static void render_array(const struct tape *tape, const struct matches *matches,
 
 static bool is_blank(const struct tape *tape, const struct item *item)
 {
-    return item->kind == ITEM_NULL ||
+    return item_is_null(item) ||
            (item->kind >= ITEM_ELEMENT && item->size == 1 && !item_text(tape, item).length);
 }
 
@@ -190,6 +219,27 @@ static void render_field(struct fields *fields, struct tape *tape, size_t place)
     }
     field->rendered_at = start;
     fields->values[place].length = fields->rendered.length - start;
+}
+
+enum feed_next fields_take_head(void *context, struct tape *tape, struct error *err)
+{
+    struct fields *fields = context;
+    /* In JSON, the document's one value has the document's path. */
+    struct tape view = *tape;
+    view.items += tape->count > 1 && tape->items[1].path == tape->items[0].path;
+    for (size_t i = 0; i < fields->count; i++)
+        if (is_wanted_of_head(fields, i))
+            render_field(fields, &view, i);
+    if (*view.problem) {
+        error_set(err, ERROR_FAILED, "outside the records, %s", view.problem);
+        return FEED_FAILED;
+    }
+    fields->head_values = fields->rendered;
+    fields->rendered = (struct buffer){ 0 };
+    for (size_t i = 0; i < fields->count; i++)
+        if (fields->values[i].length)
+            fields->values[i].data = fields->head_values.data + fields->all[i].rendered_at;
+    return FEED_MORE;
 }
 
 /* The usual cases, which need neither a search nor a copy. */
@@ -244,9 +294,9 @@ enum feed_next fields_deliver(void *context, struct tape *tape, struct error *er
 bool fields_note_absent(const struct fields *fields, struct strings *absent)
 {
     size_t before = absent->count;
-    for (size_t i = 0; i < fields->used_count; i++) {
-        const struct field *field = &fields->all[fields->used[i]];
-        if (field->is_selection && !field->was_found)
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct field *field = &fields->all[i];
+        if (fields->shapes[i] != FEED_UNUSED && field->is_selection && !field->was_found)
             strings_add(absent, field->name);
     }
     return absent->count > before;
@@ -264,4 +314,5 @@ void fields_free(struct fields *fields)
     free(fields->is_number);
     free(fields->matches.items);
     buffer_free(&fields->rendered);
+    buffer_free(&fields->head_values);
 }

@@ -8,6 +8,7 @@ struct field {
     struct path *path;
     struct selector selector;
     bool is_selection, was_found;
+    bool is_of_head; /* its path starts at the document, so all records have the same value */
     size_t rendered_at;
 };
 
@@ -25,6 +26,7 @@ struct fields {
 
     enum feed_shape *shapes;
     size_t *used, used_count;
+    struct buffer head_values;
     struct twins *twins;
     size_t twin_count;
     struct text *values;
@@ -36,9 +38,17 @@ struct fields {
 /* Fills in one with only `sink` and `records` set. It leaves out the selections in `absent`. */
 void fields_list(struct fields *fields, const struct paths *paths, const struct strings *absent);
 
-/* Gives the sink the header, and marks the paths that it wants. */
-MUST_CHECK bool fields_offer(struct fields *fields, struct paths *paths, const char *format,
-                             struct error *err);
+/* Gives the sink the header. */
+MUST_CHECK bool fields_offer(struct fields *fields, const char *format, struct error *err);
+
+/* Marks the paths that the sink wants from outside the records, and tells whether there are any. */
+bool fields_want_head(struct fields *fields, struct paths *paths);
+
+/* Takes their values from a tape of the whole document. */
+enum feed_next fields_take_head(void *context, struct tape *tape, struct error *err);
+
+/* Marks the paths that the sink wants from each record. */
+void fields_want_records(struct fields *fields, struct paths *paths);
 
 /* Gives the sink the record. */
 enum feed_next fields_deliver(void *context, struct tape *tape, struct error *err);

@@ -10,6 +10,9 @@ enum { ESCAPE_BYTES = 6, PAIR_BYTES = 2 * ESCAPE_BYTES };
 #define HAS_HALF_PAIR \
     "half of a surrogate pair (\\ud800 to \\udfff), which is no character; mend or remove it"
 
+#define HAS_NAN "NaN, which is no JSON value; export null in its place"
+#define HAS_INFINITY "Infinity, which is no JSON value; export null or a number in its place"
+
 static struct walk *walk_of(void *parser)
 {
     return ((struct json_parser *)parser)->walk;
@@ -22,8 +25,15 @@ static void report_fault(struct json_parser *parser)
     parser->fault = NULL;
 }
 
+static void end_string(struct json_parser *parser)
+{
+    parser->string_end = yajl_get_bytes_consumed(parser->yajl);
+    report_fault(parser);
+}
+
 static int on_null(void *parser)
 {
+    report_fault(parser);
     return walk_value(walk_of(parser), ITEM_NULL, text_of(""));
 }
 
@@ -39,14 +49,14 @@ static int on_number(void *parser, const char *digits, size_t length)
 
 static int on_string(void *parser, const uint8_t *bytes, size_t length)
 {
-    report_fault(parser);
+    end_string(parser);
     return walk_value(walk_of(parser), ITEM_STRING, (struct text){ (const char *)bytes, length });
 }
 
 static int on_key(void *parser, const uint8_t *bytes, size_t length)
 {
     bool goes_on = walk_name(walk_of(parser), (struct text){ (const char *)bytes, length });
-    report_fault(parser);
+    end_string(parser);
     return goes_on;
 }
 
@@ -88,7 +98,7 @@ void json_parser_open(struct json_parser *parser, struct walk *walk, bool by_lin
     *parser = (struct json_parser){ walk, yajl_alloc(&callbacks, NULL, parser), .line = 1 };
     /* Bytes that are not UTF-8 are left to the check of the values, where they cost only their row. */
     yajl_config(parser->yajl, yajl_dont_validate_strings, 1);
-    yajl_config(parser->yajl, yajl_allow_multiple_values, by_lines);
+    yajl_config(parser->yajl, yajl_allow_multiple_values, 1);
     walk->line = current_line;
     walk->parser = parser;
     walk->defers_delivery = by_lines;
@@ -110,14 +120,68 @@ static bool note_error(struct json_parser *parser)
     return false;
 }
 
-static bool parse(struct json_parser *parser, const char *start, const char *end)
+static bool parse_piece(struct json_parser *parser, const char *start, const char *end)
 {
     parser->piece = (struct text){ start, (size_t)(end - start) };
     parser->counted = start;
+    parser->string_end = 0;
     bool parsed = yajl_parse(parser->yajl, (const uint8_t *)start, parser->piece.length) == yajl_status_ok;
     count_lines_to(parser, parsed ? parser->piece.length : yajl_get_bytes_consumed(parser->yajl));
+    parser->is_in_string = (parser->is_in_string && !parser->string_end) ||
+                           memchr(start + parser->string_end, '"', parser->piece.length - parser->string_end);
     parser->piece.data = NULL;
     return parsed || note_error(parser);
+}
+
+/* Where `word` next occurs, or `end`. Its capital is rare enough for memchr to beat memmem. */
+static const char *find_word(const char *at, const char *end, const char *word)
+{
+    for (; (at = memchr(at, word[0], (size_t)(end - at))); at++)
+        if (starts_with((struct text){ at, (size_t)(end - at) }, text_of(word)))
+            return at;
+    return end;
+}
+
+static const char *skip_string(const char *at, const char *end)
+{
+    while (at < end && *at != '"')
+        at += *at == '\\' && at + 1 < end ? 2 : 1;
+    return at;
+}
+
+/* Python writes NaN and Infinity, which would stop yajl for good. It gets null, and the row is rejected. */
+static bool parse(struct json_parser *parser, const char *start, const char *end)
+{
+    const char *nan = find_word(start, end, "NaN"), *infinity = find_word(start, end, "Infinity");
+    while (nan != end || infinity != end) {
+        bool is_nan = nan < infinity;
+        const char *word = is_nan ? nan : infinity, *after = word + strlen(is_nan ? "NaN" : "Infinity");
+        word -= word > start && word[-1] == '-';
+        if (!parse_piece(parser, start, word))
+            return false;
+        if (parser->is_in_string) {
+            start = word;
+            after = skip_string(after, end);
+        } else {
+            static const char null[] = "null";
+            parser->fault = is_nan ? HAS_NAN : HAS_INFINITY;
+            if (!parse_piece(parser, null, null + strlen(null)))
+                return false;
+            start = after;
+        }
+        nan = nan < after ? find_word(after, end, "NaN") : nan;
+        infinity = infinity < after ? find_word(after, end, "Infinity") : infinity;
+    }
+    return parse_piece(parser, start, end);
+}
+
+/* Where a NaN or an Infinity may start that goes on after `end`. */
+static const char *find_cut_word(const char *start, const char *end)
+{
+    const char *at = end;
+    while (at > start && (size_t)(end - at) < strlen("-Infinity") && at[-1] && strchr("-NaInfity", at[-1]))
+        at--;
+    return at;
 }
 
 /* The code unit that a \uXXXX escape stands for, or -1. */
@@ -164,12 +228,13 @@ bool json_parser_feed(struct json_parser *parser, struct text *text, bool is_who
         parser->fault = fault;
         start = at;
     }
-    const char *stop = escape ? escape : end;
+    const char *stop = escape ? escape : is_whole ? end : find_cut_word(at, end);
     *text = (struct text){ stop, (size_t)(end - stop) };
     return parse(parser, start, stop);
 }
 
 bool json_parser_finish(struct json_parser *parser)
 {
-    return yajl_complete_parse(parser->yajl) == yajl_status_ok || note_error(parser);
+    /* After a whole value, yajl would overlook the start of a string. */
+    return !parser->is_in_string && yajl_complete_parse(parser->yajl) == yajl_status_ok;
 }

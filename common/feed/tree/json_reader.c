@@ -1,13 +1,6 @@
-/* The JSON format: one document, with the records in a list somewhere in it. */
+/* The JSON format: one document with the records somewhere in it, or one object after another. */
 #include "common/feed/tree/json_parser.h"
 #include "common/feed/tree/tree.h"
-
-static void fail_on_syntax(const struct json_parser *parser)
-{
-    walk_fail(parser->walk, "the JSON is malformed (%s); %s", parser->error,
-              strstr(parser->error, "trailing") ? "if each line is a record, set `format` to \"jsonl\""
-                                                : "have its export mended");
-}
 
 static void parse_document(struct decoder *decoder, const struct feed_settings *settings, struct walk *walk)
 {
@@ -17,7 +10,7 @@ static void parse_document(struct decoder *decoder, const struct feed_settings *
     for (;;) {
         size_t length = decoder->unread.length;
         if (!json_parser_feed(&parser, &decoder->unread, decoder->ended)) {
-            fail_on_syntax(&parser);
+            walk_fail(walk, "the JSON is malformed (%s); have its export mended", parser.error);
             return;
         }
         if (decoder->ended)

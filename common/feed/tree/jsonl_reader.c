@@ -36,8 +36,8 @@ static bool take_line(struct decoder *decoder, struct walk *walk, char line_end,
 static const char *parse_line(struct json_parser *parser, struct text line)
 {
     struct walk *walk = parser->walk;
-    const struct path *records = walk->frames[0].path;
-    uint64_t before = records->count;
+    const struct path *records = walk->frames[1].path;
+    uint64_t before = records->count - walk->inner_total;
     bool has_end = line.data[line.length - 1] == '\n' || line.data[line.length - 1] == '\r';
     if (!json_parser_feed(parser, &line, true))
         return parser->error;
@@ -49,7 +49,8 @@ static const char *parse_line(struct json_parser *parser, struct text line)
     if (!has_end && !json_parser_feed(parser, &(struct text){ "\n", 1 }, true))
         return parser->error;
     /* The members of a list count as well, but such a line is rejected in any case. */
-    return records->count > before + 1 && walk->tape.count && walk->tape.items[0].kind != ITEM_LIST
+    return records->count - walk->inner_total > before + 1 && walk->tape.count &&
+                   walk->tape.items[0].kind != ITEM_LIST
                ? "it holds several values"
                : NULL;
 }
@@ -92,15 +93,32 @@ static void parse_lines(struct decoder *decoder, const struct feed_settings *set
     char line_end = find_line_end(decoder->unread);
     for (struct text line; take_line(decoder, walk, line_end, &line) && read_line(&parser, line);)
         parser.line++;
-    if (!walk->frames[0].path->count)
+    if (!walk->frames[1].path->count)
         walk_fail(walk, FEED_IS_EMPTY);
+}
+
+/* Whether the first object goes on in the second line. After a line that is merely bad, a new one starts. */
+static bool is_spread_over_lines(struct text start)
+{
+    start = text_trim(start);
+    const char *end = memchr(start.data, '\n', start.length);
+    if (!end || start.data[0] != '{')
+        return false;
+    struct text first = text_trim((struct text){ start.data, (size_t)(end - start.data) });
+    struct text rest = text_trim((struct text){ end, (size_t)(start.data + start.length - end) });
+    char last = first.data[first.length - 1];
+    return last != '}' &&
+           (rest.data[0] == '"' || rest.data[0] == ',' || (last == '[' && rest.data[-1] != '\n'));
 }
 
 static bool read_lines(struct decoder *decoder, const struct feed_settings *settings,
                        const struct feed_sink *sink, struct error *err)
 {
     static const struct syntax syntax = { "jsonl", "/", parse_lines };
-    if (settings->records && strcmp(settings->records, syntax.records) != 0)
+    if (!settings->is_message && is_spread_over_lines(decoder->unread))
+        return json_reader.read(decoder, settings, sink, err);
+    if (settings->records && strcmp(settings->records, syntax.records) != 0 &&
+        strncmp(settings->records, "/|/", 3) != 0)
         return fail(err, ERROR_FAILED,
                     "each line of JSON Lines is a record; remove `records`, or set `format` to \"json\"");
     return tree_read(&syntax, decoder, settings, sink, err);

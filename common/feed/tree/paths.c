@@ -47,13 +47,21 @@ static struct path *add_path(struct paths *paths, struct path *parent, struct te
     return path;
 }
 
-static bool check_room(const struct paths *paths, const struct path *parent, struct text name,
-                       struct error *err)
+bool paths_merge(struct paths *paths, const char *pattern, struct error *err)
 {
-    if (paths->count == PATHS_MOST)
+    struct path *merged = paths->merged =
+        add_path(paths, paths->all[0], text_of(pattern + (*pattern == '/')));
+    merged->name = text_of(strrchr(merged->full, '/') + 1);
+    return pattern_parse(&paths->pattern, merged->full, err);
+}
+
+static bool check_room(struct paths *paths, const struct path *parent, struct text name, struct error *err)
+{
+    paths->is_full = paths->count == PATHS_MOST;
+    if (paths->is_full)
         return fail(err, ERROR_FAILED,
-                    "the feed has more than %d different paths, such as \"%s\" in %s; export it with ids as "
-                    "values, not as names",
+                    "the feed has more than %d different paths, such as \"%s\" in %s; if those are the ids "
+                    "of records, end `records` in /* to stand for them",
                     PATHS_MOST, TEXT_SHOW(name), TEXT_SHOW(text_of(path_shown(parent))));
     return parent->length + name.length < PATH_MOST_BYTES ||
            fail(err, ERROR_FAILED, "the path to \"%s\" is longer than %d bytes; export it with shorter names",
@@ -76,14 +84,19 @@ static bool differ_only_in_case(struct text one, struct text other)
     return order == 0;
 }
 
+struct path *paths_find_exact(const struct paths *paths, const struct path *parent, struct text name)
+{
+    return *find_slot(paths, parent, name);
+}
+
 struct path *paths_find(const struct paths *paths, const struct path *parent, struct text name)
 {
-    struct path *found = *find_slot(paths, parent, name);
+    struct path *found = paths_find_exact(paths, parent, name);
     if (found)
         return found;
     for (size_t i = parent->index + 1; i < paths->count; i++) {
         struct path *path = paths->all[i];
-        if (path->parent != parent || !path->is_nameable ||
+        if (path->parent != parent || path == paths->merged || !path->is_nameable ||
             !differ_only_in_case(path_written_name(path), name))
             continue;
         if (found)

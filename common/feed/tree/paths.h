@@ -1,7 +1,7 @@
 /* Every path that has been met in a document, and what was seen there. A list has its members' path. */
 #pragma once
 
-#include "common/feed/feed.h"
+#include "common/feed/tree/pattern.h"
 
 enum { PATHS_MOST = FEED_MAX_FIELDS, PATH_MOST_BYTES = 1024, TREE_MOST_DEPTH = 64 };
 
@@ -20,8 +20,9 @@ struct path {
     uint64_t record;
 
     bool is_list; /* a JSON array, or an element that was repeated */
-    bool has_values, has_text, has_elements;
-    bool is_nameable; /* `full` is UTF-8 */
+    bool has_values, has_text, has_elements, has_objects;
+    bool holds_merged; /* something directly within it matches the pattern */
+    bool is_nameable;  /* `full` is UTF-8 */
     struct path *parent;
     size_t index, length;
     char full[]; /* "/rss/channel"; the document's own is "" */
@@ -31,14 +32,22 @@ struct paths {
     struct path **all; /* the document first, and parents before their children */
     size_t count;
     struct path **slots;
+    struct pattern pattern;
+    struct path *merged; /* stands for all places that match the pattern; NULL without one */
+    bool is_full;        /* a path was refused for lack of room */
 };
 
 void paths_init(struct paths *paths);
 void paths_free(struct paths *paths);
 
+/* Call it before any path is entered. */
+MUST_CHECK bool paths_merge(struct paths *paths, const char *pattern, struct error *err);
+
 /* Adds it if it is new. NULL past a limit. */
 MUST_CHECK struct path *paths_enter(struct paths *paths, struct path *parent, struct text name,
                                     struct error *err);
+
+struct path *paths_find_exact(const struct paths *paths, const struct path *parent, struct text name);
 
 /* By its exact name, else the only one that differs in case alone, else NULL. */
 struct path *paths_find(const struct paths *paths, const struct path *parent, struct text name);

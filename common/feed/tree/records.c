@@ -1,82 +1,26 @@
 #include "common/feed/tree/records.h"
 
 #include "common/base/buffer.h"
+#include "common/feed/tree/candidates.h"
 #include "common/feed/tree/fields.h"
+#include "common/feed/tree/walk.h"
 
 #include <strings.h>
-
-/* A field further down than this says nothing about where the records are, and asking has its cost. */
-enum { MOST_SHOWN = 8, TELLING_DEPTH = 4 };
-
-/* What a path would offer as the records' path. */
-struct candidate {
-    struct path *path;
-    uint64_t expected, values; /* within it */
-    bool has_fields, is_in_list;
-    uint64_t merit;
-};
-
-static const char *local_name(const struct path *path)
-{
-    const char *colon = strchr(path->name.data, ':');
-    return colon ? colon + 1 : path->name.data;
-}
-
-static bool is_called_usually(const struct path *path, const char *ending)
-{
-    static const char *const names[] = { "item", "entry", "offer", "product", "article", "record", "row" };
-    const char *name = local_name(path);
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strncasecmp(name, names[i], strlen(names[i])) == 0 &&
-            !strcasecmp(name + strlen(names[i]), ending))
-            return true;
-    return false;
-}
-
-/* Such an element is a record even where there is only one. */
-static bool has_usual_name(const struct path *path)
-{
-    return is_called_usually(path, "") || (path->is_list && is_called_usually(path, "s"));
-}
-
-static bool is_list(const struct candidate *candidate)
-{
-    return candidate->has_fields && (candidate->path->is_list || has_usual_name(candidate->path));
-}
-
-/* Without a sink, `expected` stays 0. */
-static struct candidate *describe(const struct paths *paths, const struct feed_sink *sink)
-{
-    struct candidate *all = allocate(paths->count, sizeof *all);
-    for (size_t i = 0; i < paths->count; i++) {
-        struct path *path = all[i].path = paths->all[i];
-        all[i].expected += sink && path->has_text && sink->paths && strings_has(sink->paths, "#text");
-        size_t depth = 0;
-        for (const struct path *outer = path->parent; outer && path->is_nameable; outer = outer->parent) {
-            all[outer->index].has_fields = true;
-            all[outer->index].values += path->count;
-            all[outer->index].expected +=
-                sink && depth++ < TELLING_DEPTH && sink_expects(sink, path_from(path, outer));
-            all[i].is_in_list |= outer->is_list || has_usual_name(outer);
-        }
-    }
-    return all;
-}
 
 /* A list counts double: a channel has a title and a link, just as its items do. */
 static uint64_t by_expected_fields(const struct candidate *candidate)
 {
-    return candidate->path->has_values ? candidate->expected * (is_list(candidate) ? 2 : 1) : 0;
+    return candidate->path->has_values ? candidate->expected * (candidate_is_list(candidate) ? 2 : 1) : 0;
 }
 
 static uint64_t by_size(const struct candidate *candidate)
 {
-    return is_list(candidate) && !candidate->is_in_list ? candidate->values + 1 : 0;
+    return candidate_is_list(candidate) && !candidate->is_in_list ? candidate->values + 1 : 0;
 }
 
 static uint64_t by_name_and_size(const struct candidate *candidate)
 {
-    return has_usual_name(candidate->path) ? by_size(candidate) : 0;
+    return path_has_usual_name(candidate->path) ? by_size(candidate) : 0;
 }
 
 static struct candidate *find_best(struct candidate *all, size_t count,
@@ -105,7 +49,8 @@ static bool accept_best(const struct candidate *all, size_t count, const struct 
     *records = best->path;
     return !rivals.length ||
            fail(err, ERROR_FAILED,
-                "the feed has several lists that could be its records; set `records` to \"%s\"%s",
+                "the feed has several lists that could be its records; set `records` to \"%s\"%s, or to "
+                "several with | between them",
                 TEXT_SHOW(text_of(path_shown(best->path))), buffer_string(&rivals));
 }
 
@@ -125,7 +70,7 @@ static bool is_xml(const struct paths *paths)
 static bool tells_of_error(const struct path *path)
 {
     return path->has_values &&
-           (strcasestr(path->name.data, "error") || !strcasecmp(local_name(path), "fault"));
+           (strcasestr(path->name.data, "error") || !strcasecmp(path_local_name(path), "fault"));
 }
 
 /* Where nothing looks like a list, the innermost wrapper is one record, unless there is an empty list. */
@@ -144,7 +89,7 @@ static struct path *find_lone(const struct paths *paths)
 static const struct path *find_empty_usual_list(const struct paths *paths, const struct candidate *all)
 {
     for (size_t i = 0; i < paths->count; i++)
-        if (is_empty_list(all[i].path, is_xml(paths)) && is_called_usually(all[i].path, "s") &&
+        if (is_empty_list(all[i].path, is_xml(paths)) && path_is_called_usually(all[i].path, "s") &&
             !all[i].is_in_list)
             return all[i].path;
     return NULL;
@@ -153,12 +98,12 @@ static const struct path *find_empty_usual_list(const struct paths *paths, const
 static bool choose(const struct paths *paths, const struct feed_sink *sink, struct path **records,
                    struct error *err)
 {
-    CLEANUP(freep) struct candidate *all = describe(paths, sink);
+    CLEANUP(freep) struct candidate *all = candidates_describe(paths, sink);
     const struct path *empty = find_empty_usual_list(paths, all);
     const struct candidate *best = find_best(all, paths->count, by_expected_fields);
     /* A lone object must have no rival at all: it may be one of many that are named by their ids. */
-    uint64_t enough = best && is_list(best) ? best->merit : 1;
-    if (!best || (empty && !is_list(best))) {
+    uint64_t enough = best && candidate_is_list(best) ? best->merit : 1;
+    if (!best || (empty && !candidate_is_list(best))) {
         best = find_best(all, paths->count, by_name_and_size);
         best = best ? best : find_best(all, paths->count, by_size);
         enough = best ? (best->merit + 1) / 2 : 0;
@@ -167,7 +112,7 @@ static bool choose(const struct paths *paths, const struct feed_sink *sink, stru
         *records = find_lone(paths);
         return true;
     }
-    if (empty && !has_usual_name(best->path))
+    if (empty && !path_has_usual_name(best->path))
         return fail(err, ERROR_FAILED,
                     "the list \"%s\" is empty; if the records are those in \"%s\", set `records` to that",
                     TEXT_SHOW(text_of(empty->full)), TEXT_SHOW(text_of(path_shown(best->path))));
@@ -176,7 +121,7 @@ static bool choose(const struct paths *paths, const struct feed_sink *sink, stru
 
 static bool fail_on_setting(const struct paths *paths, const char *setting, struct error *err)
 {
-    CLEANUP(freep) struct candidate *all = describe(paths, NULL);
+    CLEANUP(freep) struct candidate *all = candidates_describe(paths, NULL);
     CLEANUP(buffer_free) struct buffer lists = { 0 };
     for (size_t i = 0, shown = 0; i < paths->count && shown < MOST_SHOWN; i++) {
         if (by_size(&all[i]) || is_empty_list(all[i].path, false)) {
@@ -208,8 +153,69 @@ static bool follow(const struct paths *paths, const char *setting, struct path *
     return path->has_values || path->is_list || fail_on_setting(paths, setting, err);
 }
 
+static step_set steps_within(const struct pattern *pattern, const struct path *path)
+{
+    return path->parent ? pattern_step(pattern, steps_within(pattern, path->parent), path->name)
+                        : pattern->first;
+}
+
+/* Whether there is nothing at all in a parent that the pattern names. */
+static bool has_empty_parent(const struct paths *paths)
+{
+    const struct pattern *pattern = &paths->pattern;
+    step_set last = pattern->ends >> 1 & ~pattern->deep;
+    for (size_t i = 0; i < paths->count; i++) {
+        const struct path *path = paths->all[i];
+        bool is_empty = is_empty_list(path, is_xml(paths)) || (path->has_objects && !path->has_elements);
+        if (path != paths->merged && is_empty && steps_within(pattern, path) & last)
+            return true;
+    }
+    return false;
+}
+
+static bool starts_alike(const struct path *one, const struct path *other)
+{
+    return one && one->first && other->first && path_is_named(one->first, other->first->name);
+}
+
+/* Of the members of one object. */
+struct members {
+    uint64_t count, alike;
+    const struct path *first;
+};
+
+char *records_find_keyed(const struct paths *paths, const struct feed_sink *sink)
+{
+    if (is_xml(paths))
+        return NULL;
+    CLEANUP(freep) struct candidate *all = candidates_describe(paths, sink);
+    CLEANUP(freep) struct members *members = allocate(paths->count, sizeof *members);
+    const struct candidate *best = find_best(all, paths->count, by_expected_fields);
+    for (size_t i = 1; i < paths->count; i++) {
+        const struct path *path = paths->all[i];
+        struct members *own = &members[path->parent->index];
+        own->first = own->first ?: path;
+        own->count++;
+        own->alike += !path->is_list && (best ? all[i].expected > 0 : starts_alike(own->first, path));
+    }
+    uint64_t least = sink->paths && strings_has(sink->paths, KEY_FIELD) ? 1 : 2;
+    for (size_t i = 0; i < paths->count; i++) {
+        bool holds_best = best ? best->path->parent == all[i].path : 2 * all[i].values > all[0].values;
+        /* A few may differ, and a survey may have ended within the last. */
+        if (holds_best && !all[i].path->is_list && !all[i].is_in_list && members[i].alike >= least &&
+            4 * members[i].alike > 3 * members[i].count)
+            return string_format("%s/*", all[i].path->full);
+    }
+    return NULL;
+}
+
 bool records_find(const struct paths *paths, const char *setting, const struct feed_sink *sink,
                   struct path **records, struct error *err)
 {
+    if (paths->merged) {
+        *records = paths->merged;
+        return paths->merged->has_values || paths->merged->is_list || has_empty_parent(paths) ||
+               fail_on_setting(paths, paths->merged->full, err);
+    }
     return setting ? follow(paths, setting, records, err) : choose(paths, sink, records, err);
 }

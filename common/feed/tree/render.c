@@ -148,12 +148,12 @@ static void add_list(const struct tape *tape, const struct item *list, struct bu
 
 void render_json(const struct tape *tape, const struct item *item, struct buffer *out)
 {
-    if (item->kind == ITEM_LIST)
+    if (item_is_null(item))
+        add(out, "null");
+    else if (item->kind == ITEM_LIST)
         add_list(tape, item, out);
     else if (item->kind == ITEM_OBJECT || item->size > 1)
         add_object(tape, item, out);
-    else if (item->kind == ITEM_NULL)
-        add(out, "null");
     else if (item->kind == ITEM_NUMBER || item->kind == ITEM_BOOLEAN)
         buffer_add_text(out, tape_text(tape, item));
     else

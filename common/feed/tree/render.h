@@ -12,7 +12,7 @@ bool item_has_text(const struct tape *tape, const struct item *item);
 /* Of a plain item. Absent for null. */
 static inline struct text item_text(const struct tape *tape, const struct item *item)
 {
-    if (item->kind == ITEM_NULL)
+    if (item_is_null(item))
         return (struct text){ 0 };
     struct text text = tape_text(tape, item);
     return item->kind >= ITEM_ELEMENT ? text_trim(text) : text;

@@ -3,11 +3,19 @@
 
 #include "common/feed/tree/tape.h"
 
-struct step {
-    struct path *path;
+enum { STEP_MOST_CONDITIONS = 8 };
+
+/* What a pair of brackets asks of the values that those before it have left. */
+struct condition {
     size_t position;     /* only the value at this place, from 1; or 0 */
     struct path *tested; /* only values whose child of this path... */
     struct text equals;  /* ...has this text */
+};
+
+struct step {
+    struct path *path;
+    struct condition conditions[STEP_MOST_CONDITIONS];
+    size_t condition_count;
 };
 
 struct selector {

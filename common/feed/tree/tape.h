@@ -25,6 +25,7 @@ struct item {
     uint32_t to_repeat;     /* the distance to its next sibling of the same name, or 0 */
     enum item_kind kind;
     bool is_repeat;
+    bool is_nil; /* an element that xsi:nil makes null */
 };
 
 struct tape {
@@ -37,6 +38,11 @@ struct tape {
 
 #define EACH_CHILD(child, parent) \
     for (const struct item *child = (parent) + 1; child < (parent) + (parent)->size; child += child->size)
+
+static inline bool item_is_null(const struct item *item)
+{
+    return item->kind == ITEM_NULL || item->is_nil;
+}
 
 static inline struct text tape_text(const struct tape *tape, const struct item *item)
 {

@@ -3,6 +3,8 @@
 
 #include "common/feed/tree/tape.h"
 
+#define KEY_FIELD "#key"
+
 /* An object, list or element that is open. */
 struct frame {
     struct path *path;
@@ -10,6 +12,8 @@ struct frame {
     struct item *item;   /* NULL if it is not kept */
     struct item *text;   /* where its text goes on; NULL after a child element */
     uint64_t serial;
+    step_set steps; /* of the pattern, for its children */
+    uint32_t inner; /* the number of the inner record that it is or is in, from 1; or 0 */
     enum item_kind kind;
 };
 
@@ -17,6 +21,7 @@ struct walk {
     /* The caller's. */
     struct paths *paths;
     const struct path *records; /* NULL: only a survey */
+    bool takes_document;        /* all of it is one record, of which item 0 is the document */
     uint64_t enough_bytes;      /* 0: to the end */
     enum feed_next (*deliver)(void *context, struct tape *tape, struct error *err);
     void *context;
@@ -31,12 +36,21 @@ struct walk {
     bool is_oversized; /* that is why it failed */
     struct tape tape;
     struct path *named; /* of the value to come */
+    step_set named_steps;
+    struct buffer keys[TREE_MOST_DEPTH + 1]; /* the last name in each frame that matched the pattern */
+    struct inner *inners;                    /* of the record in hand */
+    size_t inner_count;
+    uint64_t inner_total; /* values at the records' path that were within another */
+    enum item_kind root_kind;
+    uint64_t root_count; /* of the values that are in no other */
     struct frame *top, *record, frames[TREE_MOST_DEPTH + 1];
     uint64_t serial, progress, checked_progress, bytes, stalled_bytes;
 };
 
 /* Call it with the caller's part set and the rest zeroed. */
 void walk_start(struct walk *walk);
+/* Call it when the parser has come to the end. */
+void walk_end(struct walk *walk);
 void walk_free(struct walk *walk);
 
 /* Those that return false have changed `state`, and the parser must stop. */

@@ -11,6 +11,7 @@
 /* It gives each element those with a default, in time that grows with their square. */
 enum { MOST_DECLARED_ATTRIBUTES = 1024 };
 
+#define XSI_NAMESPACE "http://www.w3.org/2001/XMLSchema-instance"
 #define STRAY_AMPERSAND "the XML is malformed (an & starts no entity); write it as &amp;"
 
 /* As SAX2 lays it out. */
@@ -25,6 +26,7 @@ struct xml {
     struct entities entities;
     struct xml_names names;
     bool is_ending, is_in_tag;
+    bool is_after_cr;          /* the last piece of CDATA ended in one */
     size_t awaited_attributes; /* of a tag whose end has not come yet */
     size_t declared_attributes;
     uint64_t skipped_lines;
@@ -42,11 +44,23 @@ static uint64_t current_line(void *context)
     return start ? line - count_line_ends(start, at) : line;
 }
 
+static bool says_nil(struct xml_name name, struct text value)
+{
+    if (!name.prefix || strcmp(name.local, "nil") != 0)
+        return false;
+    bool is_xsi = name.uri ? strcmp(name.uri, XSI_NAMESPACE) == 0 : strcmp(name.prefix, "xsi") == 0;
+    value = text_trim(value);
+    return is_xsi &&
+           (value.length == 1 ? value.data[0] == '1' : value.length == 4 && !memcmp(value.data, "true", 4));
+}
+
 static bool add_attribute(struct xml *xml, const struct attribute *attribute)
 {
     struct text value = { attribute->value, (size_t)(attribute->end - attribute->value) };
     if (!xml_name_attribute(&xml->names, xml->walk, attribute->name))
         return false;
+    if (xml->walk->top->item && says_nil(attribute->name, value))
+        xml->walk->top->item->is_nil = true;
     entities_check(&xml->entities, xml->walk, xml->walk->named, value);
     return walk_value(xml->walk, ITEM_ATTRIBUTE, value);
 }
@@ -59,6 +73,7 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
     struct xml *xml = context;
     struct xml_name given = { (const char *)name, (const char *)prefix, (const char *)uri };
     xml->is_in_tag = true;
+    xml->is_after_cr = false;
     xml->awaited_attributes = 0;
     bool goes_on = xml->walk->state == FEED_MORE && xml_name_element(&xml->names, xml->walk, given) &&
                    walk_open(xml->walk, ITEM_ELEMENT);
@@ -79,8 +94,25 @@ static void on_text(void *context, const xmlChar *bytes, int length)
 {
     struct xml *xml = context;
     struct text text = { (const char *)bytes, (size_t)length };
+    xml->is_after_cr = false;
     if (xml->walk->state == FEED_MORE && walk_text(xml->walk, text))
         entities_check(&xml->entities, xml->walk, xml->walk->top->path, text);
+}
+
+/* XML reads CRLF and CR as LF, but libxml2's push parser leaves them as they are in CDATA. */
+static void on_cdata(void *context, const xmlChar *bytes, int length)
+{
+    struct xml *xml = context;
+    for (const xmlChar *at = bytes, *end = bytes + length; at < end;) {
+        at += xml->is_after_cr && *at == '\n';
+        const xmlChar *cr = memchr(at, '\r', (size_t)(end - at));
+        on_text(xml, at, (int)((cr ?: end) - at));
+        if (!cr)
+            return;
+        on_text(xml, (const xmlChar *)"\n", 1);
+        xml->is_after_cr = true;
+        at = cr + 1;
+    }
 }
 
 static void on_doctype(void *context, const xmlChar *name, const xmlChar *public_id, const xmlChar *system_id)
@@ -147,7 +179,7 @@ static void open_parser(struct xml *xml, bool is_decoded)
                               .endElementNs = on_end,
                               .characters = on_text,
                               .ignorableWhitespace = on_text,
-                              .cdataBlock = on_text,
+                              .cdataBlock = on_cdata,
                               .internalSubset = on_doctype,
                               .entityDecl = on_declaration,
                               .attributeDecl = on_attribute_declaration,
