@@ -14,6 +14,7 @@ struct comparison {
 };
 
 struct search {
+    const struct paths *paths;
     const struct path *records;
     struct candidate *candidates;
     struct comparison *comparisons;
@@ -45,7 +46,7 @@ static void mark_imported(struct search *search, const struct fields *fields)
 
 static struct search compare_all(const struct paths *paths, const struct fields *fields)
 {
-    struct search search = { fields->records, candidates_describe(paths, fields->sink),
+    struct search search = { paths, fields->records, candidates_describe(paths, fields->sink),
                              allocate(paths->count, sizeof *search.comparisons) };
     mark_imported(&search, fields);
     for (size_t i = 1; i < paths->count; i++) {
@@ -59,6 +60,12 @@ static struct search compare_all(const struct paths *paths, const struct fields 
         parent->shared += paths_find_exact(paths, search.records, path->name) != NULL;
     }
     return search;
+}
+
+static bool holds_children(const struct search *search, const struct path *path)
+{
+    return strcasecmp(path_local_name(path), "children") == 0 ||
+           paths_find_exact(search->paths, path, path->name);
 }
 
 static enum likeness judge(const struct search *search, const struct path *path)
@@ -86,8 +93,9 @@ static enum likeness judge(const struct search *search, const struct path *path)
     if (has_same_name(path, records))
         return has_most || has_no_other ? ALIKE : SOMEWHAT_ALIKE;
     bool is_list = candidate_is_list(it);
+    /* A list with a record's fields may merely refer to others, as a category's breadcrumbs do. */
     if (is_inside && is_list && has > 1 && has_all)
-        return has_no_other && fields->shared == their_own ? ALIKE : SOMEWHAT_ALIKE;
+        return has_no_other && holds_children(search, path) ? ALIKE : SOMEWHAT_ALIKE;
     if (is_inside || !has_most || (is_around && !is_list))
         return UNLIKE;
     if (!is_around && !it->is_in_list && (has_all ? has_no_other : is_list && path->count > records->count))
