@@ -13,13 +13,24 @@ bool queue_measure(struct connection *connection, const char *queue, struct queu
     return answer != NULL;
 }
 
+/* RabbitMQ also answers "not found" for a queue that exists, with its messages, but cannot be used just now.
+ */
+static bool is_out_of_reach(const char *answer)
+{
+    static const char *const wordings[] = { "home node '", "is stopped by supervisor", "has crashed and",
+                                            "failed to perform operation" };
+    for (size_t i = 0; i < COUNT_OF(wordings); i++)
+        if (strstr(answer, wordings[i]))
+            return true;
+    return false;
+}
+
 bool queue_probe(struct connection *connection, const char *queue, struct queue_state *state,
                  struct error *err)
 {
     if (queue_measure(connection, queue, state, err))
         return true;
-    /* A queue whose node is down is "not found" too, in other words. */
-    if (connection->link.refusal != AMQP_NOT_FOUND || !strstr(err->message, "no queue"))
+    if (connection->link.refusal != AMQP_NOT_FOUND || is_out_of_reach(err->message))
         return false;
     *state = (struct queue_state){ .exists = false };
     return connection_open_channel(connection, err);
