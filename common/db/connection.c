@@ -2,6 +2,7 @@
 #include "common/db/connection.h"
 
 #include "common/db/hosts.h"
+#include "common/db/refusal.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -10,6 +11,10 @@
 
 /* With heartbeats of a second, a busy server would otherwise pass for a dead one. */
 enum { SHORTEST_PROBE_BEAT_MS = 2000 };
+
+/* Finds the session of the connection named $1. A pooler may add to the name, such as the client's address.
+ */
+#define HAS_NAME "strpos(application_name, $1) > 0"
 
 /* Shared, so that each of a program's connections need not wait for the same dead host. */
 static atomic_size_t host_turn;
@@ -68,12 +73,8 @@ static void list_causes(const char *message, struct buffer *causes)
 
 static bool fail_to_connect(struct db *db, struct error *err)
 {
-    /* No such role, wrong password, no such database, no CONNECT privilege; libpq has them only as text. */
-    static const char *const refusals[] = { " 28000:", " 28P01:", " 3D000:", " 42501:" };
     const char *message = PQerrorMessage(db->connection);
-    bool refused = PQconnectionNeedsPassword(db->connection);
-    for (size_t i = 0; i < COUNT_OF(refusals); i++)
-        refused = refused || strstr(message, refusals[i]);
+    bool refused = PQconnectionNeedsPassword(db->connection) || refusal_is_lasting(message);
     CLEANUP(buffer_free) struct buffer causes = { 0 };
     list_causes(message, &causes);
     db_disconnect(db);
@@ -162,11 +163,10 @@ static bool connect_to_any_host(struct db *db, struct error *err)
 /* A server that has not heard of a connection's end would keep its session's locks for hours. */
 static bool end_former_sessions(struct db *db, struct error *err)
 {
-    bool ended =
-        db_done(db_query(db, err,
-                         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
-                         "WHERE application_name = $1 AND pid <> pg_backend_pid() AND state <> 'idle'",
-                         DB_TEXT(db->name)));
+    bool ended = db_done(db_query(db, err,
+                                  "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                                  "WHERE " HAS_NAME " AND pid <> pg_backend_pid() AND state <> 'idle'",
+                                  DB_TEXT(db->name)));
     PQclear(TAKE(db->failure));
     return ended || db->connection; /* the function may have been revoked */
 }
@@ -184,7 +184,8 @@ bool db_connect(struct db *db, struct error *err)
 
 /*
  * Asks over a second connection whether the server is still working on this one's statement. A server that
- * only has no room for the question, by itself or in PgBouncer, gets the benefit of the doubt.
+ * only has no room for the question, by itself or in PgBouncer, gets the benefit of the doubt. So does
+ * one where the second connection has lost its own name, since the first cannot be found there either.
  */
 static bool is_abandoned(struct db *db)
 {
@@ -196,9 +197,10 @@ static bool is_abandoned(struct db *db)
         return failure.kind == ERROR_TRANSIENT && probe->reply != REPLY_HEARD;
     DB_RESULT working =
         db_query(probe, &failure,
-                 "SELECT FROM pg_stat_activity WHERE application_name = $1 "
-                 "AND (wait_event_type = 'Client' AND state_change < now() - interval '1 s') IS NOT TRUE",
-                 DB_TEXT(db->name));
+                 "SELECT FROM pg_stat_activity WHERE " HAS_NAME " "
+                 "AND (wait_event_type = 'Client' AND state_change < now() - interval '1 s') IS NOT TRUE "
+                 "OR strpos(current_setting('application_name'), $2) = 0",
+                 DB_TEXT(db->name), DB_TEXT(probe->name));
     return working && PQntuples(working) == 0;
 }
 

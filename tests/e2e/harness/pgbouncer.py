@@ -17,7 +17,7 @@ def is_listening(port):
 
 
 @contextmanager
-def pgbouncer(database_url, pool_size):
+def pgbouncer(database_url, pool_size, *settings):
     """Yield the URL of a pool in transaction mode, which wipes a session after every transaction."""
     server = urlsplit(database_url)
     user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
@@ -29,7 +29,7 @@ def pgbouncer(database_url, pool_size):
             "[pgbouncer]", f"listen_addr = {LOOPBACK}", f"listen_port = {port}", "unix_socket_dir =",
             "auth_type = scram-sha-256", f"auth_file = {folder}/users",
             "pool_mode = transaction", f"default_pool_size = {pool_size}",
-            "server_round_robin = 1", "server_reset_query_always = 1", "",
+            "server_round_robin = 1", "server_reset_query_always = 1", *settings, "",
         ]))
         if user:
             for path in folder, *Path(folder).iterdir():
