@@ -75,7 +75,7 @@ static void log_fault(const struct resource *resource, size_t *faults, bool is_e
 }
 
 static void check_tables(struct db *db, const struct config *config, const struct resource *first,
-                         size_t count, struct findings *findings)
+                         size_t count, struct history_plan *histories, struct findings *findings)
 {
     struct error err;
     CLEANUP(table_freep) struct table *table = NULL;
@@ -90,7 +90,7 @@ static void check_tables(struct db *db, const struct config *config, const struc
         struct mapping *mapping = table ? resolve_check(db, resource, table, &err) : NULL;
         CLEANUP(plugins_free) struct plugins plugins = { .config = config };
         if (mapping && plugins_try(&plugins, resource, &err) && removals_check(db, mapping, &err) &&
-            removals_check_cascades(db, mapping, &err) && history_prepare(db, mapping, false, &err))
+            removals_check_cascades(db, mapping, &err) && history_check(db, mapping, histories, &err))
             continue;
         log_fault(resource, &faults, true, err.message);
         findings->any_of_config |= err.kind == ERROR_CONFIG;
@@ -160,9 +160,10 @@ bool check_setup(const struct request *request, struct error *err)
     bool connected = check_database(request->db, &findings);
     check_broker(request->config, &findings);
     const struct resources *resources = &request->config->resources;
+    CLEANUP(history_plan_free) struct history_plan histories = { 0 };
     for (size_t i = 0, count; connected && i < resources->count; i += count) {
         count = resources_count_instances(resources, i);
-        check_tables(request->db, request->config, &resources->items[i], count, &findings);
+        check_tables(request->db, request->config, &resources->items[i], count, &histories, &findings);
         check_sources(&resources->items[i], count);
     }
     if (connected)

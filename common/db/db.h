@@ -151,3 +151,6 @@ char *db_text_array(const struct strings *strings);
 /* A savepoint, which a failure is rolled back to unless the whole transaction is lost. Gives `succeeded`. */
 MUST_CHECK bool db_savepoint_begin(struct db *db, struct error *err);
 MUST_CHECK bool db_savepoint_end(struct db *db, bool succeeded, struct error *err);
+
+/* The same, with statements that run last in it and may yet fail it. Each ends in a semicolon. */
+MUST_CHECK bool db_savepoint_end_after(struct db *db, bool succeeded, const char *last, struct error *err);

@@ -124,12 +124,21 @@ bool db_savepoint_begin(struct db *db, struct error *err)
     return db_done(db_script(db, err, "SAVEPOINT feedd"));
 }
 
+bool db_savepoint_end_after(struct db *db, bool succeeded, const char *last, struct error *err)
+{
+    if (succeeded && db_done(db_script(db, err, "%sRELEASE feedd", last)))
+        return true;
+    if (err->kind != ERROR_ROW && err->kind != ERROR_FAILED)
+        return false;
+    DB_RESULT cause = TAKE(db->failure);
+    if (db_done(db_script(db, err, "ROLLBACK TO feedd; RELEASE feedd")))
+        db->failure = TAKE(cause);
+    return false;
+}
+
 bool db_savepoint_end(struct db *db, bool succeeded, struct error *err)
 {
-    if (!succeeded && err->kind != ERROR_ROW && err->kind != ERROR_FAILED)
-        return false;
-    return db_done(db_script(db, err, "%sRELEASE feedd", succeeded ? "" : "ROLLBACK TO feedd; ")) &&
-           succeeded;
+    return db_savepoint_end_after(db, succeeded, "", err);
 }
 
 bool db_copy_rows(struct db *db, struct text rows, struct error *err)

@@ -3,7 +3,7 @@ WITH RECURSIVE reached (oid) AS (
     SELECT $1::regclass::oid
     UNION
     SELECT conrelid FROM reached
-    JOIN pg_constraint ON confdeltype = 'c' AND conparentid = 0
+    JOIN pg_constraint c ON confdeltype = 'c' AND conparentid = 0 AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false'
      AND (confrelid = reached.oid OR confrelid IN (SELECT pg_partition_ancestors(reached.oid))
           OR reached.oid IN (SELECT pg_partition_ancestors(confrelid)))
 )

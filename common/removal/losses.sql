@@ -10,10 +10,11 @@ WITH counted AS (
     SELECT oid, greatest(pg_stat_get_live_tuples(oid), 1), 0, 0 FROM pg_locks JOIN pg_class ON oid = relation
     WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock' AND relkind = 'r' AND oid NOT IN (SELECT oid FROM counted)
 ), reached AS (
-    SELECT *, ARRAY(SELECT confdeltype::text FROM pg_constraint, changed parent
+    SELECT *, ARRAY(SELECT confdeltype::text FROM pg_constraint c, changed parent
                     WHERE contype = 'f' AND parent.deleted > 0
                       AND coalesce(pg_partition_root(conrelid), conrelid) = child.oid
-                      AND coalesce(pg_partition_root(confrelid), confrelid) = parent.oid) AS actions
+                      AND coalesce(pg_partition_root(confrelid), confrelid) = parent.oid
+                      AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false') AS actions
     FROM changed child
 ), lost AS (
     -- A row that moves to another partition, or that a trigger writes anew, is deleted and inserted. That is no loss,

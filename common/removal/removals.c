@@ -147,8 +147,7 @@ static bool try_removing(struct db *db, const struct mapping *mapping, struct re
                          struct meter *meter, struct buffer *reasons, struct error *err)
 {
     CLEANUP(strings_free) struct strings staying = { 0 };
-    /* A deferred constraint or trigger would act at the commit, when the measuring is over. */
-    if (!db_done(db_script(db, err, "SET CONSTRAINTS ALL IMMEDIATE; SAVEPOINT feedd_removals")) ||
+    if (!db_done(db_script(db, err, "SAVEPOINT feedd_removals")) ||
         !remove_and_judge(db, mapping, removals, meter, &staying, reasons, err))
         return false;
     if (reasons->length || !removals->run) {

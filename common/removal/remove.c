@@ -1,6 +1,7 @@
 #include "common/removal/remove.h"
 
 #include "common/mapping/ownership.h"
+#include "common/table/write.h"
 #include "common/writer/history.h"
 #include "common/writer/statements.h"
 
@@ -58,7 +59,8 @@ static bool remove_range(struct removing *removing, int64_t from, int64_t to, st
     if (!db_savepoint_begin(removing->db, err))
         return false;
     DB_RESULT result = db_script(removing->db, err, "%s", sql);
-    bool is_done = db_savepoint_end(removing->db, result != NULL, err);
+    /* Deferred triggers act here, so the meter sees their work. */
+    bool is_done = table_end_write(removing->mapping->table, removing->db, result != NULL, err);
     if ((!is_done && err->kind != ERROR_ROW) ||
         (removing->meter && !meter_read(removing->meter, is_done, err)))
         return false;

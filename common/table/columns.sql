@@ -1,4 +1,5 @@
 -- The columns of table $1, with each domain followed down to its base type.
+-- Text with a backslash is in dollar quotes, which standard_conforming_strings does not affect.
 WITH RECURSIVE typed AS (
     SELECT attnum, atttypid AS type, atttypmod AS typmod, attnotnull AS not_null
     FROM pg_attribute
@@ -9,9 +10,9 @@ WITH RECURSIVE typed AS (
 ), before_insert AS MATERIALIZED (
     -- The row-level BEFORE INSERT triggers, each with its function's source, less its comments and the
     -- harmless coalesce(NEW, OLD).
-    SELECT tgname, lanname = 'plpgsql' AS is_plpgsql, replace(encode(tgargs, 'escape'), '\000', ' ') AS arguments,
-           regexp_replace(prosrc, '--[^\n]*|/\*([^*]|\*+[^*/])*\*+/|coalesce\s*\(\s*new\s*,\s*old\s*\)', ' ', 'gi') AS source,
-           (SELECT regexp_replace(relname, '\W', '\\\&', 'g') FROM pg_class WHERE oid = $1) AS table_pattern
+    SELECT tgname, lanname = 'plpgsql' AS is_plpgsql, replace(encode(tgargs, 'escape'), $$\000$$, ' ') AS arguments,
+           regexp_replace(prosrc, $$--[^\n]*|/\*([^*]|\*+[^*/])*\*+/|coalesce\s*\(\s*new\s*,\s*old\s*\)$$, ' ', 'gi') AS source,
+           (SELECT regexp_replace(relname, $$\W$$, $$\\\&$$, 'g') FROM pg_class WHERE oid = $1) AS table_pattern
     FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid JOIN pg_language l ON l.oid = prolang
     WHERE tgrelid = ANY (ARRAY(SELECT $1 UNION SELECT relid::oid FROM pg_partition_tree($1::regclass)))
       AND tgenabled <> 'D' AND tgtype & 7 = 7
@@ -23,6 +24,8 @@ SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmo
        format_type(a.atttypid, a.atttypmod) AS declared_type,
        base.typtype = 'e' OR base.typname = 'citext' AS is_sent_as_text,
        coalesce((SELECT collisdeterministic FROM pg_collation WHERE oid = a.attcollation), true) AS deterministic,
+       coalesce(' COLLATE ' || nullif(nullif(a.attcollation, 0), 'pg_catalog."default"'::regcollation)::regcollation, '')
+           AS collation_sql,
        a.attgenerated <> '' AS generated,
        a.attidentity = 'a' AS always_identity,
        a.attgenerated <> '' OR a.attidentity <> '' OR pg_get_expr(d.tree, a.attrelid) LIKE 'nextval(%' AS automatic,
@@ -30,7 +33,7 @@ SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmo
             THEN format('nextval(%L)', pg_get_serial_sequence(a.attrelid::regclass::text, a.attname))
             ELSE pg_get_expr(d.tree, a.attrelid) END AS default_sql,
        a.attidentity <> '' OR d.tree::text ~ 'SQLVALUEFUNCTION'
-           OR EXISTS (SELECT FROM regexp_matches(d.tree::text, 'funcid (\d+)', 'g') AS called
+           OR EXISTS (SELECT FROM regexp_matches(d.tree::text, $$funcid (\d+)$$, 'g') AS called
                       WHERE (SELECT provolatile FROM pg_proc WHERE oid = called[1]::oid) <> 'i') AS default_varies,
        (SELECT oid::regclass FROM pg_class
         WHERE oid IN (SELECT refobjid FROM pg_depend
@@ -39,22 +42,22 @@ SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmo
           AND CASE WHEN relkind = 'S' THEN NOT has_sequence_privilege(oid, 'USAGE, UPDATE') END
         LIMIT 1) AS denied_sequence,
        strpos((SELECT string_agg(' ' || lower(regexp_replace(concat_ws(' ', (SELECT prosrc FROM pg_proc WHERE oid = tgfoid),
-                                                             replace(encode(tgargs, 'escape'), '\000', ' ')),
-                                                   '\W+', ' ', 'g')) || ' ', '')
+                                                             replace(encode(tgargs, 'escape'), $$\000$$, ' ')),
+                                                   $$\W+$$, ' ', 'g')) || ' ', '')
                FROM pg_trigger
                WHERE tgrelid = ANY (ARRAY(SELECT $1 UNION SELECT relid::oid FROM pg_partition_tree($1::regclass)))
                  AND tgenabled <> 'D' AND tgtype & 3 = 3),
-              ' ' || lower(regexp_replace(a.attname, '\W+', ' ', 'g')) || ' ') > 0 AS in_trigger,
+              ' ' || lower(regexp_replace(a.attname, $$\W+$$, ' ', 'g')) || ' ') > 0 AS in_trigger,
        (SELECT quote_ident(min(tgname))
-        FROM before_insert, regexp_replace(a.attname, '\W', '\\\&', 'g') AS pattern
-        WHERE concat(arguments, ' ', CASE WHEN NOT is_plpgsql THEN source END) ~* ('\m' || pattern || '\M')
+        FROM before_insert, regexp_replace(a.attname, $$\W$$, $$\\\&$$, 'g') AS pattern
+        WHERE concat(arguments, ' ', CASE WHEN NOT is_plpgsql THEN source END) ~* ($$\m$$ || pattern || $$\M$$)
            -- It assigns to the column or to the whole row, or returns a row that a function has made.
-           OR source ~* ('(;|\m(begin|then|else|loop))\s*(new|\w+\."?' || pattern || '"?)\s*:?=')
-           OR source ~* ('\minto\s+(strict\s+)?([\w."]+\s*,\s*)*(new(?![\w.])|\w+\."?' || pattern || '\M)')
-           OR source ~* '\mreturn\s+[\w."]+\s*\('
+           OR source ~* ($$(;|\m(begin|then|else|loop))\s*(new|\w+\."?$$ || pattern || $$"?)\s*:?=$$)
+           OR source ~* ($$\minto\s+(strict\s+)?([\w."]+\s*,\s*)*(new(?![\w.])|\w+\."?$$ || pattern || $$\M)$$)
+           OR source ~* $$\mreturn\s+[\w."]+\s*\($$
            -- It drops the row, and may have found or written another in its place.
-           OR source ~* '\mreturn\s+null\M'
-              AND source ~* ('\m(perform|execute|call|' || table_pattern || ')\M|[(,]\s*new\s*[,)]')) AS rewriting_trigger,
+           OR source ~* $$\mreturn\s+null\M$$
+              AND source ~* ($$\m(perform|execute|call|$$ || table_pattern || $$)\M|[(,]\s*new\s*[,)]$$)) AS rewriting_trigger,
        CASE WHEN getdatabaseencoding() = 'UTF8' THEN 0
             WHEN getdatabaseencoding() = 'SQL_ASCII' THEN 1
             WHEN pg_encoding_max_length(pg_char_to_encoding(getdatabaseencoding())) = 1 THEN 2
@@ -76,7 +79,7 @@ LEFT JOIN LATERAL (
     WHERE typed.type = ANY ('{int2,int4,int8,numeric}'::regtype[]) AND NOT seqcycle
       AND seqrelid = CASE WHEN a.attidentity <> ''
                           THEN pg_get_serial_sequence(a.attrelid::regclass::text, a.attname)::regclass::oid
-                          WHEN pg_get_expr(d.tree, a.attrelid) ~ '^nextval\(''[^()]*''::regclass\)$'
+                          WHEN pg_get_expr(d.tree, a.attrelid) ~ $$^nextval\('[^()]*'::regclass\)\Z$$
                           THEN (SELECT max(refobjid) FROM pg_depend
                                 WHERE classid = 'pg_attrdef'::regclass AND refclassid = 'pg_class'::regclass
                                   AND objid = (SELECT oid FROM pg_attrdef WHERE adrelid = $1 AND adnum = a.attnum)

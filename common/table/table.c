@@ -12,6 +12,12 @@ static const char indexes_sql[] = {
 static const char constraints_sql[] = {
 #include "common/table/constraints.sql.inc"
 };
+static const char routing_sql[] = {
+#include "common/table/routing.sql.inc"
+};
+static const char deferral_sql[] = {
+#include "common/table/deferral.sql.inc"
+};
 
 static bool starts_group(const PGresult *result, int row)
 {
@@ -29,6 +35,7 @@ static void add_column(struct table *table, const PGresult *result, int row)
         .bare_type = db_string_copy(result, row, "bare_type"),
         .exact_type = db_string_copy(result, row, "exact_type"),
         .declared_type = db_string_copy(result, row, "declared_type"),
+        .collation = db_string_copy(result, row, "collation_sql"),
         .is_sent_as_text = db_bool(result, row, "is_sent_as_text"),
         .not_null = db_bool(result, row, "not_null"),
         .deterministic = db_bool(result, row, "deterministic"),
@@ -83,17 +90,10 @@ static void add_constraint_column(struct table *table, const PGresult *result, i
                 db_string(result, row, "column_name"));
 }
 
-static void set_shape(struct table *table, const PGresult *result, int row)
-{
-    table->shape = db_string_copy(result, row, "shape");
-}
-
 static const struct {
     const char *sql;
     void (*take_row)(struct table *table, const PGresult *result, int row);
 } details[] = {
-    /* The shape comes first, so that a change in between makes it stale rather than the columns. */
-    { "SELECT " TABLE_SHAPE_SQL("$1") " AS shape", set_shape },
     { columns_sql, add_column },
     { indexes_sql, add_index_part },
     { constraints_sql, add_constraint_column },
@@ -124,6 +124,19 @@ static PGresult *ask_catalogue(struct db *db, const char *sql, const char *oid, 
     return db_script(db, err, "SET LOCAL jit = off; %s%s", buffer_string(&filled), sql);
 }
 
+static bool read_traits(struct db *db, struct table *table, const char *oid, struct error *err)
+{
+    PIECE sql = string_format("SELECT " TABLE_SHAPE_SQL("$1") " AS shape, (%s) AS router, (%s) AS deferral",
+                              routing_sql, deferral_sql);
+    DB_RESULT result = ask_catalogue(db, sql, oid, err);
+    if (!result)
+        return false;
+    table->shape = db_string_copy(result, 0, "shape");
+    table->router = db_string_copy(result, 0, "router");
+    table->deferral = db_string_copy(result, 0, "deferral");
+    return true;
+}
+
 struct table *table_describe(struct db *db, const char *name, struct error *err)
 {
     DB_RESULT found = find_table(db, name, err);
@@ -134,6 +147,7 @@ struct table *table_describe(struct db *db, const char *name, struct error *err)
         .sql = db_string_copy(found, 0, "sql"),
         .only = string_format("%s%s", *db_string(found, 0, "relkind") == 'p' ? "" : "ONLY ",
                               db_string(found, 0, "sql")),
+        .schema = db_string_copy(found, 0, "schema"),
         .estimated_rows = db_int(found, 0, "estimated_rows"),
         .row_security = db_bool(found, 0, "row_security"),
         .readable = db_bool(found, 0, "readable"),
@@ -142,6 +156,9 @@ struct table *table_describe(struct db *db, const char *name, struct error *err)
         .before_triggers = db_string_copy(found, 0, "before_triggers"),
         .has_before_trigger = db_string(found, 0, "before_triggers") != NULL,
     };
+    /* The shape comes first, so that a change in between makes it stale rather than the columns. */
+    if (!read_traits(db, table, db_string(found, 0, "oid"), err))
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(details); i++) {
         DB_RESULT result = ask_catalogue(db, details[i].sql, db_string(found, 0, "oid"), err);
         if (!result)
@@ -159,6 +176,7 @@ static void free_column(struct table_column *column)
     free(column->bare_type);
     free(column->exact_type);
     free(column->declared_type);
+    free(column->collation);
     free(column->default_sql);
     free(column->denied_sequence);
     free(column->sequence.sql);
@@ -197,6 +215,9 @@ void table_free(struct table *table)
     free(table->before_triggers);
     free(table->sql);
     free(table->only);
+    free(table->schema);
+    free(table->router);
+    free(table->deferral);
     free(table->shape);
     free(table);
 }
@@ -239,6 +260,14 @@ const struct table_index *table_find_key(const struct table *table, const struct
 const struct table_index *table_require_key(const struct table *table, const struct strings *columns,
                                             struct error *err)
 {
+    if (table->router) {
+        error_set(err, ERROR_CONFIG,
+                  "trigger %s sends the new rows of table %s to tables that inherit from it, where no index "
+                  "keeps a key "
+                  "unique across them; name one of those tables instead, or use PARTITION BY",
+                  table->router, table->sql);
+        return NULL;
+    }
     const struct table_index *index = table_find_key(table, columns);
     CLEANUP(freep) char *list = strings_join(columns);
     if (!index)

@@ -20,6 +20,7 @@ struct table_column {
     int32_t typmod;
     char *bare_type, *exact_type; /* without and with the typmod */
     char *declared_type;
+    char *collation;      /* " COLLATE x", or "" for the default or none */
     bool is_sent_as_text; /* its binary form is its text: enums and citext */
     bool not_null, deterministic;
     enum encoding encoding;
@@ -61,7 +62,10 @@ struct table_constraint {
 
 struct table {
     char *sql, *only; /* qualified; the same with ONLY, unless its rows are in partitions */
-    char *shape;      /* changes when its columns do; see TABLE_SHAPE_SQL */
+    char *schema;
+    char *router;   /* the trigger that sends new rows to tables that inherit from it; or NULL */
+    char *deferral; /* see deferral.sql; or NULL */
+    char *shape;    /* changes when its columns do; see TABLE_SHAPE_SQL */
     int64_t estimated_rows;
     bool row_security, has_rules, refers_to_itself, readable;
     bool has_before_trigger;

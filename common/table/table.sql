@@ -9,7 +9,7 @@ WITH visible AS NOT MATERIALIZED (
 ), found AS (
     SELECT coalesce(
         (SELECT oid FROM visible
-         WHERE relname = ANY (ARRAY[$1::text, substr($1, strpos($1, '.') + 1)]::name[])
+         WHERE relname = ANY (ARRAY[$1::text, substr($1, strpos($1, '.') + 1), substring($1 FROM '[^.]*$')]::name[])
            AND (relname = $1 AND place > 0 OR nspname || '.' || relname = $1)
          ORDER BY place LIMIT 1),
         (SELECT oid FROM visible, parse_ident((SELECT $1)) AS part
@@ -21,7 +21,7 @@ WITH visible AS NOT MATERIALIZED (
     FROM pg_class c
     WHERE c.oid = ANY (ARRAY(SELECT oid FROM found UNION SELECT relid FROM found, pg_partition_tree(oid)))
 )
-SELECT c.oid, format('%I.%I', n.nspname, c.relname) AS sql, c.relkind,
+SELECT c.oid, format('%I.%I', n.nspname, c.relname) AS sql, quote_ident(n.nspname) AS schema, c.relkind,
        c.relrowsecurity AND row_security_active(c.oid) AS row_security,
        has_any_column_privilege(c.oid, 'SELECT') AS readable,
        -- A table that was never analysed is taken to have rows of 200 bytes.
@@ -29,7 +29,8 @@ SELECT c.oid, format('%I.%I', n.nspname, c.relname) AS sql, c.relkind,
                    * CASE WHEN f.reltuples > 0 AND f.relpages > 0 THEN f.reltuples / f.relpages ELSE 40 END)
         FROM family f)::bigint AS estimated_rows,
        EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type IN ('2', '3')) AS has_rules,
-       EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid) AS refers_to_itself,
+       EXISTS (SELECT FROM pg_constraint k WHERE conrelid = c.oid AND confrelid = c.oid
+                 AND to_jsonb(k) ->> 'conenforced' IS DISTINCT FROM 'false') AS refers_to_itself,
        -- Row-level and BEFORE, on INSERT or UPDATE.
        (SELECT string_agg(DISTINCT quote_ident(tgname), ' or ') FROM pg_trigger
         WHERE tgrelid IN (SELECT oid FROM family) AND tgenabled <> 'D'

@@ -1,5 +1,6 @@
 #include "common/writer/attempt.h"
 
+#include "common/table/write.h"
 #include "common/writer/arrays.h"
 
 enum { MOST_UPDATES = 3 };
@@ -206,10 +207,10 @@ bool attempt(struct slice slice, struct outcome *outcome, struct refusal *refusa
     bool landed = db_savepoint_begin(slice.db, err) &&
                   update(part_of(slice, may_be_stored, room), &counts, err) &&
                   insert(part_of(slice, is_absent, room), &counts, err);
-    if (!landed)
+    if (!table_end_write(mapping->table, slice.db, landed, err)) {
         note_refusal(slice.db, refusal);
-    if (!db_savepoint_end(slice.db, landed, err))
         return false;
+    }
     counts_add(&outcome->counts, &counts);
     account_for_vetoes(slice, outcome);
     if (mapping->resource->mode == MODE_UPDATE ? mapping->key_trigger : mapping->lacks_column)

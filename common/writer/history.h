@@ -3,8 +3,19 @@
 
 #include "common/mapping/mapping.h"
 
-/* Spells out the mapping's `history` settings and tests the table, which it creates if it may and must. */
+/* Spells out the mapping's `history` settings and tests the table, which it creates or extends if it may. */
 MUST_CHECK bool history_prepare(struct db *db, struct mapping *mapping, bool may_create, struct error *err);
+
+/* The columns that the resources checked so far would create, and their types. */
+struct history_plan {
+    struct strings columns, types;
+};
+void history_plan_free(struct history_plan *plan);
+
+/* Like history_prepare, but what it would create goes into `plan`, unless that is NULL, and must agree with
+ * it. */
+MUST_CHECK bool history_check(struct db *db, struct mapping *mapping, struct history_plan *plan,
+                              struct error *err);
 
 /* Select lists: the key and the watched values of `t`; and those values before an update. */
 char *history_returning(const struct mapping *mapping);

@@ -11,6 +11,7 @@
 #define EXCLUSION_VIOLATION "23P01"
 #define FOREIGN_KEY_VIOLATION "23503"
 #define CHECK_VIOLATION "23514"
+#define UNDEFINED_OBJECT "42704"
 
 static void release(struct writer *base)
 {
@@ -29,7 +30,9 @@ static bool begin(struct writer *base, struct db *db, bool *stale, struct error 
 {
     struct postgres *writer = (struct postgres *)base;
     DB_RESULT result = db_script(db, err, "%s", writer->begin_sql);
-    *stale = result && strcmp(db_string(result, 0, "shape"), writer->mapping->table->shape) != 0;
+    /* The deferral names constraints, which may have been dropped since. */
+    *stale = result ? strcmp(db_string(result, 0, "shape"), writer->mapping->table->shape) != 0
+                    : writer->mapping->table->deferral && db_failed_with(db, UNDEFINED_OBJECT);
     if (*stale)
         return fail(err, ERROR_TRANSIENT, "table %s has been altered", writer->mapping->table->sql);
     return result != NULL;
@@ -310,10 +313,9 @@ struct writer *postgres_writer_new(const struct mapping *fed, int64_t run)
         .mapping = mapping,
         .preview = preview,
         .screens = preview,
-        /* A deferred constraint would fail the commit, with no row to blame. */
-        .begin_sql = string_format("%s SET CONSTRAINTS ALL IMMEDIATE; SELECT FROM %s LIMIT 0; "
+        .begin_sql = string_format("%s %s SELECT FROM %s LIMIT 0; "
                                    "SELECT " TABLE_SHAPE_SQL("%s::regclass") " AS shape",
-                                   session, mapping->table->only, name),
+                                   session, mapping->table->deferral ?: "", mapping->table->only, name),
         .match_sql = statement_match(mapping, run),
         .present_sql = statement_present(mapping),
         .copy_sql = statement_copy(mapping),

@@ -2,6 +2,7 @@
 
 #include "common/mapping/lookup.h"
 #include "common/mapping/refine.h"
+#include "common/table/write.h"
 #include "common/writer/ids.h"
 #include "common/writer/statements.h"
 
@@ -113,7 +114,8 @@ static bool ask(struct reference *reference, struct db *db, const char *sql, con
     if (may_fail && !db_savepoint_begin(db, err))
         return false;
     DB_RESULT result = arrays_query(&arrays, db, sql, err);
-    if (may_fail ? db_savepoint_end(db, result != NULL, err) : result != NULL) {
+    if (may_fail ? table_end_write(reference->mapped->lookup->table, db, result != NULL, err)
+                 : result != NULL) {
         for (int i = 0; i < PQntuples(result); i++)
             keep_id(reference, &reference->names[strtoul(PQgetvalue(result, i, 0), NULL, 10)],
                     PQgetisnull(result, i, 1) ? NULL : PQgetvalue(result, i, 1));

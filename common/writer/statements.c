@@ -224,7 +224,7 @@ static char *holder_in(const struct mapping *mapping, const struct table_index *
         PIECE value = mapped ? updated_value(mapping, (size_t)(mapped - mapping->columns))
                              : string_format("t.%s", column->sql);
         if (strings_has(&index->columns, column->name))
-            buffer_list(&columns, ", ", "%s AS %s", value, column->sql);
+            buffer_list(&columns, ", ", "%s%s AS %s", value, column->collation, column->sql);
     }
     for (size_t i = 0; i < index->part_count; i++) {
         const struct index_part *part = &index->parts[i];
@@ -273,7 +273,8 @@ char *statement_screen(const struct mapping *mapping)
     if (!cases.length)
         return NULL;
     for (size_t i = 0; i < mapping->column_count; i++)
-        buffer_printf(&named, ", c%zu AS %s", i, mapping->columns[i].column->sql);
+        buffer_printf(&named, ", c%zu%s AS %s", i, mapping->columns[i].column->collation,
+                      mapping->columns[i].column->sql);
     PIECE rows = staged(mapping, mapping->column_count);
     return string_format("SELECT * FROM (SELECT \"feedd.n\" AS n, CASE%s END AS broken "
                          "FROM (SELECT n AS \"feedd.n\"%s FROM %s) s) screened WHERE broken IS NOT NULL",
