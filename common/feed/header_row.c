@@ -110,8 +110,9 @@ static bool ends_notes(const struct first_rows *first, size_t upper, size_t lowe
     bool is_above_numbers = lower + 1 < first->count && first->rows[lower + 1].numbers;
     for (const struct shape *note = top; note < names; note++) {
         bool is_narrow = note->filled < names->filled;
-        bool is_pair = note->filled == 2 && names->filled > 3 && is_above_numbers;
-        if (note->filled > 1 && !(note->is_labelled ? is_narrow || is_above_numbers : is_pair))
+        bool is_plain_note = is_narrow && (note > top || (note->filled == 2 && names->filled > 3));
+        if (note->filled > 1 &&
+            !(note->is_labelled ? is_narrow || is_above_numbers : is_plain_note && is_above_numbers))
             return false;
     }
     return top->filled > 1;

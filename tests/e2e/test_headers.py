@@ -31,6 +31,7 @@ TALL_FORMATS = [xlsx, lambda *rows: merged(rows, "A1:A2", "B1:B2", "C1:E1")]
     ([["Price list"], ["Currency:", "SEK"], ["Valid:", "2027-01-01", "By:", "Ann"]], ["sku", "name", "price"]),
     ([["Currency:", "SEK"]], ["sku", "price"]),
     ([["Currency", "SEK"], ["Supplier", "Acme"]], ["sku", "name", "price", "stock"]),
+    ([["Currency:", "SEK"], ["Details", None, "Values"]], ["sku", "name", "price"]),
     ([], ["sku:", "name"]),
 ])
 def test_notes_above_the_header(feedd, db, save, notes, header):
