@@ -54,13 +54,14 @@ static bool compile(struct refinement *refinement, const struct mapped_column *m
     return true;
 }
 
-static bool inverts_boolean(const struct pair *pair)
+static bool inverts_boolean(const char *from, const char *to)
 {
     const struct codec *codec = codec_for(OID_BOOL);
     struct conversion conversion = { .typmod = -1 };
     CLEANUP(buffer_free) struct buffer both = { 0 };
-    return codec->encode(&conversion, pair->from, &both) == VALUE_OK &&
-           codec->encode(&conversion, text_trim(pair->to), &both) == VALUE_OK && both.data[0] != both.data[1];
+    return codec->encode(&conversion, text_trim(text_of(from)), &both) == VALUE_OK &&
+           codec->encode(&conversion, text_trim(text_of(to)), &both) == VALUE_OK &&
+           both.data[0] != both.data[1];
 }
 
 bool refinement_attach(struct mapped_column *mapped, struct error *err)
@@ -78,8 +79,8 @@ bool refinement_attach(struct mapped_column *mapped, struct error *err)
     if (refinement->pairs)
         qsort(refinement->pairs, refinement->pair_count, sizeof *refinement->pairs, compare_ignoring_case);
     bool is_boolean = mapped->column->type_oid == OID_BOOL || mapped->column->element_oid == OID_BOOL;
-    for (size_t i = 0; i < refinement->pair_count && is_boolean; i++)
-        refinement->inverts |= inverts_boolean(&refinement->pairs[i]);
+    for (size_t i = 0; i < settings->map.count && is_boolean; i += 2)
+        refinement->inverts |= inverts_boolean(settings->map.items[i], settings->map.items[i + 1]);
     return !settings->extract || compile(refinement, mapped, err);
 }
 
