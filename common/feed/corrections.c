@@ -1,5 +1,7 @@
 #include "common/feed/corrections.h"
 
+#include "common/feed/byte_marks.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <xxhash.h>
@@ -102,7 +104,9 @@ bool corrections_recognize(struct text start)
 struct filter {
     const struct feed_sink *sink;
     struct text *fields;
+    struct buffer *restored; /* for each field */
     size_t count;
+    char problem[PROBLEM_BYTES];
 };
 
 static bool expects(void *context, const char *name)
@@ -122,6 +126,7 @@ static bool pass_header(void *context, const struct feed_header *header, struct 
                     "as feeddctl wrote them");
     filter->count = header->count - OWN_COLUMNS;
     filter->fields = allocate(filter->count, sizeof *filter->fields);
+    filter->restored = allocate(filter->count, sizeof *filter->restored);
     CLEANUP(freep) const char **names = allocate(filter->count, sizeof *names);
     for (size_t i = 0; i < filter->count; i++)
         names[i] = unguarded(text_of(header->names[OWN_COLUMNS + i])).data;
@@ -152,16 +157,31 @@ static bool is_still_sealed(const struct filter *filter, struct text error)
     return has_seal(filter, error, add_as_saved) || has_seal(filter, error, add_as_written);
 }
 
+/* The values' own check would let U+FFFD pass, and would point to `encoding`, which this file ignores. */
+static struct text restore_value(struct filter *filter, size_t place, struct text cell)
+{
+    struct text value = byte_marks_read(unguarded(cell), &filter->restored[place]);
+    if (value.length && (has_replacement_character(cell) || text_valid_length(value) != value.length))
+        problem_note(filter->problem,
+                     "\"%s\" has a character that could not be read; type the right one and save the file as "
+                     "UTF-8, or set `encoding` and import the feed itself again",
+                     TEXT_SHOW(value));
+    return value;
+}
+
 static enum feed_next pass_record(void *context, const struct feed_record *record, struct error *err)
 {
     struct filter *filter = context;
+    *filter->problem = '\0';
     for (size_t i = 0; i < filter->count; i++)
-        filter->fields[i] = unguarded(record->fields[OWN_COLUMNS + i]);
+        filter->fields[i] = restore_value(filter, i, record->fields[OWN_COLUMNS + i]);
     struct feed_record own = *record;
     own.fields = filter->fields;
     own.is_number = record->is_number ? record->is_number + OWN_COLUMNS : NULL;
     if (!own.problem && is_still_sealed(filter, record->fields[OWN_COLUMNS - 1]))
         own.problem = STILL_BROKEN;
+    if (!own.problem && *filter->problem)
+        own.problem = filter->problem;
     return filter->sink->record(filter->sink->context, &own, err);
 }
 
@@ -175,13 +195,16 @@ bool corrections_read(bool (*read)(void *file, const struct feed_sink *sink, str
                                    .record = pass_record,
                                    .waiter = sink->waiter };
     bool whole = read(file, &filtering, err);
+    for (size_t i = 0; i < filter.count; i++)
+        buffer_free(&filter.restored[i]);
+    free(filter.restored);
     free(filter.fields);
     return whole;
 }
 
 static bool read_csv(void *decoder, const struct feed_sink *sink, struct error *err)
 {
-    return csv_reader.read(decoder, &(struct feed_settings){ 0 }, sink, err);
+    return csv_reader.read(decoder, &(struct feed_settings){ .quote = "\"" }, sink, err);
 }
 
 static bool read_corrections(struct decoder *decoder, const struct feed_settings *settings,

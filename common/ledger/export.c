@@ -1,5 +1,6 @@
 #include "common/ledger/export.h"
 
+#include "common/feed/byte_marks.h"
 #include "common/feed/corrections.h"
 #include "common/feed/series.h"
 #include "common/ledger/rejects.h"
@@ -35,7 +36,9 @@ static void print_json(void *context, const struct reject *reject)
 static void print_cell(FILE *out, const char *before, struct text text)
 {
     CLEANUP(buffer_free) struct buffer cell = { 0 };
-    corrections_guard(text, &cell);
+    CLEANUP(buffer_free) struct buffer marked = { 0 };
+    byte_marks_write(text, &marked);
+    corrections_guard(buffer_text(&marked), &cell);
     fputs(before, out);
     if (cell.length)
         csv_fwrite(out, cell.data, cell.length);

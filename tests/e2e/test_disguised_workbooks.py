@@ -22,7 +22,7 @@ def direct(feedd, product):
     ("f.xlsx", EXCEL_2003, "an Excel 2003 XML workbook"),
     ("f.xls", TABLE, "an HTML table named .xls"),
     ("f.XLS", f"<html><style>{' ' * 9000}</style><body>{TABLE}</body></html>", "an HTML table named .xls"),
-    ("export", f'<html xmlns:x="urn:schemas-microsoft-com:office:excel">{TABLE}</html>', "an HTML table saved by Excel"),
+    ("f", f'<html xmlns:x="urn:schemas-microsoft-com:office:excel">{TABLE}</html>', "an HTML table saved by Excel"),
     ("f.xls", "<html><body>Sign in</body></html>", "an HTML page"),
 ], ids=range(6))
 def test_the_message_says_what_it_is(feedd, name, content, kind):

@@ -1,4 +1,5 @@
 /* Reads any bytes as a feed and checks what feed.h promises. The first two bytes choose the settings. */
+#include "common/feed/byte_marks.h"
 #include "common/feed/feed.h"
 
 #include <assert.h>
@@ -46,6 +47,16 @@ static enum feed_next check_record(void *context, const struct feed_record *reco
     return FEED_MORE;
 }
 
+static void check_byte_marks(struct text value)
+{
+    CLEANUP(buffer_free) struct buffer written = { 0 };
+    CLEANUP(buffer_free) struct buffer restored = { 0 };
+    byte_marks_write(value, &written);
+    struct text cell = buffer_text(&written), back = byte_marks_read(cell, &restored);
+    assert(text_valid_length(cell) == cell.length && !has_replacement_character(cell));
+    assert(back.length == value.length && memcmp(back.data, value.data, value.length) == 0);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static char *const encodings[] = { NULL, "windows-1252", "UTF-16LE", "SHIFT_JIS" };
@@ -53,6 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static char *names[] = { "a", "", "b" };
     if (size < 2)
         return 0;
+    check_byte_marks((struct text){ (const char *)data, size });
     int fd = memfd_create("feed", 0);
     if (write(fd, data + 2, size - 2) != (ssize_t)size - 2)
         abort();
