@@ -106,10 +106,10 @@ static void add_match(struct matches *matches, const struct item *item)
 static bool meets_test(const struct tape *tape, const struct condition *condition, const struct item *item)
 {
     EACH_CHILD (child, item) {
-        if (child->path != condition->tested || item_is_null(child) || !item_is_plain(child))
+        if (child->path != condition->tested || !item_is_plain(child))
             continue;
         struct text text = item_text(tape, child);
-        if (text.length == condition->equals.length &&
+        if (text.data && text.length == condition->equals.length &&
             memcmp(text.data, condition->equals.data, text.length) == 0)
             return true;
     }
