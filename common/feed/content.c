@@ -190,6 +190,8 @@ static const struct format *choose_format(struct decoder *decoder, enum look loo
     const struct format *seen = format_of_look(look);
     const struct format *said = setting ? format_named(setting) : format_of_file(name);
     if (said && look != LOOKS_PLAIN && look != said->look) {
+        if (look == LOOKS_ZIP && xlsx_holds_corrections(decoder))
+            return seen;
         error_set(
             err, ERROR_FAILED,
             "the content is %s, not %s; if it is the feed and not an error message, set `format` to \"%s\"",

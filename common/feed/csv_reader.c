@@ -1,6 +1,7 @@
 /* The CSV format: a header gives the names, and each row below it is a record. */
 #include "common/feed/csv_layout.h"
 #include "common/feed/csv_quotes.h"
+#include "common/feed/header_names.h"
 #include "common/feed/stray_rows.h"
 
 #include <inttypes.h>
@@ -20,7 +21,8 @@ struct table {
     bool doubts_quotes; /* `quote` is not set */
     size_t rows_of_several_lines;
     size_t header_count;
-    struct strings names; /* without the unnamed columns at the end */
+    struct strings names;     /* without the unnamed columns at the end */
+    struct strings top_names; /* the header's first row alone, which may come again below */
     struct strays strays;
     char problem[256];
 };
@@ -30,6 +32,7 @@ static void table_free(struct table *table)
     splitter_freep(&table->splitter);
     strays_free(&table->strays);
     strings_free(&table->names);
+    strings_free(&table->top_names);
 }
 
 static bool check_settings(const struct feed_settings *settings, struct error *err)
@@ -160,17 +163,37 @@ static enum feed_next send_record(struct table *table, struct row *row, struct e
     return table->sink->record(table->sink->context, &record, err);
 }
 
-static bool read_records(struct table *table, struct error *err)
+/* Takes in the header's second row, if `*row` is that, and then gives the row below it. */
+static enum split_result complete_names(struct table *table, struct row **row, struct error *err)
 {
-    for (;;) {
-        struct row *row;
-        enum split_result result = next_row(table, &row, err);
-        if (result != SPLIT_ROW)
-            return result == SPLIT_END;
+    const struct first_rows *first = &table->layout.first;
+    enum split_result result = SPLIT_ROW;
+    if (continues_header(&table->names, *row)) {
+        join_header_row(&table->names, *row, table->sink);
+        table->header_count = MAX(table->header_count, (*row)->count);
+        result = next_row(table, row, err);
+    }
+    size_t filled = 0;
+    for (size_t i = table->layout.title_rows; i < first->count; i++)
+        filled = MAX(filled, first->rows[i].used_count);
+    add_unnamed_columns(&table->names, MIN(filled, table->header_count), table->sink);
+    return result;
+}
+
+static bool read_records(struct table *table, bool has_header, struct error *err)
+{
+    struct row *row;
+    enum split_result result = next_row(table, &row, err);
+    if (result == SPLIT_ROW && has_header)
+        result = complete_names(table, &row, err);
+    if (result == SPLIT_FAILED || !send_names(table, err))
+        return false;
+    for (; result == SPLIT_ROW; result = next_row(table, &row, err)) {
         enum feed_next next = send_record(table, row, err);
         if (next != FEED_MORE)
             return next == FEED_ENOUGH;
     }
+    return result == SPLIT_END;
 }
 
 static bool read_table(struct decoder *decoder, const struct feed_settings *settings,
@@ -189,8 +212,10 @@ static bool read_table(struct decoder *decoder, const struct feed_settings *sett
     if (table.doubts_quotes &&
         !quotes_check_single(decoder->unread, decoder->ended, table.layout.dialect, usual_width(&table), err))
         return false;
-    table.strays = strays_for(&table.names, settings);
-    return send_names(&table, err) && read_records(&table, err);
+    for (size_t i = 0; i < table.names.count; i++)
+        strings_add(&table.top_names, table.names.items[i]);
+    table.strays = strays_for(&table.top_names, settings);
+    return read_records(&table, settings->header.place != HEADER_NONE, err);
 }
 
 const struct reader csv_reader = { .check = check_settings, .read = read_table };

@@ -15,3 +15,6 @@ struct reader {
 extern const struct reader json_reader, jsonl_reader, xml_reader;
 extern const struct reader csv_reader;
 extern const struct reader xlsx_reader;
+
+/* Whether a zip archive is a workbook of corrected rejects, which any resource takes whatever its format. */
+bool xlsx_holds_corrections(struct decoder *decoder);

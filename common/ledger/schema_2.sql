@@ -46,17 +46,17 @@ DROP FUNCTION IF EXISTS feedd.start_removals;
 UPDATE feedd.run r
 SET (loss_tables, loss_deleted, loss_cleared) = (
     SELECT ARRAY[part[2]], ARRAY[part[1]::bigint], '{0}'::bigint[]
-    FROM regexp_match(hold, 'cascade to (\d+) rows of table (.*), more than') AS part)
-WHERE status = 'held' AND hold ~ 'cascade to \d+ rows of table .*, more than';
+    FROM regexp_match(hold, $$cascade to (\d+) rows of table (.*), more than$$) AS part)
+WHERE status = 'held' AND hold ~ $$cascade to \d+ rows of table .*, more than$$;
 
 -- The runs that can still matter to later ones have their constants in their settings, one column to a line.
 UPDATE feedd.run r
 SET filled = rewrites, inserts = settings !~ '(?n)^mode = "update";',
     owner = (
         SELECT coalesce(jsonb_object_agg(quoted.name::jsonb #>> '{}', quoted.value::jsonb), '{}')
-        FROM regexp_split_to_table(regexp_replace(settings, '((?:^|[^\\])(?:\\\\)*)\\x', '\1\\u00', 'g'), '\n') AS line,
-             regexp_match(line, '^  c\d+ = \{ column = ("(?:[^"\\]|\\.)*"); value = ("(?:[^"\\]|\\.)*"); (optional)?') AS constant,
-             regexp_match(line, '^scope = ("(?:[^"\\]|\\.)*");') AS scope,
+        FROM regexp_split_to_table(regexp_replace(settings, $$((?:^|[^\\])(?:\\\\)*)\\x$$, $$\1\\u00$$, 'g'), $$\n$$) AS line,
+             regexp_match(line, $$^  c\d+ = \{ column = ("(?:[^"\\]|\\.)*"); value = ("(?:[^"\\]|\\.)*"); (optional)?$$) AS constant,
+             regexp_match(line, $$^scope = ("(?:[^"\\]|\\.)*");$$) AS scope,
              LATERAL (SELECT constant[1], constant[2] WHERE constant[1] IS NOT NULL AND constant[3] IS NULL
                       UNION ALL
                       SELECT '" scope"', scope[1] WHERE lower(scope[1]) <> '"true"') quoted (name, value))

@@ -22,7 +22,7 @@ def drafted_fields(feedd, content):
 
 
 TWO_ROWS = [["sku", "name", "price"], [None, None, "retail", "trade", "bulk"], ["A", "Tea", 80, 60, 42]]
-TALL_FORMATS = [xlsx, lambda *rows: merged(rows, "A1:A2", "B1:B2", "C1:E1")]
+TALL_FORMATS = [as_padded_csv, xlsx, lambda *rows: merged(rows, "A1:A2", "B1:B2", "C1:E1")]
 
 
 @pytest.mark.parametrize("save", [as_csv, as_padded_csv, xlsx])
@@ -62,7 +62,7 @@ def test_merged_names_show_a_second_row_of_numbers(feedd):
     assert drafted_fields(feedd, merged(rows, "A1:A2", "B1:B2", "C1:D1")) == ["sku", "name", "from 1", "from 10"]
 
 
-@pytest.mark.parametrize("save", [xlsx])
+@pytest.mark.parametrize("save", [as_padded_csv, xlsx])
 def test_a_filled_column_without_a_name_is_taken_by_its_place(feedd, db, save):
     content = save(["sku", "name"], ["A", "Tea", None, 7])
     assert drafted_fields(feedd, content) == ["sku", "name", "#4"]

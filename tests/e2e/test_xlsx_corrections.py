@@ -27,7 +27,7 @@ def rejects(feedd, db):
 
 @pytest.mark.parametrize("language", ["en", "de"])
 def test_as_libreoffice_saved_them(feedd, db, rejects, language):
-    feedd.configure(missing="delete", skip_lines=2, sheet="Prices", header=["a", "b"])
+    feedd.configure(missing="delete", format="csv", skip_lines=2, sheet="Prices", header=["a", "b"])
     summary = feedd.load_file((WORKBOOKS / f"rejects-{language}.xlsx").read_bytes(), status=EXIT_REJECTS)
     assert counts(summary) == {"inserted": 2, "rejected": 1}
     assert "broken and is unchanged" in feedd.rejects(summary["run"])[0]["error"]

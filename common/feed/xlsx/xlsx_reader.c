@@ -153,6 +153,17 @@ static bool holds_corrections(struct workbook *workbook)
            sheet_read(workbook, &workbook->sheets[0], look_for_corrections, &found, &ignored) && found;
 }
 
+bool xlsx_holds_corrections(struct decoder *decoder)
+{
+    int fd;
+    struct error ignored = { 0 };
+    if (!source_file(decoder->source, &fd, &ignored))
+        return false;
+    CLEANUP(workbook_free)
+    struct workbook workbook = { .package = package_of(fd, (struct waiter){ .tick = stop_tick }) };
+    return workbook_open(&workbook, &ignored) && holds_corrections(&workbook);
+}
+
 static bool read_workbook(struct decoder *decoder, const struct feed_settings *settings,
                           const struct feed_sink *sink, struct error *err)
 {
