@@ -62,6 +62,8 @@ struct feed_header {
     const char *format, *records; /* as the settings would name what was found; `records` may be NULL */
     bool is_message;              /* a field that it lacks is left alone, unless it is needed for the key */
     bool has_no_records;          /* an empty list, which is a good feed though it has no names */
+    const bool
+        *is_merged;     /* for each name: merged cells repeat its values, so an empty one is meant. Or NULL */
     size_t nested_from; /* unless 0, the fields from this place on have structure whatever the format */
 };
 

@@ -5,9 +5,12 @@ void fill_down_open(struct fill_down *fill, const size_t *places, size_t count,
 {
     *fill = (struct fill_down){ places, count, header->count, allocate(header->count, sizeof *fill->all),
                                 .first_row = allocate(count, sizeof *fill->first_row) };
-    for (size_t i = 0; i < count; i++)
+    fill->is_left_alone = allocate(count, sizeof *fill->is_left_alone);
+    for (size_t i = 0; i < count; i++) {
+        fill->is_left_alone[i] = header->is_merged && header->is_merged[places[i]];
         if (!header->shapes[places[i]])
             header->shapes[places[i]] = FEED_SINGLE;
+    }
 }
 
 /* A row that says anything new in these fields starts a product, so nothing passes from one to the next. */
@@ -45,7 +48,8 @@ void fill_down_apply(struct fill_down *fill, struct feed_record *read)
     }
     memcpy(fill->all, read->fields, fill->name_count * sizeof *fill->all);
     for (size_t i = 0; i < fill->count; i++)
-        fill->all[fill->places[i]] = buffer_text(&fill->first_row[i]);
+        if (!fill->is_left_alone[i])
+            fill->all[fill->places[i]] = buffer_text(&fill->first_row[i]);
     read->fields = fill->all;
     read->problem = read->problem ? read->problem : fill->inherited_problem;
 }
@@ -56,5 +60,6 @@ void fill_down_free(struct fill_down *fill)
         buffer_free(&fill->first_row[i]);
     free(fill->first_row);
     free(fill->inherited_problem);
+    free(fill->is_left_alone);
     free(fill->all);
 }

@@ -8,6 +8,7 @@ struct fill_down {
     const size_t *places;
     size_t count, name_count;
     struct text *all;
+    bool *is_left_alone; /* for each of `places` */
     /* Of the product whose rows are being read. */
     struct buffer *first_row;
     char *inherited_problem;

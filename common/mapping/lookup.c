@@ -103,7 +103,9 @@ bool lookup_attach(struct db *db, struct mapped_column *mapped, const struct tab
     const struct lookup_settings *settings = &mapped->settings->lookup;
     struct lookup *lookup = mapped->lookup = allocate(1, sizeof *lookup);
     lookup->table = table_describe(db, settings->table, err);
-    lookup->by = lookup->table ? table_find_column(lookup->table, settings->by, err) : NULL;
+    lookup->by = lookup->table && table_keeps_its_rows(lookup->table, err)
+                     ? table_find_column(lookup->table, settings->by, err)
+                     : NULL;
     lookup->take = lookup->by ? table_find_column(lookup->table, settings->take, err) : NULL;
     /* Two natural keys for one id would be two keys in the feed, but one in the table. */
     if (!lookup->take || !add_match(db, lookup, &settings->match, err) ||

@@ -257,17 +257,21 @@ const struct table_index *table_find_key(const struct table *table, const struct
     return found;
 }
 
+bool table_keeps_its_rows(const struct table *table, struct error *err)
+{
+    return !table->router ||
+           fail(err, ERROR_CONFIG,
+                "trigger %s sends the new rows of table %s to tables that inherit from it, where no index "
+                "keeps "
+                "a key unique across them; name one of those tables instead, or use PARTITION BY",
+                table->router, table->sql);
+}
+
 const struct table_index *table_require_key(const struct table *table, const struct strings *columns,
                                             struct error *err)
 {
-    if (table->router) {
-        error_set(err, ERROR_CONFIG,
-                  "trigger %s sends the new rows of table %s to tables that inherit from it, where no index "
-                  "keeps a key "
-                  "unique across them; name one of those tables instead, or use PARTITION BY",
-                  table->router, table->sql);
+    if (!table_keeps_its_rows(table, err))
         return NULL;
-    }
     const struct table_index *index = table_find_key(table, columns);
     CLEANUP(freep) char *list = strings_join(columns);
     if (!index)

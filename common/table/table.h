@@ -102,5 +102,8 @@ const struct table_index *table_require_key(const struct table *table, const str
 /* Whether the database's encoding may refuse a text. */
 bool column_lacks_characters(const struct table_column *column);
 
+/* An ERROR_CONFIG if it has a `router`. */
+MUST_CHECK bool table_keeps_its_rows(const struct table *table, struct error *err);
+
 /* Whether it holds a date or a timestamp. */
 bool column_is_time(const struct table_column *column);

@@ -99,3 +99,9 @@ def test_the_ranges_of_a_sheet_in_utf_16(feedd, db):
 @pytest.mark.parametrize("ranges, cause", [(["A2:"], 'merged range "A2:"'), (["A2:XFD2"] * 2, "overlap")])
 def test_broken_ranges_fail_the_run(feedd, ranges, cause):
     assert cause in feedd.load_file(merged([HEADER, ["A"]], *ranges), status=EXIT_FAILED)["error"]
+
+
+def test_fill_down_does_not_reach_past_a_merged_range(feedd, db):
+    feedd.configure(fill_down="price")
+    feedd.load_file(merged([HEADER, ["A", "x", 10], ["B", "x"], ["C", "x", 5], ["D", "x"]], "C2:C3"))
+    assert [price for _, _, price in products(db)] == [10, 10, 5, None]

@@ -63,8 +63,16 @@ static bool send_names(struct table *table, struct error *err)
         add_unnamed_columns(&table->names, table->choice.width, table->sink);
     table->strays = strays_for(table->top_names.count ? &table->top_names : &table->names, table->settings);
     table->shapes = allocate(table->names.count, sizeof *table->shapes);
+    CLEANUP(freep) bool *is_merged = allocate(table->names.count, sizeof *is_merged);
+    const struct merges *merges = &table->choice.sheet->merges;
+    for (size_t i = 0; i < merges->count; i++) {
+        struct range range = merges->ranges[i];
+        if (range.top > table->choice.first_line && range.bottom > range.top &&
+            range.left < table->names.count)
+            is_merged[range.left] = true;
+    }
     struct feed_header header = { (const char *const *)table->names.items, table->names.count, table->shapes,
-                                  .format = "xlsx" };
+                                  .format = "xlsx", .is_merged = is_merged };
     return table->sink->header(table->sink->context, &header, err);
 }
 
