@@ -3,10 +3,10 @@
 #include "common/base/log.h"
 #include "common/ledger/messages.h"
 
-static bool bury(const struct stream *stream, const struct dead_letter *letters, size_t count,
+static bool bury(const struct importer *importer, const struct dead_letter *letters, size_t count,
                  const struct landing_place *place, struct error *err)
 {
-    const char *queue = stream->resource->queue;
+    const char *queue = importer->resource->queue;
     if (!dead_letters_send(place->dead_letters, queue, letters, count, place->retry, err))
         return false;
     log_error("%zu of the messages in %s %s dead-lettered: %s", count, queue, count > 1 ? "are" : "is",
@@ -14,19 +14,19 @@ static bool bury(const struct stream *stream, const struct dead_letter *letters,
     return true;
 }
 
-bool apply_next(struct stream *stream, const struct landing_place *place, struct error *err)
+bool apply_next(struct importer *importer, const struct landing_place *place, struct error *err)
 {
-    size_t before = stream->applied;
-    if (!stream_apply(stream, place->db, err) ||
-        (stream->dead_count && !bury(stream, stream->dead, stream->dead_count, place, err)))
+    size_t before = importer->applied;
+    if (!importer_apply(importer, place->db, err) ||
+        (importer->dead_count && !bury(importer, importer->dead, importer->dead_count, place, err)))
         return false;
-    *place->rows += stream->applied - before;
+    *place->rows += importer->applied - before;
     return true;
 }
 
 static void put_down(struct backlog *backlog)
 {
-    stream_clear(&backlog->stream);
+    importer_clear(&backlog->importer);
     backlog->id = 0;
     backlog->count = 0;
     backlog->strikes = (struct strikes){ 0 };
@@ -37,31 +37,31 @@ static struct text pick_up(struct backlog *backlog, const struct parked_message 
 {
     struct text rest = buffer_text(&parked->body);
     /* Another consumer may have applied the first of them meanwhile. */
-    struct text held = buffer_text(&backlog->stream.bodies);
+    struct text held = buffer_text(&backlog->importer.bodies);
     if (parked->id == backlog->id && rest.length >= held.length &&
         memcmp(rest.data, held.data, held.length) == 0)
         return (struct text){ rest.data + held.length, rest.length - held.length };
     put_down(backlog);
     backlog->id = parked->id;
     for (; rest.length && (!backlog->most || backlog->count < backlog->most); backlog->count++)
-        stream_add(&backlog->stream, copy_take_value(&rest));
+        importer_add(&backlog->importer, copy_take_value(&rest));
     return rest;
 }
 
 /* Messages that exhaust or kill their session are halved, until they land or one stands alone. */
 static bool apply_in_hand(struct backlog *backlog, const struct landing_place *place, struct error *err)
 {
-    struct stream *stream = &backlog->stream;
+    struct importer *importer = &backlog->importer;
     struct error doom;
     bool doomed = false;
     if (!strikes_judge(&backlog->strikes, place->db, place->config->max_attempts, &doomed, &doom, err))
         return false;
     if (doomed) {
-        struct text bodies = buffer_text(&stream->bodies);
-        return bury(stream, &(struct dead_letter){ copy_take_value(&bodies), doom.message }, 1, place, err);
+        struct text bodies = buffer_text(&importer->bodies);
+        return bury(importer, &(struct dead_letter){ copy_take_value(&bodies), doom.message }, 1, place, err);
     }
-    while (!stream_is_done(stream)) {
-        if (apply_next(stream, place, err))
+    while (!importer_is_done(importer)) {
+        if (apply_next(importer, place, err))
             continue;
         strikes_note_failed_write(&backlog->strikes, place->db, err);
         if (backlog->strikes.last_write != WRITE_BLAMELESS && backlog->count > 1) {
@@ -77,7 +77,7 @@ static bool apply_in_hand(struct backlog *backlog, const struct landing_place *p
 static bool apply_all(struct backlog *backlog, const struct landing_place *place, struct error *err)
 {
     const struct config *config = place->config;
-    const char *queue = backlog->stream.resource->queue;
+    const char *queue = backlog->importer.resource->queue;
     CLEANUP(db_freep)
     struct db *holder = db_new(config->database, config->broker.heartbeat_ms, db_waiter(place->db));
     CLEANUP(parked_message_free) struct parked_message parked = { 0 };
@@ -96,7 +96,7 @@ static bool apply_all(struct backlog *backlog, const struct landing_place *place
 
 bool backlog_apply(struct backlog *backlog, const struct landing_place *place, struct error *err)
 {
-    char *queue = backlog->stream.resource->queue;
+    char *queue = backlog->importer.resource->queue;
     CLEANUP(strings_free) struct strings behind = { 0 };
     bool found = messages_find(place->db, &(struct strings){ &queue, 1 }, PLAIN_MESSAGES, &behind, err);
     if (found && (!behind.count || apply_all(backlog, place, err))) {

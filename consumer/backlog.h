@@ -1,7 +1,7 @@
 /* A queue's plain messages that wait in the ledger. They are applied before any that come later. */
 #pragma once
 
-#include "common/apply/strikes.h"
+#include "common/apply/poison.h"
 #include "consumer/dead_letters.h"
 
 /* What applying messages takes. The rows are added to `*rows`. */
@@ -15,14 +15,14 @@ struct landing_place {
 
 /* With its stream ready, it is ready. */
 struct backlog {
-    struct stream stream; /* the messages in hand */
-    int64_t id;           /* of their row in the ledger; 0 if there are none */
-    size_t count, most;   /* messages in hand, and for one try; 0: all of a row */
+    struct importer importer; /* the messages in hand */
+    int64_t id;               /* of their row in the ledger; 0 if there are none */
+    size_t count, most;       /* messages in hand, and for one try; 0: all of a row */
     struct strikes strikes;
 };
 
 /* Does a stream's next transaction, and sends off its dead letters. */
-MUST_CHECK bool apply_next(struct stream *stream, const struct landing_place *place, struct error *err);
+MUST_CHECK bool apply_next(struct importer *importer, const struct landing_place *place, struct error *err);
 
 /* True once none is left. After an outage it goes on from where it was. */
 MUST_CHECK bool backlog_apply(struct backlog *backlog, const struct landing_place *place, struct error *err);

@@ -21,7 +21,7 @@ struct consumer {
     struct applier *applier;
     struct watch watch;
     struct plugins plugins;
-    struct gather gather;
+    struct pending pending;
     struct dead_letters dead_letters;
     struct delivery delivery;
     size_t queue; /* of the job in hand */
@@ -60,7 +60,7 @@ static bool waiting_tick(void *context, struct error *err)
     watch_note_outage(&consumer->watch);
     if (clock_ms() > consumer->hand_back_due_ms) {
         if (consumer->hand_back_due_ms) {
-            hand_back_queues(consumer->subscription, &consumer->gather);
+            hand_back_queues(consumer->subscription, &consumer->pending);
             hand_back(consumer);
         }
         consumer->hand_back_due_ms = clock_ms() + 2 * consumer->config->broker.heartbeat_ms;
@@ -148,7 +148,7 @@ static bool take_parked_messages(struct consumer *consumer, struct error *err)
 {
     db_set_waiter(consumer->db, (struct waiter){ working_tick, consumer });
     struct landing_place place = place_for_messages(consumer);
-    bool well = gather_catch_up(&consumer->gather, &place, err);
+    bool well = pending_catch_up(&consumer->pending, &place, err);
     db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
     consumer->done = has_reached_limit(consumer);
     return well;
@@ -165,20 +165,20 @@ static bool let_go(struct consumer *consumer)
 /* From the delivery in hand on. `*received` stays true if a chunk has come meanwhile and is now in hand. */
 static bool take_messages(struct consumer *consumer, bool *received, struct error *err)
 {
-    struct gather *gather = &consumer->gather;
-    while (*received && gather_takes(gather, &consumer->delivery)) {
-        gather_add(gather, &consumer->delivery);
+    struct pending *pending = &consumer->pending;
+    while (*received && pending_takes(pending, &consumer->delivery)) {
+        pending_add(pending, &consumer->delivery);
         *received = false;
         uint64_t limit = consumer->options->row_limit;
-        if (!gather_is_due(gather) && !(limit && consumer->rows + gather->count >= limit) &&
-            !subscription_next(consumer->subscription, MAX(gather->due_ms - clock_ms(), 0),
+        if (!pending_is_due(pending) && !(limit && consumer->rows + pending->count >= limit) &&
+            !subscription_next(consumer->subscription, MAX(pending->due_ms - clock_ms(), 0),
                                &consumer->delivery, received, err))
             return false;
     }
     db_set_waiter(consumer->db, (struct waiter){ working_tick, consumer });
     struct landing_place place = place_for_messages(consumer);
-    bool flushed = gather_flush(gather, &place, consumer->subscription,
-                                *received ? consumer->delivery.tag : UINT64_MAX, err);
+    bool flushed = pending_flush(pending, &place, consumer->subscription,
+                                 *received ? consumer->delivery.tag : UINT64_MAX, err);
     db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
     consumer->done = has_reached_limit(consumer);
     return flushed || let_go(consumer);
@@ -195,7 +195,7 @@ static bool take_delivery(struct consumer *consumer, bool *worked, struct error 
         log_info("consuming %s%s", consumer->options->queues.items[0],
                  consumer->options->queues.count > 1 ? " and the other queues" : "");
     consumer->subscribed = true;
-    if (received && gather_takes(&consumer->gather, delivery) &&
+    if (received && pending_takes(&consumer->pending, delivery) &&
         !(*worked = take_messages(consumer, &received, err)))
         return false;
     if (!received)
@@ -292,17 +292,17 @@ bool consumer_check(const struct config *config, const struct selection *selecti
 static void prepare_streams(struct consumer *consumer)
 {
     const struct consumer_options *options = consumer->options;
-    unsigned prefetch = options->prefetch ? (unsigned)options->prefetch : GATHER_PREFETCH;
-    consumer->gather =
-        (struct gather){ consumer->config, allocate(consumer->queues.count, sizeof(struct gathered_queue)),
-                         consumer->queues.count, .most = MAX(prefetch / 2, 1) };
+    unsigned prefetch = options->prefetch ? (unsigned)options->prefetch : MESSAGE_PREFETCH;
+    consumer->pending =
+        (struct pending){ consumer->config, allocate(consumer->queues.count, sizeof(struct pending_queue)),
+                          consumer->queues.count, .most = MAX(prefetch / 2, 1) };
     for (size_t i = 0; i < options->selection.count; i++) {
         const struct resource *resource = options->selection.items[i];
         size_t queue = strings_find(&consumer->queues, resource->queue);
         if (!resource->accepts_json)
             continue;
-        struct stream stream = { resource, .plugins = &consumer->plugins };
-        consumer->gather.queues[queue] = (struct gathered_queue){ stream, .backlog.stream = stream };
+        struct importer importer = { resource, .plugins = &consumer->plugins };
+        consumer->pending.queues[queue] = (struct pending_queue){ importer, .backlog.importer = importer };
         subscription_set_prefetch(consumer->subscription, queue, prefetch);
     }
 }
@@ -325,7 +325,7 @@ static bool consume_queues(struct consumer *consumer, struct error *err)
     watch_init(&consumer->watch);
     prepare_streams(consumer);
     bool ended_well = loop(consumer, err);
-    gather_free(&consumer->gather);
+    pending_free(&consumer->pending);
     watch_free(&consumer->watch);
     buffer_free(&consumer->delivery.body);
     subscription_free(TAKE(consumer->subscription));

@@ -1,8 +1,8 @@
 /* The way to a queue's ".error" queue. While the broker takes nothing, dead letters wait in the ledger. */
 #pragma once
 
-#include "common/broker/broker.h"
-#include "consumer/stream/stream.h"
+#include "common/amqp/broker.h"
+#include "consumer/messages/importer.h"
 
 /* With the first three set, it is ready. */
 struct dead_letters {

@@ -16,7 +16,7 @@ struct exchange {
 static bool exchange_for_copy(struct exchange *exchange, struct delivery *chunk)
 {
     subscription_pause(exchange->subscription, chunk->queue);
-    if (!subscription_holds(exchange->subscription, chunk->connection_number))
+    if (!subscription_is_current(exchange->subscription, chunk->connection_number))
         return false;
     if (!exchange->publisher || exchange->queue != chunk->queue) {
         publisher_free(exchange->publisher);
@@ -35,12 +35,12 @@ static bool exchange_for_copy(struct exchange *exchange, struct delivery *chunk)
     return true;
 }
 
-void hand_back_queues(struct subscription *subscription, const struct gather *gather)
+void hand_back_queues(struct subscription *subscription, const struct pending *pending)
 {
     /* A single active consumer must stay that while it holds messages, or the next would overtake them. */
-    for (size_t i = 0; i < gather->queue_count; i++)
-        if (!gather->queues[i].stream.resource ||
-            (stream_is_done(&gather->queues[i].stream) && !subscription_prefetched(subscription, i)))
+    for (size_t i = 0; i < pending->queue_count; i++)
+        if (!pending->queues[i].importer.resource ||
+            (importer_is_done(&pending->queues[i].importer) && !subscription_prefetched(subscription, i)))
             subscription_pause(subscription, i);
 }
 
@@ -48,7 +48,7 @@ void hand_back_chunks(struct subscription *subscription, const struct broker_set
                       const struct strings *queues, struct delivery *in_hand, struct waiter waiter)
 {
     struct exchange exchange = { subscription, queues, broker, .waiter = waiter };
-    bool going = !subscription_holds(subscription, in_hand->connection_number) ||
+    bool going = !subscription_is_current(subscription, in_hand->connection_number) ||
                  !chunk_is_meant(buffer_text(&in_hand->body)) || exchange_for_copy(&exchange, in_hand);
     struct delivery prefetched = { 0 };
     while (going && subscription_peek(subscription, chunk_is_meant, &prefetched))

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "consumer/gather.h"
+#include "consumer/pending.h"
 
 /* Leaves new messages to other consumers, until the subscription is next asked for one. */
-void hand_back_queues(struct subscription *subscription, const struct gather *gather);
+void hand_back_queues(struct subscription *subscription, const struct pending *pending);
 
 /*
  * Exchanges each chunk, `in_hand` too, for a new copy at its queue's end. Plain messages would lose their

@@ -1,7 +1,7 @@
 #include "common/base/cli.h"
 #include "common/base/log.h"
 #include "common/base/supervisor.h"
-#include "common/notify/notifier.h"
+#include "common/report/notifier.h"
 #include "consumer/consumer.h"
 
 static const char usage[] =

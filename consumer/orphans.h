@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/config/config.h"
-#include "common/db/db.h"
+#include "common/pg/db.h"
 
 /*
  * Lists in `next` the queues to consume: `own`, and then the orphans with a run that one in `own` waits for.

@@ -83,7 +83,7 @@ bool watch_runs(struct watch *watch, struct error *err)
         !watch->last_outage_ms || clock_ms() - watch->last_outage_ms > LEASE_HEARTBEATS * watch->heartbeat_ms;
     bool anyone_busy = false;
     if ((calm && !runs_expire(watch->db, err)) ||
-        !chunks_survey(watch->db, watch->queues, watch->runs, &anyone_busy, err))
+        !chunks_poll_queues(watch->db, watch->queues, watch->runs, &anyone_busy, err))
         return false;
     watch->any_open = watch->any_active = false;
     for (size_t i = 0; i < watch->queues->count; i++) {

@@ -1,7 +1,7 @@
 /* What a consumer does between chunks: it ends runs that nobody else can, and notices when all is done. */
 #pragma once
 
-#include "common/broker/broker.h"
+#include "common/amqp/broker.h"
 #include "common/ledger/chunks.h"
 
 struct watch {

@@ -1,12 +1,12 @@
 /* feeddctl check: every finding, not just the first. It writes nothing. */
-#include "common/removal/check.h"
+#include "common/write/removal/check.h"
 #include "common/base/log.h"
 #include "common/ledger/schema.h"
-#include "common/mapping/order.h"
-#include "common/mapping/resolve.h"
-#include "common/plugin/columns.h"
-#include "common/plugin/plugins.h"
-#include "common/writer/history.h"
+#include "common/map/order.h"
+#include "common/map/plugin_table.h"
+#include "common/map/resolve.h"
+#include "common/write/plugin/loader.h"
+#include "common/write/postgres/history.h"
 #include "ctl/command.h"
 
 struct findings {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/config/config.h"
-#include "common/db/db.h"
+#include "common/pg/db.h"
 
 struct request {
     const struct config *config;

@@ -3,7 +3,7 @@
 #include "common/base/log.h"
 #include "common/ledger/run.h"
 #include "common/ledger/schema.h"
-#include "common/ledger/summary.h"
+#include "common/report/summary.h"
 #include "ctl/command.h"
 
 bool migrate_schema(const struct request *request, struct error *err)

@@ -1,9 +1,9 @@
 /* feeddctl status, rejects and resources. */
 #include "common/base/log.h"
 #include "common/ledger/chunks.h"
-#include "common/ledger/export.h"
 #include "common/ledger/run.h"
-#include "common/ledger/summary.h"
+#include "common/report/export.h"
+#include "common/report/summary.h"
 #include "ctl/command.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "common/base/cli.h"
 #include "common/base/log.h"
-#include "common/notify/notifier.h"
-#include "producer/import/batch.h"
+#include "common/report/notifier.h"
+#include "producer/run/batch.h"
 #include "producer/service/service.h"
 
 #include <sys/param.h>

@@ -5,7 +5,7 @@
 #include "common/base/log.h"
 #include "common/ledger/removals.h"
 #include "common/ledger/run.h"
-#include "common/ledger/summary.h"
+#include "common/report/summary.h"
 
 bool action_approve(const struct config *config, struct db *db, int64_t run, struct error *err)
 {

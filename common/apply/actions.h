@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/config/config.h"
-#include "common/db/db.h"
+#include "common/pg/db.h"
 
 typedef bool run_action(const struct config *config, struct db *db, int64_t run, struct error *err);
 

@@ -1,7 +1,7 @@
 #include "common/apply/apply.h"
 
-#include "common/apply/land.h"
-#include "common/apply/strikes.h"
+#include "common/apply/poison.h"
+#include "common/apply/rows.h"
 #include "common/base/log.h"
 #include "common/ledger/schema.h"
 

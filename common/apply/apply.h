@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/ledger/chunks.h"
-#include "common/plugin/plugins.h"
+#include "common/write/plugin/loader.h"
 
 struct job {
     struct chunk_header header;

@@ -1,7 +1,7 @@
 /* Takes records to the writer in batches, and books what it refuses. */
 #pragma once
 
-#include "common/apply/land.h"
+#include "common/apply/rows.h"
 #include "common/ledger/rejects.h"
 
 struct landing {
@@ -9,7 +9,7 @@ struct landing {
     const struct target *target;
     struct db *db;
     enum conflicts { CONFLICTS_ARE_DEFERRED, CONFLICTS_STAY_DEFERRED, CONFLICTS_ARE_REJECTED } conflicts;
-    struct batch batch;
+    struct rowset rowset;
     struct rejects rejects;
     struct buffer deferred;
     struct buffer stuck; /* the ordinals that stay deferred, with commas */

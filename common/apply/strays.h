@@ -1,8 +1,8 @@
 /* Chunks that a consumer of another database has dead-lettered. It cannot tell their run, so others must. */
 #pragma once
 
-#include "common/broker/broker.h"
-#include "common/db/db.h"
+#include "common/amqp/broker.h"
+#include "common/pg/db.h"
 
 /* Books the chunks in the queue's ".error" queue that open runs still expect as their dead letters. */
 MUST_CHECK bool strays_book(struct inspector *inspector, struct db *db, const char *queue, struct error *err);

@@ -1,10 +1,10 @@
 /* The configuration, as loaded. settings.c lists every setting; docs/configuration.md explains them. */
 #pragma once
 
+#include "common/amqp/broker.h"
 #include "common/base/list.h"
-#include "common/broker/broker.h"
 #include "common/config/each.h"
-#include "common/feed/feed.h"
+#include "common/read/feed.h"
 
 /* A count of rows, or a share of them. */
 struct amount {

@@ -68,7 +68,7 @@ static bool read_list(struct instance_list *list, const config_setting_t *node, 
     return true;
 }
 
-bool instances_survey(const config_setting_t *resources, struct origin *origin, struct error *err)
+bool instances_collect(const config_setting_t *resources, struct origin *origin, struct error *err)
 {
     for (int i = 0; i < config_setting_length(resources); i++) {
         const config_setting_t *resource = config_setting_get_elem(resources, (unsigned)i);

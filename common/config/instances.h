@@ -23,7 +23,8 @@ struct instance_lists {
 };
 
 /* Notes the lists of a group of resources. */
-MUST_CHECK bool instances_survey(const config_setting_t *resources, struct origin *origin, struct error *err);
+MUST_CHECK bool instances_collect(const config_setting_t *resources, struct origin *origin,
+                                  struct error *err);
 
 /* `*list` is NULL for a resource without instances. */
 MUST_CHECK bool instances_of(const config_setting_t *resource, const struct origin *origin,

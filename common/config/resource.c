@@ -1,7 +1,7 @@
 /* A resource's settings as a whole: read, checked against each other, stored and copied. */
 #include "common/config/instances.h"
 #include "common/config/settings.h"
-#include "common/source/url.h"
+#include "common/read/source/url.h"
 
 enum { LONGEST_QUEUE_NAME = 255 - (sizeof ERROR_QUEUE_SUFFIX - 1) };
 
@@ -121,7 +121,7 @@ static bool read_resources(const struct setting *setting, const config_setting_t
     if (!setting_require_group(node, origin, err))
         return false;
     if (!origin->lists->is_complete)
-        return instances_survey(node, origin, err);
+        return instances_collect(node, origin, err);
     for (int i = 0; i < config_setting_length(node); i++)
         if (!read_definition(field, config_setting_get_elem(node, (unsigned)i), *origin, err))
             return false;

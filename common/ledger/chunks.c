@@ -121,8 +121,8 @@ bool chunk_take_parked(struct db *db, const struct strings *queues, int64_t own_
     return true;
 }
 
-bool chunks_survey(struct db *db, const struct strings *queues, struct queue_runs *runs, bool *anyone_busy,
-                   struct error *err)
+bool chunks_poll_queues(struct db *db, const struct strings *queues, struct queue_runs *runs,
+                        bool *anyone_busy, struct error *err)
 {
     CLEANUP(freep) char *list = db_text_array(queues);
     DB_RESULT result =

@@ -5,7 +5,7 @@
 #include "common/base/list.h"
 #include "common/chunk/chunk.h"
 #include "common/config/config.h"
-#include "common/db/db.h"
+#include "common/pg/db.h"
 
 /* The numbers of the jobs that have no body. */
 enum { LAST_PASS = 0, SURVEY = 1 << 30, FIRST_REMOVAL };
@@ -53,8 +53,8 @@ struct queue_runs {
 };
 
 /* Fills an element of `runs` for each queue. */
-MUST_CHECK bool chunks_survey(struct db *db, const struct strings *queues, struct queue_runs *runs,
-                              bool *anyone_busy, struct error *err);
+MUST_CHECK bool chunks_poll_queues(struct db *db, const struct strings *queues, struct queue_runs *runs,
+                                   bool *anyone_busy, struct error *err);
 
 /* Fails the queue's runs that have lacked chunks for `quiet_ms`, and counts them. */
 MUST_CHECK bool chunks_declare_lost(struct db *db, const char *queue, int64_t quiet_ms, int64_t *runs,

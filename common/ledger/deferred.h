@@ -1,7 +1,7 @@
 /* Rows that another row stands in the way of. They wait in feedd.deferred for their run's last pass. */
 #pragma once
 
-#include "common/db/db.h"
+#include "common/pg/db.h"
 
 /* Gathers a row in `rows`; deferred_store stores and empties them. */
 void deferred_add(struct buffer *rows, int64_t run, uint64_t ordinal, bool contested,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/config/config.h"
-#include "common/db/db.h"
+#include "common/pg/db.h"
 
 /* A process that has not renewed for this many heartbeats is taken for dead. */
 enum { LEASE_HEARTBEATS = 3 };

@@ -2,7 +2,7 @@
  * broker. */
 #pragma once
 
-#include "common/db/db.h"
+#include "common/pg/db.h"
 
 enum message_kind { PLAIN_MESSAGES, DEAD_LETTER };
 

@@ -1,6 +1,6 @@
 #include "common/ledger/past.h"
 
-#include "common/mapping/footprint.h"
+#include "common/map/footprint.h"
 
 /* The resource's planned runs before the present one. The next two queries start from it. */
 #define EARLIER_RUNS                                                                                   \

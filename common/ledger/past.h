@@ -1,7 +1,7 @@
 /* What a resource's earlier runs tell about its present one. */
 #pragma once
 
-#include "common/removal/removals.h"
+#include "common/write/removal/removals.h"
 
 struct past {
     struct db *db;

@@ -1,7 +1,7 @@
 /* Rejected rows: gathering them, storing them with their run, and reading them back. */
 #pragma once
 
-#include "common/mapping/mapping.h"
+#include "common/map/mapping.h"
 
 /* Rows for feedd.reject. A zeroed one is empty and ready. */
 struct rejects {

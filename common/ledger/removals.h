@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/ledger/chunks.h"
-#include "common/removal/removals.h"
+#include "common/write/removal/removals.h"
 
 /* Whether this transaction is the one to list the run's missing keys. Waits for another that is at it. */
 MUST_CHECK bool removals_claim_list(struct db *db, int64_t run, bool *is_claimed, struct error *err);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/config/config.h"
-#include "common/ledger/summary.h"
+#include "common/report/summary.h"
 
 /* In the caller's transaction. */
 MUST_CHECK bool request_add_preview(struct db *db, uint64_t batch, const struct resource *resource,

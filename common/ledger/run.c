@@ -1,6 +1,6 @@
 #include "common/ledger/run.h"
 
-#include "common/mapping/lookup.h"
+#include "common/map/lookup.h"
 
 bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err)
 {

@@ -4,8 +4,8 @@
 #include "common/base/counts.h"
 #include "common/chunk/chunk.h"
 #include "common/ledger/lease.h"
-#include "common/mapping/order.h"
-#include "common/removal/removals.h"
+#include "common/map/order.h"
+#include "common/write/removal/removals.h"
 
 struct run_start {
     const struct node *node;

@@ -1,7 +1,7 @@
 /* The schema `feedd`: created on first use, and versioned. */
 #pragma once
 
-#include "common/db/db.h"
+#include "common/pg/db.h"
 
 enum { SCHEMA_VERSION = 2 };
 

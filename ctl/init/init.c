@@ -1,8 +1,8 @@
 /* feeddctl init: a resource, and a table for it, from a sample of its feed. */
 #include "common/base/log.h"
 #include "common/config/setting.h"
-#include "common/source/file.h"
-#include "common/source/url.h"
+#include "common/read/source/file.h"
+#include "common/read/source/url.h"
 #include "ctl/command.h"
 #include "ctl/init/proposal.h"
 
@@ -188,19 +188,19 @@ bool init_resource(const struct request *request, struct error *err)
     CLEANUP(freep) char *name = resource_name(request, feed.source);
     CLEANUP(freep)
     char *table_sql = request->table ? string_copy(request->table) : string_format("\"%s\"", name);
-    CLEANUP(survey_free) struct survey survey = { 0 };
+    CLEANUP(profile_free) struct profile profile = { 0 };
     CLEANUP(proposal_free) struct proposal proposal = { 0 };
     CLEANUP(table_freep) struct table *table = find_table(request, table_sql);
-    if (!survey_feed(&survey, &feed, err) || !propose(&proposal, &survey, table, err))
+    if (!profile_feed(&profile, &feed, err) || !propose(&proposal, &profile, table, err))
         return false;
-    if (survey.first_problem)
-        log_warning("rows that would be rejected: %llu; %s", (unsigned long long)survey.bad_rows,
-                    survey.first_problem);
+    if (profile.first_problem)
+        log_warning("rows that would be rejected: %llu; %s", (unsigned long long)profile.bad_rows,
+                    profile.first_problem);
 
     buffer_printf(&block, "resources = {\n  %s = {", name);
     add_source(&block, feed.source);
-    add_setting(&block, NEXT_LINE, "format", feed.format ? NULL : survey.format);
-    add_setting(&block, NEXT_LINE, "records", feed.records ? NULL : survey.records);
+    add_setting(&block, NEXT_LINE, "format", feed.format ? NULL : profile.format);
+    add_setting(&block, NEXT_LINE, "records", feed.records ? NULL : profile.records);
     buffer_add_text(&block, buffer_text(&shown));
     add_setting(&block, NEXT_LINE, "table", request->table ? request->table : name);
     add_key(&block, &proposal);

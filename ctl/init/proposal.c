@@ -15,11 +15,11 @@ static const char *inside(const char *path, const char *parent)
     return strncmp(path, parent, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
 }
 
-static bool is_document(const struct survey *survey, const struct surveyed_field *field)
+static bool is_document(const struct profile *profile, const struct field_profile *field)
 {
     size_t members = 0, attributes = 0;
-    for (size_t i = 0; i < survey->field_count && survey->shape != FEED_SINGLE; i++) {
-        const char *rest = inside(survey->fields[i].name, field->name);
+    for (size_t i = 0; i < profile->field_count && profile->shape != FEED_SINGLE; i++) {
+        const char *rest = inside(profile->fields[i].name, field->name);
         members += rest && !strchr(rest, '/');
         attributes += rest && *rest == '@';
     }
@@ -29,7 +29,7 @@ static bool is_document(const struct survey *survey, const struct surveyed_field
            (!members || members > MOST_FLATTENED || (field->guess.any && members > attributes));
 }
 
-static bool is_covered(const struct proposal *proposal, const struct surveyed_field *field)
+static bool is_covered(const struct proposal *proposal, const struct field_profile *field)
 {
     for (const struct proposed_column *column = proposal->columns;
          column < proposal->columns + proposal->count; column++) {
@@ -78,24 +78,24 @@ static char *stored_name(const struct proposal *proposal, const struct table *ta
                                                                              : NULL;
 }
 
-static void add_column(struct proposal *proposal, const struct survey *survey, const struct table *table,
+static void add_column(struct proposal *proposal, const struct profile *profile, const struct table *table,
                        size_t place)
 {
-    const struct surveyed_field *field = &survey->fields[place];
-    bool document = is_document(survey, field), is_tree = survey->shape != FEED_SINGLE;
+    const struct field_profile *field = &profile->fields[place];
+    bool document = is_document(profile, field), is_tree = profile->shape != FEED_SINGLE;
     bool is_container = !field->guess.any && field->has_subtrees;
     if ((is_tree && is_covered(proposal, field)) || (!document && is_container) ||
         (!*field->name && !field->guess.any))
         return;
     bool by_place = !*field->name;
-    for (size_t i = 0; i < survey->field_count; i++)
-        by_place |= i != place && strcmp(survey->fields[i].name, field->name) == 0;
+    for (size_t i = 0; i < profile->field_count; i++)
+        by_place |= i != place && strcmp(profile->fields[i].name, field->name) == 0;
     struct proposed_column column = {
         field,
         table ? stored_name(proposal, table, field->name) : new_name(proposal, field->name, place),
         by_place ? string_format("#%zu", place + 1) : string_copy(field->name),
         .verdict = document ? (struct verdict){ .type = "jsonb" }
-                            : guess_verdict(&field->guess, field->name, survey->point_is_usual),
+                            : guess_verdict(&field->guess, field->name, profile->point_is_usual),
     };
     column.type = string_format("%s%s", column.verdict.type, field->has_lists && !document ? "[]" : "");
     *APPEND(proposal->columns, proposal->count) = column;
@@ -120,11 +120,11 @@ static bool may_be_in_key(const struct proposed_column *column)
 }
 
 /* A barcode that some rows lack may tell variants apart, but it leads the key only if nothing else can. */
-static bool add_parts(const struct proposal *proposal, const struct survey *survey, unsigned *key,
+static bool add_parts(const struct proposal *proposal, const struct profile *profile, unsigned *key,
                       uint64_t *distinct, struct error *err)
 {
-    size_t candidates = survey->candidate_count;
-    for (size_t turn = 0; turn < 2 * candidates && (!*key || *distinct < survey->rows); turn++) {
+    size_t candidates = profile->candidate_count;
+    for (size_t turn = 0; turn < 2 * candidates && (!*key || *distinct < profile->rows); turn++) {
         size_t i = turn < candidates ? turn : turn - candidates;
         const struct proposed_column *column = candidate_column(proposal, i);
         uint64_t count = 0;
@@ -133,10 +133,10 @@ static bool add_parts(const struct proposal *proposal, const struct survey *surv
         bool is_optional = column->field->has_gaps && guess_is_barcode(column->field->name);
         if (turn < candidates ? is_optional && !*key : !is_optional)
             continue;
-        if (!survey_distinct(survey, *key | 1U << i, &count, err))
+        if (!profile_distinct(profile, *key | 1U << i, &count, err))
             return false;
         /* A few repeats are the supplier's corrections, not another part of the key. */
-        if (!*key || count > *distinct + survey->rows / 100) {
+        if (!*key || count > *distinct + profile->rows / 100) {
             *key |= 1U << i;
             *distinct = count;
         }
@@ -144,24 +144,24 @@ static bool add_parts(const struct proposal *proposal, const struct survey *surv
     return true;
 }
 
-static bool choose_new_key(struct proposal *proposal, const struct survey *survey, struct error *err)
+static bool choose_new_key(struct proposal *proposal, const struct profile *profile, struct error *err)
 {
     unsigned key = 0;
     uint64_t distinct = 0, count = 0;
-    if (!add_parts(proposal, survey, &key, &distinct, err))
+    if (!add_parts(proposal, profile, &key, &distinct, err))
         return false;
-    for (size_t i = survey->candidate_count; i-- > 0;) {
+    for (size_t i = profile->candidate_count; i-- > 0;) {
         unsigned without = key & ~(1U << i);
         if (without == key)
             continue;
-        if (without && !survey_distinct(survey, without, &count, err))
+        if (without && !profile_distinct(profile, without, &count, err))
             return false;
         if (without && count == distinct)
             key = without;
         else
             candidate_column(proposal, i)->in_key = true;
     }
-    proposal->repeats = key ? survey->rows - distinct : 0;
+    proposal->repeats = key ? profile->rows - distinct : 0;
     if (!key)
         proposal->columns[0].in_key = true;
     return true;
@@ -216,18 +216,18 @@ static void choose_stored_key(struct proposal *proposal, const struct table *tab
         column->in_key = key && column->name && strings_has(&key->columns, column->name);
 }
 
-bool propose(struct proposal *proposal, const struct survey *survey, const struct table *table,
+bool propose(struct proposal *proposal, const struct profile *profile, const struct table *table,
              struct error *err)
 {
-    for (size_t i = 0; i < survey->field_count && proposal->count <= MOST_COLUMNS; i++)
-        add_column(proposal, survey, table, i);
+    for (size_t i = 0; i < profile->field_count && proposal->count <= MOST_COLUMNS; i++)
+        add_column(proposal, profile, table, i);
     if (!proposal->count || proposal->count > MOST_COLUMNS)
         return fail(err, ERROR_FAILED,
                     "a table has 1 to %d columns, and the feed does not fit one; write columns by hand",
                     MOST_COLUMNS);
     if (table)
         choose_stored_key(proposal, table);
-    return table || choose_new_key(proposal, survey, err);
+    return table || choose_new_key(proposal, profile, err);
 }
 
 void proposal_free(struct proposal *proposal)

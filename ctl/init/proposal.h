@@ -1,11 +1,11 @@
 /* The columns and the key that would suit a surveyed feed. */
 #pragma once
 
-#include "common/table/table.h"
-#include "ctl/init/survey.h"
+#include "common/pg/table.h"
+#include "ctl/init/profile.h"
 
 struct proposed_column {
-    const struct surveyed_field *field;
+    const struct field_profile *field;
     char *name; /* NULL if the table that is there has no column for the field */
     char *from, *type;
     struct verdict verdict;
@@ -21,6 +21,6 @@ struct proposal {
 };
 
 /* `table` is NULL if there is none yet. */
-MUST_CHECK bool propose(struct proposal *proposal, const struct survey *survey, const struct table *table,
+MUST_CHECK bool propose(struct proposal *proposal, const struct profile *profile, const struct table *table,
                         struct error *err);
 void proposal_free(struct proposal *proposal);

@@ -1,6 +1,6 @@
 #include "producer/plan/collisions.h"
 
-#include "common/writer/arrays.h"
+#include "common/write/postgres/arrays.h"
 
 #define STAGE "pg_temp.feedd_collisions"
 

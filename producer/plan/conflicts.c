@@ -1,6 +1,6 @@
 #include "producer/plan/conflicts.h"
 
-#include "common/feed/series.h"
+#include "common/read/multifile.h"
 
 enum { SAMPLED_CONFLICTS = 10 };
 
@@ -42,7 +42,7 @@ static void describe(struct plan *plan, struct loaded_row *row, const struct map
 {
     plan_convert(plan, buffer_text(&row->encoded), &row->record, &row->values, NULL);
     buffer_printf(out, "\"%s\" in line %s", TEXT_SHOW(row->record.fields[lost->field]),
-                  SERIES_LINE_SHOW(row->record.line));
+                  MULTIFILE_LINE_SHOW(row->record.line));
 }
 
 static bool compare(struct plan *plan, size_t earlier, size_t last, struct error *err)

@@ -2,8 +2,8 @@
 
 #include "producer/plan/collisions.h"
 #include "producer/plan/conflicts.h"
-#include "producer/plan/intake.h"
 #include "producer/plan/merge.h"
+#include "producer/plan/read.h"
 
 struct second_look {
     struct plan *plan;
@@ -76,7 +76,7 @@ void plan_free(struct plan *plan)
     resolution_free(&plan->resolution);
     spool_free(&plan->records);
     index_free(&plan->index);
-    absence_free(&plan->absence);
+    missing_rows_free(&plan->missing_rows);
     strings_free(&plan->conflict_sample);
     plan->mapping = NULL;
     plan->left_out = 0;

@@ -4,9 +4,9 @@
 #include "common/base/counts.h"
 #include "common/base/spool.h"
 #include "common/chunk/chunk.h"
-#include "common/mapping/resolve.h"
-#include "producer/plan/absence.h"
+#include "common/map/resolve.h"
 #include "producer/plan/index.h"
+#include "producer/plan/missing.h"
 
 struct plan_request {
     const struct resource *resource;
@@ -30,7 +30,7 @@ struct plan {
     struct counts counts; /* of the rows that need no sending */
     bool is_whole;        /* the file stands for the whole feed */
     bool removes;         /* it is whole, and `missing` is set */
-    struct absence absence;
+    struct missing_rows missing_rows;
     int64_t to_send, left_out; /* the second by `where`; those have no entries */
     int64_t conflicts;         /* see conflicts.h */
     struct strings conflict_sample;

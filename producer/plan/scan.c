@@ -2,7 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/ledger/run.h"
-#include "common/mapping/ownership.h"
+#include "common/map/ownership.h"
 
 #include <sys/param.h>
 
@@ -40,7 +40,7 @@ static void select_flags(struct scan *scan, struct buffer *columns)
     /* Where equal keys may differ in their bytes, only SQL can tell which are missing. The same goes for
      * rows with an earlier constant. */
     scan->lists_removable =
-        scan->plan->removes && mapping->key_is_bytes && !scan->plan->absence.has_other_constants;
+        scan->plan->removes && mapping->key_is_bytes && !scan->plan->missing_rows.has_other_constants;
     scan->has_flags = differs.length || scan->lists_removable;
     PIECE removable = scan->lists_removable ? row_is_removable(mapping, NULL) : string_copy("false");
     if (scan->has_flags)
@@ -89,9 +89,9 @@ static bool note_removable(struct scan *scan, const struct fingerprint *fingerpr
         struct text value = copy_take_value(&key);
         copy_add_value(&scan->stored_key, mapping->columns[i].lookup ? copy_take_value(&ids) : value);
     }
-    return pile_add(&scan->removable,
-                    (struct text){ (const char *)fingerprint->key, sizeof fingerprint->key },
-                    buffer_text(&scan->stored_key), err);
+    return spooled_list_add(&scan->removable,
+                            (struct text){ (const char *)fingerprint->key, sizeof fingerprint->key },
+                            buffer_text(&scan->stored_key), err);
 }
 
 static bool take_row(void *context, struct text values, struct error *err)
@@ -214,8 +214,8 @@ bool scan_apply(struct scan *scan, struct error *err)
         change_states(&plan->index, ENTRY_NEW, ENTRY_UNKNOWN);
     else if (plan->mapping->resource->mode == MODE_UPDATE)
         change_states(&plan->index, ENTRY_NEW, ENTRY_SKIPPED);
-    plan->absence.owned = scan->owned;
-    return !scan->lists_removable || absence_find(plan, &scan->removable, err);
+    plan->missing_rows.owned = scan->owned;
+    return !scan->lists_removable || missing_rows_find(plan, &scan->removable, err);
 }
 
 void scan_free(struct scan *scan)
@@ -226,6 +226,6 @@ void scan_free(struct scan *scan)
     spool_free(&scan->fingerprints);
     buffer_free(&scan->pending);
     buffer_free(&scan->stored_key);
-    pile_free(&scan->removable);
+    spooled_list_free(&scan->removable);
     *scan = (struct scan){ .plan = scan->plan };
 }

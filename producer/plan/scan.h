@@ -19,7 +19,7 @@ struct scan {
     struct buffer pending;
     bool has_flags, lists_removable;
     size_t id_count; /* of the lookups in the key */
-    struct pile removable;
+    struct spooled_list removable;
     struct buffer stored_key;
     bool is_estimated;
     int64_t table_rows; /* that it would read */

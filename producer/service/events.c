@@ -1,6 +1,6 @@
 #include "producer/service/events.h"
 
-#include "common/ledger/report.h"
+#include "common/report/report.h"
 #include "producer/service/pool.h"
 
 #include <stdatomic.h>

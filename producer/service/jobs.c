@@ -4,7 +4,7 @@
 #include "common/base/log.h"
 #include "common/ledger/lease.h"
 #include "common/ledger/requests.h"
-#include "producer/import/batch.h"
+#include "producer/run/batch.h"
 #include "producer/service/files.h"
 #include "producer/service/pool.h"
 

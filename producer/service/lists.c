@@ -1,5 +1,5 @@
 /* The paged lists of resources and runs. */
-#include "common/ledger/report.h"
+#include "common/report/report.h"
 #include "producer/service/depths.h"
 #include "producer/service/pool.h"
 #include "producer/service/views.h"

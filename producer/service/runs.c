@@ -1,9 +1,9 @@
 /* The calls on one run or batch. */
 #include "common/apply/actions.h"
 #include "common/base/spool.h"
-#include "common/ledger/export.h"
-#include "common/ledger/report.h"
 #include "common/ledger/requests.h"
+#include "common/report/export.h"
+#include "common/report/report.h"
 #include "producer/service/pool.h"
 #include "producer/service/views.h"
 

@@ -3,7 +3,7 @@
 #include "common/base/log.h"
 #include "common/base/supervisor.h"
 #include "common/ledger/lease.h"
-#include "common/notify/notifier.h"
+#include "common/report/notifier.h"
 #include "producer/service/auth.h"
 #include "producer/service/depths.h"
 #include "producer/service/events.h"

@@ -1,7 +1,7 @@
 /* What the service's threads share. */
 #pragma once
 
-#include "producer/import/import.h"
+#include "producer/run/import.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 #include "producer/service/upload.h"
 
-#include "common/ledger/report.h"
-#include "common/source/url.h"
+#include "common/read/source/url.h"
+#include "common/report/report.h"
 #include "producer/service/files.h"
 #include "producer/service/jobs.h"
 #include "producer/service/pool.h"

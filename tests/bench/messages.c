@@ -1,7 +1,7 @@
 /* Publishes the lines of its input as a message each, or acknowledges messages unread: the floor for draining
  * them. */
-#include "common/broker/broker.h"
-#include "consumer/gather.h"
+#include "common/amqp/broker.h"
+#include "consumer/pending.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Reads any bytes as a feed and checks what feed.h promises. The first two bytes choose the settings. */
-#include "common/feed/byte_marks.h"
-#include "common/feed/feed.h"
+#include "common/read/byte_marks.h"
+#include "common/read/feed.h"
 
 #include <assert.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 /* Takes any bytes as a cell through the steps of `each` that the first byte chooses. */
-#include "common/each/explosion.h"
+#include "common/map/each/explosion.h"
 
 #include <assert.h>
 #include <xxhash.h>

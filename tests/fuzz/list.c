@@ -1,6 +1,6 @@
 /* Reads any bytes as a list, for an array or a jsonb column. The first byte chooses the type and the
  * settings. */
-#include "common/mapping/refine.h"
+#include "common/map/refine.h"
 
 #include <assert.h>
 

@@ -3,7 +3,7 @@
  * settings, the second the fields' shapes, and the first line is a path. The first byte may also choose a
  * pattern for the records.
  */
-#include "common/feed/feed.h"
+#include "common/read/feed.h"
 
 #include <assert.h>
 #include <sys/mman.h>

@@ -3,7 +3,7 @@
  * byte chooses the place that the rest fills; everything else is a small, valid workbook.
  */
 #include "common/base/buffer.h"
-#include "common/feed/feed.h"
+#include "common/read/feed.h"
 
 #include <archive.h>
 #include <archive_entry.h>

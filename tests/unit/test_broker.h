@@ -1,9 +1,9 @@
 /* For tests against a real broker. rabbitmq-c's own client prepares the queues and checks the results. */
 #pragma once
 
-#include "common/broker/address.h"
-#include "common/broker/broker.h"
-#include "common/broker/protocol.h"
+#include "common/amqp/address.h"
+#include "common/amqp/broker.h"
+#include "common/amqp/protocol.h"
 
 #if __has_include(<rabbitmq-c/tcp_socket.h>)
 #include <rabbitmq-c/tcp_socket.h>

@@ -1,5 +1,5 @@
-#include "common/broker/address.h"
-#include "common/broker/broker.h"
+#include "common/amqp/address.h"
+#include "common/amqp/broker.h"
 
 #include <setjmp.h>
 

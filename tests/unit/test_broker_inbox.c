@@ -1,4 +1,4 @@
-#include "common/broker/inbox.h"
+#include "common/amqp/inbox.h"
 
 #include <setjmp.h>
 

@@ -1,6 +1,6 @@
 /* Whatever line the quick way takes, libcsv gives the same cells. */
-#include "common/feed/csv_simple.h"
-#include "common/feed/feed.h"
+#include "common/read/csv/simple.h"
+#include "common/read/feed.h"
 
 #include <csv.h>
 #include <setjmp.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/buffer.h"
-#include "common/feed/feed.h"
+#include "common/read/feed.h"
 
 #include <inttypes.h>
 #include <setjmp.h>

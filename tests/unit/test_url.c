@@ -1,4 +1,4 @@
-#include "common/source/url.h"
+#include "common/read/source/url.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,0 +1,18 @@
+/*
+ * The books of plain JSON messages. Each hour, a resource gets a run for each set of fields that they come
+ * with. Such a run is always completed, so it makes no other wait, and its counts grow.
+ */
+#pragma once
+
+#include "common/base/counts.h"
+#include "common/map/mapping.h"
+
+/* Finds or adds the run. Without a mapping, it is one for whole messages that fit none. */
+MUST_CHECK bool tally_open(struct db *db, const struct resource *resource, const struct mapping *mapping,
+                           int64_t retention_ms, int64_t *run, struct error *err);
+
+/* Opens a transaction. `*numbers` is the first of many that no other transaction has. `alone`: no other
+ * consumer writes the resource's messages meanwhile. */
+MUST_CHECK bool tally_begin(struct db *db, const struct resource *resource, bool alone, int64_t *numbers,
+                            struct error *err);
+MUST_CHECK bool tally_add(struct db *db, int64_t run, const struct counts *counts, struct error *err);

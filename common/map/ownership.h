@@ -1,0 +1,37 @@
+/* SQL about the stored rows `t`: how a feed would name them, and which are its own. The caller frees it. */
+#pragma once
+
+#include "common/map/mapping.h"
+
+/* The table, with a join for each of the first `count` columns that is a lookup. */
+char *rows_named(const struct mapping *mapping, size_t count);
+
+/* A column's value in the feed's terms; among rows_named. */
+char *row_value(const struct mapping *mapping, const struct mapped_column *mapped);
+
+/* Whether a feed could give the value at all: not if its parent has no natural key, or is outside `match`. */
+char *row_is_nameable(const struct mapping *mapping, const struct mapped_column *mapped);
+
+/* Whether its key could be in the feed; among rows_named. */
+char *row_is_in_reach(const struct mapping *mapping);
+
+/* Whether the column has a value that the settings give; among rows_named. */
+char *row_has_value(const struct mapping *mapping, const struct mapped_column *mapped, const char *text);
+
+/* The same for any value that `pairs` (column, value...) has for this column. NULL if it has none. */
+char *row_has_any(const struct mapping *mapping, const struct mapped_column *mapped,
+                  const struct strings *pairs);
+
+/*
+ * Whether it is for the feed to remove, and has no mark yet; among rows_named for all columns. `former` is
+ * NULL, or has pairs of a column and an earlier value of its constant, which then counts like the present
+ * one.
+ */
+char *row_is_removable(const struct mapping *mapping, const struct strings *former);
+
+/* The same where `t` stands alone. */
+char *row_alone_is_removable(const struct mapping *mapping, const struct strings *former);
+
+/* Where `missing` marks: whether it has the mark, and the mark. */
+char *row_is_marked(const struct mapping *mapping);
+char *row_mark(const struct mapping *mapping);

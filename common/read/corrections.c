@@ -1,0 +1,217 @@
+#include "common/read/corrections.h"
+
+#include "common/read/byte_marks.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+enum { OWN_COLUMNS = 3, DIGITS_SHOWN_IN_FULL = 11 };
+
+#define STILL_BROKEN                                                                                        \
+    "the row was broken and is unchanged, so its values may be wrong; correct them, or if they are right, " \
+    "empty its feedd_error cell"
+
+static size_t count_digits(struct text text, size_t from)
+{
+    size_t end = from;
+    while (end < text.length && isdigit((uint8_t)text.data[end]))
+        end++;
+    return end - from;
+}
+
+/*
+ * A spreadsheet reads 1.234 and 03/04/2000 by its own conventions, which may not be the run's, and takes
+ * 3-4 for a date and 12E3 for a number. A workbook keeps only the result.
+ */
+static bool has_two_readings(struct text value, size_t digits)
+{
+    char mark = value.data[digits];
+    size_t second = count_digits(value, digits + 1), end = digits + 1 + second;
+    if (!digits || !second)
+        return false;
+    if (end < value.length)
+        return digits <= 2 && second <= 2 && value.data[end] == mark && strchr("./-", mark);
+    if (mark == '.' || mark == ',')
+        return digits <= 3 && second == 3;
+    return mark == 'e' || mark == 'E' || mark == '-' || mark == '/';
+}
+
+static bool needs_guard(struct text value)
+{
+    struct text trimmed = text_trim(value);
+    if (!trimmed.length)
+        return false;
+    size_t digits = count_digits(trimmed, 0);
+    if (digits == trimmed.length)
+        return digits > DIGITS_SHOWN_IN_FULL || (digits > 1 && trimmed.data[0] == '0');
+    return has_two_readings(trimmed, digits) || value.data[0] == '\t' || value.data[0] == '\r' ||
+           (trimmed.data[0] && strchr("=+-@'", trimmed.data[0]));
+}
+
+void corrections_guard(struct text value, struct buffer *out)
+{
+    if (needs_guard(value))
+        buffer_add_byte(out, '\'');
+    buffer_add_text(out, value);
+}
+
+/* Any apostrophe in front is a guard: one that belongs to the value has another before it. */
+static struct text unguarded(struct text cell)
+{
+    return cell.length && cell.data[0] == '\'' ? (struct text){ cell.data + 1, cell.length - 1 } : cell;
+}
+
+/* A spreadsheet saves 12.50 and 12,50 as 12.5, which is no correction. */
+static void add_as_saved(struct text value, struct buffer *out)
+{
+    size_t digits = count_digits(value, 0), end = value.length;
+    if (!digits || digits + 1 + count_digits(value, digits + 1) != end ||
+        (value.data[digits] != '.' && value.data[digits] != ',')) {
+        buffer_add_text(out, value);
+        return;
+    }
+    while (value.data[end - 1] == '0')
+        end--;
+    buffer_add(out, value.data, digits);
+    if (end > digits + 1)
+        buffer_printf(out, ".%.*s", (int)(end - digits - 1), value.data + digits + 1);
+}
+
+static void add_seal(const struct text *fields, size_t count, void (*add_value)(struct text, struct buffer *),
+                     struct buffer *out)
+{
+    CLEANUP(buffer_free) struct buffer value = { 0 };
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++, value.length = 0) {
+        add_value(text_trim(fields[i]), &value);
+        hash = XXH3_64bits_withSeed(value.data, value.length, hash);
+    }
+    buffer_printf(out, " [%08x]", (unsigned)hash);
+}
+
+void corrections_seal(const struct text *fields, size_t count, struct buffer *out)
+{
+    add_seal(fields, count, add_as_saved, out);
+}
+
+bool corrections_recognize(struct text start)
+{
+    size_t quote = start.length && start.data[0] == '"', length = strlen(CORRECTIONS_LINE);
+    return start.length >= quote + length && strncasecmp(start.data + quote, CORRECTIONS_LINE, length) == 0;
+}
+
+struct filter {
+    const struct feed_sink *sink;
+    struct text *fields;
+    struct buffer *restored; /* for each field */
+    size_t count;
+    char problem[PROBLEM_BYTES];
+};
+
+static bool expects(void *context, const char *name)
+{
+    (void)context;
+    return strncasecmp(name, "feedd_", strlen("feedd_")) == 0;
+}
+
+static bool pass_header(void *context, const struct feed_header *header, struct error *err)
+{
+    struct filter *filter = context;
+    const char *number =
+        header->count >= OWN_COLUMNS ? strpbrk(header->names[OWN_COLUMNS - 1], "123456789") : NULL;
+    if (!number || !expects(NULL, header->names[OWN_COLUMNS - 1]))
+        return fail(err, ERROR_FAILED,
+                    "this file of rejects no longer names its run; keep its first three columns "
+                    "as feeddctl wrote them");
+    filter->count = header->count - OWN_COLUMNS;
+    filter->fields = allocate(filter->count, sizeof *filter->fields);
+    filter->restored = allocate(filter->count, sizeof *filter->restored);
+    CLEANUP(freep) const char **names = allocate(filter->count, sizeof *names);
+    for (size_t i = 0; i < filter->count; i++)
+        names[i] = unguarded(text_of(header->names[OWN_COLUMNS + i])).data;
+    struct feed_header own = { .names = names,
+                               .count = filter->count,
+                               .shapes = header->shapes + OWN_COLUMNS,
+                               .format = header->format,
+                               .corrects_run = strtoll(number, NULL, 10) };
+    return filter->sink->header(filter->sink->context, &own, err);
+}
+
+static void add_as_written(struct text value, struct buffer *out)
+{
+    buffer_add_text(out, value);
+}
+
+static bool has_seal(const struct filter *filter, struct text error,
+                     void (*add_value)(struct text, struct buffer *))
+{
+    CLEANUP(buffer_free) struct buffer seal = { 0 };
+    add_seal(filter->fields, filter->count, add_value, &seal);
+    return error.length && memmem(error.data, error.length, seal.data, seal.length);
+}
+
+/* The files of release 0.1.0 have a digest of the values as they were written. */
+static bool is_still_sealed(const struct filter *filter, struct text error)
+{
+    return has_seal(filter, error, add_as_saved) || has_seal(filter, error, add_as_written);
+}
+
+/* The values' own check would let U+FFFD pass, and would point to `encoding`, which this file ignores. */
+static struct text restore_value(struct filter *filter, size_t place, struct text cell)
+{
+    struct text value = byte_marks_read(unguarded(cell), &filter->restored[place]);
+    if (value.length && (has_replacement_character(cell) || text_valid_length(value) != value.length))
+        problem_note(filter->problem,
+                     "\"%s\" has a character that could not be read; type the right one and save the file as "
+                     "UTF-8, or set `encoding` and import the feed itself again",
+                     TEXT_SHOW(value));
+    return value;
+}
+
+static enum feed_next pass_record(void *context, const struct feed_record *record, struct error *err)
+{
+    struct filter *filter = context;
+    *filter->problem = '\0';
+    for (size_t i = 0; i < filter->count; i++)
+        filter->fields[i] = restore_value(filter, i, record->fields[OWN_COLUMNS + i]);
+    struct feed_record own = *record;
+    own.fields = filter->fields;
+    own.is_number = record->is_number ? record->is_number + OWN_COLUMNS : NULL;
+    if (!own.problem && is_still_sealed(filter, record->fields[OWN_COLUMNS - 1]))
+        own.problem = STILL_BROKEN;
+    if (!own.problem && *filter->problem)
+        own.problem = filter->problem;
+    return filter->sink->record(filter->sink->context, &own, err);
+}
+
+bool corrections_read(bool (*read)(void *file, const struct feed_sink *sink, struct error *err), void *file,
+                      const struct feed_sink *sink, struct error *err)
+{
+    struct filter filter = { .sink = sink };
+    struct feed_sink filtering = { .context = &filter,
+                                   .expects = expects,
+                                   .header = pass_header,
+                                   .record = pass_record,
+                                   .waiter = sink->waiter };
+    bool whole = read(file, &filtering, err);
+    for (size_t i = 0; i < filter.count; i++)
+        buffer_free(&filter.restored[i]);
+    free(filter.restored);
+    free(filter.fields);
+    return whole;
+}
+
+static bool read_csv(void *decoder, const struct feed_sink *sink, struct error *err)
+{
+    return csv_reader.read(decoder, &(struct feed_settings){ .quote = "\"" }, sink, err);
+}
+
+static bool read_corrections(struct decoder *decoder, const struct feed_settings *settings,
+                             const struct feed_sink *sink, struct error *err)
+{
+    (void)settings;
+    return corrections_read(read_csv, decoder, sink, err);
+}
+
+const struct reader corrections_reader = { .read = read_corrections };

@@ -1,0 +1,30 @@
+/* Splits CSV text into rows and cells with libcsv, and keeps a misplaced quote from merging rows. */
+#pragma once
+
+#include "common/read/csv/dialect.h"
+
+struct row {
+    uint64_t line, last_line;
+    struct text *cells; /* room for FEED_MAX_FIELDS; the caller may change them */
+    size_t count;
+    const char *problem; /* its quotes are wrong, so the cells are only a best effort; or NULL */
+    bool has_quoted_line_end;
+    bool is_spaced; /* with a quoted line end: a space stands between a delimiter and a quote */
+};
+
+/* The number of cells without the empty ones at the end. */
+size_t row_used_count(const struct row *row);
+
+struct splitter;
+struct splitter *splitter_new(struct dialect dialect, uint64_t lines_above);
+void splitter_free(struct splitter *splitter);
+DEFINE_CLEANUP(struct splitter *, splitter_free)
+
+enum split_result { SPLIT_ROW, SPLIT_NEEDS_TEXT, SPLIT_END, SPLIT_FAILED };
+
+/*
+ * Takes the next row that is not blank from the front of `text`; the row is borrowed until the next call.
+ * After SPLIT_NEEDS_TEXT, call again with more added to what is left. `ended` says that there is no more.
+ */
+MUST_CHECK enum split_result splitter_next(struct splitter *splitter, struct text *text, bool ended,
+                                           struct row **row, struct error *err);

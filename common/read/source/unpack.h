@@ -1,0 +1,29 @@
+/* Takes the compression and archives off a source, as its first bytes call for. */
+#pragma once
+
+#include "common/read/source/source.h"
+
+#define WORKBOOK_REMEDY "save it as xlsx or CSV, or convert it with `command` as docs/recipes.md shows"
+
+struct unpacking {
+    struct source *source;
+    char *name;          /* of the file in hand, whose extension may tell its format */
+    const char *member;  /* the setting, or NULL */
+    bool member_is_hint; /* the archive is not the configured one, so it need not have that member */
+    struct waiter waiter;
+};
+
+/* Replaces `source` and `name` with those of the content. They stay the caller's, even on failure. */
+MUST_CHECK bool unpack(struct unpacking *unpacking, struct error *err);
+
+void unpacking_free(struct unpacking *unpacking);
+
+bool unpack_recognizes(struct text start);
+
+/* These take off one layer. An xlsx workbook is left as it is. */
+MUST_CHECK bool unpack_gzip(struct unpacking *unpacking, struct error *err);
+MUST_CHECK bool unpack_stream(struct unpacking *unpacking, struct error *err);
+MUST_CHECK bool unpack_member(struct unpacking *unpacking, struct error *err);
+
+/* Returns false. `cause` may be NULL. */
+bool fail_damaged(const char *kind, const char *cause, struct error *err);

@@ -1,0 +1,318 @@
+#include "common/read/tree/fields.h"
+
+#include "common/read/tree/render.h"
+
+#include <strings.h>
+#include <xxhash.h>
+
+bool sink_expects(const struct feed_sink *sink, const char *name)
+{
+    return (sink->paths && strings_has(sink->paths, name)) ||
+           (sink->expects && sink->expects(sink->context, name));
+}
+
+static void add_field(struct fields *fields, struct field field)
+{
+    *APPEND(fields->all, fields->count) = field;
+    if (sink_expects(fields->sink, field.name))
+        fields->signature = XXH3_64bits_withSeed(&field.path, sizeof field.path, fields->signature);
+}
+
+static bool is_listed(const struct fields *fields, const char *name)
+{
+    for (size_t i = 0; i < fields->count; i++)
+        if (strcmp(fields->all[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Plain paths too, as "@ID" must find "@id" even where the sink could not tell that from "id". */
+static void add_configured(struct fields *fields, const struct paths *paths, const char *name)
+{
+    struct field field = { name, .is_selection = strchr(name, '[') != NULL };
+    field.is_of_head = name[0] == '/' && fields->records->parent;
+    if (!selector_parse(&field.selector, paths, field.is_of_head ? paths->all[0] : fields->records,
+                        name + field.is_of_head)) {
+        free(field.selector.steps);
+        return;
+    }
+    field.path = field.selector.steps[field.selector.count - 1].path;
+    add_field(fields, field);
+}
+
+void fields_list(struct fields *fields, const struct paths *paths, const struct strings *absent)
+{
+    struct path *records = fields->records;
+    fields->signature = (uintptr_t)records;
+    if (!records || !records->has_values)
+        return;
+    for (size_t i = records->index + 1; i < paths->count; i++)
+        if (paths->all[i]->is_nameable && path_is_within(paths->all[i], records))
+            add_field(fields, (struct field){ path_from(paths->all[i], records), .path = paths->all[i] });
+    if (records->has_text)
+        add_field(fields, (struct field){ "#text", .path = records });
+    const struct strings *configured = fields->sink->paths;
+    for (size_t i = 0; configured && i < configured->count; i++)
+        if (!is_listed(fields, configured->items[i]) && !strings_has(absent, configured->items[i]))
+            add_configured(fields, paths, configured->items[i]);
+}
+
+static void want_nothing(struct paths *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        paths->all[i]->is_kept = paths->all[i]->is_whole = false;
+}
+
+static bool is_wanted_of_head(const struct fields *fields, size_t place)
+{
+    return fields->all[place].is_of_head && fields->shapes[place] != FEED_UNUSED;
+}
+
+bool fields_want_head(struct fields *fields, struct paths *paths)
+{
+    want_nothing(paths);
+    for (size_t i = 0; i < fields->count; i++)
+        if (is_wanted_of_head(fields, i))
+            selector_want(&fields->all[i].selector);
+    paths_spread(paths);
+    return paths->all[0]->is_kept;
+}
+
+static void mark_wanted(struct fields *fields, struct paths *paths)
+{
+    want_nothing(paths);
+    for (struct path *path = fields->records; path; path = path->parent)
+        path->is_kept = true;
+    for (size_t i = 0; i < fields->count; i++) {
+        struct field *field = &fields->all[i];
+        if (fields->shapes[i] == FEED_UNUSED || field->is_of_head)
+            continue;
+        *APPEND(fields->used, fields->used_count) = i;
+        if (!field->selector.count)
+            selector_lead_to(&field->selector, fields->records, field->path);
+        path_want(field->path);
+        selector_want(&field->selector);
+    }
+    paths_spread(paths);
+    /* A subtree that is imported shows all of the records within it. */
+    for (size_t i = 0; i < paths->count; i++)
+        if (paths->all[i]->holds_merged && paths->all[i]->is_whole)
+            path_want(paths->merged);
+    paths_spread(paths);
+}
+
+static void find_twins(struct fields *fields)
+{
+    for (size_t i = 0; i < fields->used_count; i++) {
+        const struct path *used = fields->all[fields->used[i]].path;
+        for (size_t j = 0; j < fields->count; j++) {
+            struct path *other = fields->all[j].path;
+            if (other->is_whole || fields->all[j].is_of_head || strcasecmp(other->full, used->full) != 0)
+                continue;
+            *APPEND(fields->twins, fields->twin_count) = (struct twins){ used, other };
+            for (; other; other = other->parent)
+                other->is_kept = true;
+        }
+    }
+}
+
+bool fields_offer(struct fields *fields, const char *format, struct error *err)
+{
+    CLEANUP(freep) const char **names = allocate(fields->count, sizeof *names);
+    for (size_t i = 0; i < fields->count; i++)
+        names[i] = fields->all[i].name;
+    fields->shapes = allocate(fields->count, sizeof *fields->shapes);
+    fields->values = allocate(fields->count, sizeof *fields->values);
+    fields->is_number = allocate(fields->count, sizeof *fields->is_number);
+    const struct path *records = fields->records;
+    struct feed_header header = { names,
+                                  fields->count,
+                                  fields->shapes,
+                                  .point_is_usual = true,
+                                  .format = format,
+                                  .records = records && records->parent ? records->full : NULL,
+                                  .has_no_records = !records || !records->has_values };
+    return fields->sink->header(fields->sink->context, &header, err);
+}
+
+void fields_want_records(struct fields *fields, struct paths *paths)
+{
+    mark_wanted(fields, paths);
+    find_twins(fields);
+}
+
+/* As in <tags><tag>a</tag><tag>b</tag></tags>. */
+static bool wraps_list(const struct tape *tape, const struct item *item)
+{
+    const struct path *member = NULL;
+    EACH_CHILD (child, item) {
+        if (child->kind != ITEM_ELEMENT)
+            continue;
+        if (member && child->path != member)
+            return false;
+        member = child->path;
+    }
+    return member && !item_has_text(tape, item);
+}
+
+static void render_array(const struct tape *tape, const struct matches *matches, enum feed_shape shape,
+                         struct buffer *out)
+{
+    size_t start = out->length;
+    for (size_t i = 0; i < matches->count; i++) {
+        const struct item *match = matches->items[i];
+        bool is_spread = shape == FEED_LIST && (match->kind == ITEM_LIST || wraps_list(tape, match));
+        for (const struct item *item = match + is_spread; item < match + match->size; item += item->size) {
+            if (is_spread && item->kind > ITEM_ELEMENT)
+                continue;
+            buffer_add_byte(out, out->length == start ? '[' : ',');
+            (shape == FEED_LIST ? render_member : render_json)(tape, item, out);
+        }
+    }
+    buffer_add_text(out, text_of(out->length == start ? "[]" : "]"));
+}
+
+static bool is_blank(const struct tape *tape, const struct item *item)
+{
+    return item_is_null(item) ||
+           (item->kind >= ITEM_ELEMENT && item->size == 1 && !item_text(tape, item).length);
+}
+
+bool fields_render(struct tape *tape, const struct matches *matches, enum feed_shape shape, const char *name,
+                   struct buffer *out)
+{
+    bool is_one = matches->count == 1 && !matches->through_list;
+    if (is_one && is_blank(tape, matches->items[0]))
+        return false;
+    if (shape == FEED_SINGLE && matches->count > 1)
+        problem_note(
+            tape->problem,
+            "\"%s\" has %zu values; choose one with [1] after the name that repeats, or use an array "
+            "or jsonb column",
+            name, matches->count);
+    if (shape == FEED_SINGLE && matches->count == 1) {
+        render_text(tape, matches->items[0], out);
+        return matches->items[0]->kind == ITEM_NUMBER;
+    }
+    if (shape == FEED_JSON && is_one)
+        render_document(tape, matches->items[0], out);
+    else
+        render_array(tape, matches, shape, out);
+    return false;
+}
+
+static void render_field(struct fields *fields, struct tape *tape, size_t place)
+{
+    struct field *field = &fields->all[place];
+    size_t start = fields->rendered.length;
+    selector_match(&field->selector, tape, &fields->matches);
+    field->was_found |= fields->matches.count > 0;
+    if (field->path == fields->records)
+        render_record_text(tape, fields->shapes[place], &fields->rendered);
+    else if (fields->matches.count)
+        fields->is_number[place] =
+            fields_render(tape, &fields->matches, fields->shapes[place], field->name, &fields->rendered);
+    if (fields->rendered.length > FEED_MAX_RECORD_BYTES) {
+        problem_note(tape->problem, "with \"%s\" the values are larger than %d MB; map less of the record",
+                     field->name, FEED_MAX_RECORD_BYTES >> 20);
+        fields->rendered.length = start;
+    }
+    field->rendered_at = start;
+    fields->values[place].length = fields->rendered.length - start;
+}
+
+enum feed_next fields_take_head(void *context, struct tape *tape, struct error *err)
+{
+    struct fields *fields = context;
+    /* In JSON, the document's one value has the document's path. */
+    struct tape view = *tape;
+    view.items += tape->count > 1 && tape->items[1].path == tape->items[0].path;
+    for (size_t i = 0; i < fields->count; i++)
+        if (is_wanted_of_head(fields, i))
+            render_field(fields, &view, i);
+    if (*view.problem) {
+        error_set(err, ERROR_FAILED, "outside the records, %s", view.problem);
+        return FEED_FAILED;
+    }
+    fields->head_values = fields->rendered;
+    fields->rendered = (struct buffer){ 0 };
+    for (size_t i = 0; i < fields->count; i++)
+        if (fields->values[i].length)
+            fields->values[i].data = fields->head_values.data + fields->all[i].rendered_at;
+    return FEED_MORE;
+}
+
+/* The usual cases, which need neither a search nor a copy. */
+static inline bool take_directly(struct fields *fields, const struct tape *tape, size_t place)
+{
+    const struct field *field = &fields->all[place];
+    const struct path *path = field->path;
+    fields->values[place] = (struct text){ 0 };
+    fields->is_number[place] = false;
+    if (path->record != tape->record)
+        return path != fields->records;
+    const struct item *item = &tape->items[path->item];
+    if (!path->is_alone || field->is_selection || fields->shapes[place] != FEED_SINGLE || item->size > 1 ||
+        item->kind == ITEM_OBJECT || item->kind == ITEM_LIST)
+        return false;
+    fields->values[place] = item_text(tape, item);
+    fields->is_number[place] = item->kind == ITEM_NUMBER;
+    return true;
+}
+
+/* Whether "Price" is the "price" of other records is a guess, and so is that it has none. */
+static void check_twins(const struct fields *fields, struct tape *tape)
+{
+    for (size_t i = 0; i < fields->twin_count; i++) {
+        const struct twins *twins = &fields->twins[i];
+        if (twins->other->record == tape->record && twins->used->record != tape->record)
+            problem_note(tape->problem,
+                         "the record has \"%s\" but no \"%s\"; spell it one way, or import both",
+                         path_from(twins->other, fields->records), path_from(twins->used, fields->records));
+    }
+}
+
+enum feed_next fields_deliver(void *context, struct tape *tape, struct error *err)
+{
+    struct fields *fields = context;
+    check_twins(fields, tape);
+    fields->rendered.length = 0;
+    for (size_t i = 0; i < fields->used_count; i++)
+        if (!take_directly(fields, tape, fields->used[i]))
+            render_field(fields, tape, fields->used[i]);
+    /* Only now has the buffer stopped moving. */
+    for (size_t i = 0; fields->rendered.length && i < fields->used_count; i++) {
+        struct text *value = &fields->values[fields->used[i]];
+        if (!value->data && value->length)
+            value->data = fields->rendered.data + fields->all[fields->used[i]].rendered_at;
+    }
+    struct feed_record record = { tape->line, fields->values, *tape->problem ? tape->problem : NULL,
+                                  fields->is_number };
+    return fields->sink->record(fields->sink->context, &record, err);
+}
+
+bool fields_note_absent(const struct fields *fields, struct strings *absent)
+{
+    size_t before = absent->count;
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct field *field = &fields->all[i];
+        if (fields->shapes[i] != FEED_UNUSED && field->is_selection && !field->was_found)
+            strings_add(absent, field->name);
+    }
+    return absent->count > before;
+}
+
+void fields_free(struct fields *fields)
+{
+    for (size_t i = 0; i < fields->count; i++)
+        free(fields->all[i].selector.steps);
+    free(fields->all);
+    free(fields->shapes);
+    free(fields->used);
+    free(fields->twins);
+    free(fields->values);
+    free(fields->is_number);
+    free(fields->matches.items);
+    buffer_free(&fields->rendered);
+    buffer_free(&fields->head_values);
+}

@@ -1,0 +1,65 @@
+/* The fields that a tree's records offer, and their values in each record. */
+#pragma once
+
+#include "common/read/tree/selector.h"
+
+struct field {
+    const char *name;
+    struct path *path;
+    struct selector selector;
+    bool is_selection, was_found;
+    bool is_of_head; /* its path starts at the document, so all records have the same value */
+    size_t rendered_at;
+};
+
+/* A path that is imported, and one that is not though it differs only in case. */
+struct twins {
+    const struct path *used, *other;
+};
+
+struct fields {
+    const struct feed_sink *sink;
+    struct path *records;
+    struct field *all;
+    size_t count;
+    uint64_t signature; /* differs if the records or the expected fields do */
+
+    enum feed_shape *shapes;
+    size_t *used, used_count;
+    struct buffer head_values;
+    struct twins *twins;
+    size_t twin_count;
+    struct text *values;
+    bool *is_number;
+    struct matches matches;
+    struct buffer rendered;
+};
+
+/* Fills in one with only `sink` and `records` set. It leaves out the selections in `absent`. */
+void fields_list(struct fields *fields, const struct paths *paths, const struct strings *absent);
+
+/* Gives the sink the header. */
+MUST_CHECK bool fields_offer(struct fields *fields, const char *format, struct error *err);
+
+/* Marks the paths that the sink wants from outside the records, and tells whether there are any. */
+bool fields_want_head(struct fields *fields, struct paths *paths);
+
+/* Takes their values from a tape of the whole document. */
+enum feed_next fields_take_head(void *context, struct tape *tape, struct error *err);
+
+/* Marks the paths that the sink wants from each record. */
+void fields_want_records(struct fields *fields, struct paths *paths);
+
+/* Gives the sink the record. */
+enum feed_next fields_deliver(void *context, struct tape *tape, struct error *err);
+
+/* Appends one or more matches in the shape that the field `name` wants. True if that is a number. */
+bool fields_render(struct tape *tape, const struct matches *matches, enum feed_shape shape, const char *name,
+                   struct buffer *out);
+
+/* Adds the selections that no record had, and tells whether there were any. */
+bool fields_note_absent(const struct fields *fields, struct strings *absent);
+
+void fields_free(struct fields *fields);
+
+bool sink_expects(const struct feed_sink *sink, const char *name);

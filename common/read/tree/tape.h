@@ -1,0 +1,50 @@
+/* The wanted parts of one record, in the order of the document. Item 0 is the record itself. */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/read/tree/paths.h"
+
+enum { TAPE_MOST_ITEMS = 1 << 18 };
+
+enum item_kind {
+    ITEM_STRING,
+    ITEM_NUMBER,
+    ITEM_BOOLEAN,
+    ITEM_NULL,
+    ITEM_OBJECT,
+    ITEM_LIST,
+    ITEM_ELEMENT,   /* its own text is what precedes its first child element */
+    ITEM_ATTRIBUTE, /* these come first in their element */
+    ITEM_TAIL,      /* text after a child element; it has no path */
+};
+
+struct item {
+    const struct path *path;
+    uint32_t start, length; /* of its text */
+    uint32_t size;          /* in items, with itself and all within it */
+    uint32_t to_repeat;     /* the distance to its next sibling of the same name, or 0 */
+    enum item_kind kind;
+    bool is_repeat;
+    bool is_nil; /* an element that xsi:nil makes null */
+};
+
+struct tape {
+    struct item *items; /* room for TAPE_MOST_ITEMS, of which only the pages in use take memory */
+    uint32_t count;
+    struct buffer bytes;
+    uint64_t record, line;       /* both from 1 */
+    char problem[PROBLEM_BYTES]; /* or empty */
+};
+
+#define EACH_CHILD(child, parent) \
+    for (const struct item *child = (parent) + 1; child < (parent) + (parent)->size; child += child->size)
+
+static inline bool item_is_null(const struct item *item)
+{
+    return item->kind == ITEM_NULL || item->is_nil;
+}
+
+static inline struct text tape_text(const struct tape *tape, const struct item *item)
+{
+    return (struct text){ tape->bytes.data + item->start, item->length };
+}

@@ -1,0 +1,80 @@
+/* Follows a parser through a document: notes every path, and puts the records on a tape, one at a time. */
+#pragma once
+
+#include "common/read/tree/tape.h"
+
+#define KEY_FIELD "#key"
+
+/* An object, list or element that is open. */
+struct frame {
+    struct path *path;
+    struct path **guess; /* at the path of its next child */
+    struct item *item;   /* NULL if it is not kept */
+    struct item *text;   /* where its text goes on; NULL after a child element */
+    uint64_t serial;
+    step_set steps; /* of the pattern, for its children */
+    uint32_t inner; /* the number of the inner record that it is or is in, from 1; or 0 */
+    enum item_kind kind;
+};
+
+struct walk {
+    /* The caller's. */
+    struct paths *paths;
+    const struct path *records; /* NULL: only a survey */
+    bool takes_document;        /* all of it is one record, of which item 0 is the document */
+    uint64_t enough_bytes;      /* 0: to the end */
+    enum feed_next (*deliver)(void *context, struct tape *tape, struct error *err);
+    void *context;
+    struct error *err;
+
+    /* The parser's. */
+    uint64_t (*line)(void *parser);
+    void *parser;
+    bool defers_delivery; /* it calls walk_deliver itself */
+
+    enum feed_next state;
+    bool is_oversized; /* that is why it failed */
+    struct tape tape;
+    struct path *named; /* of the value to come */
+    step_set named_steps;
+    struct buffer keys[TREE_MOST_DEPTH + 1]; /* the last name in each frame that matched the pattern */
+    struct inner *inners;                    /* of the record in hand */
+    size_t inner_count;
+    uint64_t inner_total; /* values at the records' path that were within another */
+    enum item_kind root_kind;
+    uint64_t root_count; /* of the values that are in no other */
+    struct frame *top, *record, frames[TREE_MOST_DEPTH + 1];
+    uint64_t serial, progress, checked_progress, bytes, stalled_bytes;
+};
+
+/* Call it with the caller's part set and the rest zeroed. */
+void walk_start(struct walk *walk);
+/* Call it when the parser has come to the end. */
+void walk_end(struct walk *walk);
+void walk_free(struct walk *walk);
+
+/* Those that return false have changed `state`, and the parser must stop. */
+bool walk_name(struct walk *walk, struct text name);
+bool walk_open(struct walk *walk, enum item_kind kind);
+bool walk_text(struct walk *walk, struct text text);
+bool walk_close(struct walk *walk);
+bool walk_value(struct walk *walk, enum item_kind kind, struct text text);
+
+/* Rejects the record if the value at `path` is wanted: "PATH has CAUSE". */
+void walk_spoil(struct walk *walk, const struct path *path, const char *cause);
+
+/* Closes whatever is open, and hands over what there is of the record. */
+bool walk_deliver(struct walk *walk);
+
+/* Tells of bytes given to the parser, which would hoard an endless token. */
+bool walk_advance(struct walk *walk, size_t bytes);
+
+/* Fails the feed, naming the line. */
+bool walk_fail(struct walk *walk, const char *format, ...) PRINTF(2, 3);
+bool walk_fail_on_size(struct walk *walk);
+
+/* The path of the value to come. */
+static inline struct path *walk_place(const struct walk *walk)
+{
+    return walk->top->kind == ITEM_LIST ? walk->top->path : walk->named;
+}

@@ -1,0 +1,74 @@
+/* A workbook is a zip archive of XML parts. This streams one of them through a handler. */
+#pragma once
+
+#include "common/base/text.h"
+#include "common/base/wait.h"
+#include "common/read/xml/sax.h"
+
+struct package {
+    int fd;
+    struct waiter waiter;
+    uint64_t allowance; /* of bytes that may still come out of it */
+};
+
+/* Borrowed until the handler returns. Names are without their namespace, which differs among writers. */
+struct element {
+    const char *name;
+    const struct sax_attribute *attributes;
+    int attribute_count;
+};
+
+/* Each may be NULL. One that returns false ends the reading: well, if it has not set `err`. */
+struct part_handler {
+    bool (*open)(void *context, const struct element *element, struct error *err);
+    bool (*text)(void *context, struct text text, struct error *err);
+    bool (*close)(void *context, const char *name, struct error *err);
+    uint64_t most_mebibytes; /* unpacked */
+    bool is_optional;        /* some writers link to the part and leave it out */
+};
+
+/* The small parts are those that only describe the workbook. */
+enum { SMALL_PART_MEBIBYTES = 64, SHEET_MEBIBYTES = 16 << 10 };
+
+struct package package_of(int fd, struct waiter waiter);
+
+/* Counts bytes that were unpacked, or that a cell repeats from the shared strings. */
+MUST_CHECK bool package_spend(struct package *package, uint64_t bytes, struct error *err);
+
+MUST_CHECK bool part_read(struct package *package, const char *path, const struct part_handler *handler,
+                          void *context, struct error *err);
+
+/* Whether a sheet may have this short word anywhere. It is only unpacked, which is much faster than parsing.
+ */
+MUST_CHECK bool part_search(struct package *package, const char *path, const char *word, bool *found,
+                            struct error *err);
+
+/* For any value; empty if there is none. The caller frees it. */
+char *element_string(const struct element *element, const char *name);
+
+/* False unless the text is one to nine digits. */
+MUST_CHECK bool parse_index(struct text text, size_t *index);
+
+bool fail_as_corrupt(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+/* The names met in every cell have one letter, and are compared without a call. */
+static inline bool is_named(const char *name, const char *wanted)
+{
+    return name[0] == wanted[0] && name[1] == wanted[1] && (!wanted[1] || strcmp(name, wanted) == 0);
+}
+
+static inline bool text_is(struct text text, const char *word)
+{
+    return text.length == strlen(word) && memcmp(text.data, word, text.length) == 0;
+}
+
+/* For values without an ampersand; absent text if there is none or it is empty. */
+static inline struct text element_attribute(const struct element *element, const char *name)
+{
+    for (int i = 0; i < element->attribute_count; i++) {
+        const struct sax_attribute *each = &element->attributes[i];
+        if (is_named((const char *)each->name, name) && each->end > each->value)
+            return (struct text){ (const char *)each->value, (size_t)(each->end - each->value) };
+    }
+    return (struct text){ 0 };
+}

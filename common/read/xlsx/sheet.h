@@ -1,0 +1,12 @@
+/* Streams a sheet's rows. */
+#pragma once
+
+#include "common/read/xlsx/sheet_row.h"
+#include "common/read/xlsx/workbook.h"
+
+typedef enum feed_next row_handler(void *context, struct sheet_row *row, struct error *err);
+
+/* Of a range in the sheet's `merges`, only the first cell is filled. Rows that are then blank are left out.
+ */
+MUST_CHECK bool sheet_read(struct workbook *workbook, struct sheet *sheet, row_handler *handle, void *context,
+                           struct error *err);

@@ -1,0 +1,26 @@
+/* A workbook stores dates as numbers; only a cell's style tells them apart. */
+#pragma once
+
+#include "common/base/list.h"
+#include "common/read/xlsx/part.h"
+
+enum style_kind { STYLE_NUMBER, STYLE_DATE, STYLE_TIME, STYLE_DATE_TIME, STYLE_DURATION };
+
+/* Stands for a digit in a mask. XML cannot hold this character, so no literal text does. */
+enum { MASK_DIGIT = 1 };
+
+struct style {
+    uint8_t kind;
+    uint8_t least_digits; /* before the point: 5 for "00000" */
+    const char *mask;     /* for a code with text between its digits, such as "000-000"; or NULL */
+};
+
+struct styles {
+    struct style *items;
+    size_t count;
+    struct strings masks;
+};
+
+MUST_CHECK bool styles_read(struct package *package, const char *path, struct styles *styles,
+                            struct error *err);
+void styles_free(struct styles *styles);

@@ -1,0 +1,26 @@
+/* What a workbook's sheets have in common, and where each of them is. */
+#pragma once
+
+#include "common/read/xlsx/merges.h"
+#include "common/read/xlsx/shared_strings.h"
+#include "common/read/xlsx/styles.h"
+
+struct sheet {
+    char *name, *path;
+    bool hidden;
+    struct merges merges; /* read only for the sheet that is the feed */
+};
+
+struct workbook {
+    struct package package;
+    struct sheet *sheets; /* in the order of their tabs */
+    size_t sheet_count;
+    struct styles styles;
+    struct shared_strings strings;
+    bool from_1904;
+    bool awaits_calculation; /* its writer left the formulas to the spreadsheet that opens it */
+};
+
+/* Fills one that is zeroed but for its package. */
+MUST_CHECK bool workbook_open(struct workbook *workbook, struct error *err);
+void workbook_free(struct workbook *workbook);

@@ -1,9 +1,0 @@
-/* A program's standard output as a source. It has ended well only if the program has. */
-#pragma once
-
-#include "common/base/list.h"
-#include "common/source/source.h"
-
-/* Runs it in `folder`, which may be NULL. Closing the source ends the program if it still runs. */
-MUST_CHECK struct source *command_open(const struct strings *arguments, const char *folder,
-                                       struct waiter waiter, struct error *err);

@@ -1,0 +1,359 @@
+#include "common/write/postgres/references.h"
+
+#include "common/map/lookup.h"
+#include "common/map/refine.h"
+#include "common/pg/write.h"
+#include "common/write/postgres/ids.h"
+#include "common/write/postgres/statements.h"
+
+#include <xxhash.h>
+
+/* One of the different natural keys in a column. */
+struct name {
+    struct text value;       /* with its length before it */
+    size_t id_at, id_length; /* likewise, in `ids`; the length is 0 until it is found */
+    char *refusal;           /* why it could not be looked up or created */
+    bool is_coming;          /* a row of the batch has it for its own */
+};
+
+struct reference {
+    struct mapped_column *mapped, *stored;
+    struct name *names;
+    size_t name_count;
+    size_t *of_row; /* NOT_FOUND for NULL */
+    struct buffer ids;
+};
+
+struct references {
+    struct reference *all;
+    size_t count;
+};
+
+static void references_free(struct references *references)
+{
+    for (struct reference *reference = references->all; reference < references->all + references->count;
+         reference++) {
+        for (size_t i = 0; i < reference->name_count; i++)
+            free(reference->names[i].refusal);
+        free(reference->names);
+        free(reference->of_row);
+        buffer_free(&reference->ids);
+    }
+    free(references->all);
+}
+
+static bool is_open(const struct row *row)
+{
+    return !row->has_ids && !row->refused;
+}
+
+static size_t *find_slot(const struct reference *reference, size_t *slots, size_t size, struct text value)
+{
+    size_t at = XXH3_64bits(value.data, value.length) % size;
+    while (slots[at] && (reference->names[slots[at] - 1].value.length != value.length ||
+                         memcmp(reference->names[slots[at] - 1].value.data, value.data, value.length) != 0))
+        at = (at + 1) % size;
+    return &slots[at];
+}
+
+static void gather(struct reference *reference, const struct mapping *mapping, const struct rowset *rowset)
+{
+    size_t size = 2 * rowset->count + 1;
+    CLEANUP(freep) size_t *slots = allocate(size, sizeof *slots); /* a name's place plus one */
+    reference->of_row = allocate(rowset->count, sizeof *reference->of_row);
+    reference->names = allocate(rowset->count, sizeof *reference->names);
+    for (size_t i = 0; i < rowset->count; i++) {
+        struct text value =
+            rowset_value(rowset, &rowset->rows[i], (size_t)(reference->mapped - mapping->columns));
+        reference->of_row[i] = NOT_FOUND;
+        if (!is_open(&rowset->rows[i]) || load_u32(value.data) == UINT32_MAX)
+            continue;
+        size_t *slot = find_slot(reference, slots, size, value);
+        if (!*slot) {
+            reference->names[reference->name_count].value = value;
+            *slot = ++reference->name_count;
+        }
+        reference->of_row[i] = *slot - 1;
+    }
+    const struct lookup *lookup = reference->mapped->lookup;
+    const struct mapped_column *own =
+        lookup->is_of_own_table && lookup->creates ? mapping_find(mapping, lookup->by->name) : NULL;
+    for (size_t i = 0; own && i < rowset->count; i++) {
+        size_t slot = *find_slot(reference, slots, size,
+                                 rowset_value(rowset, &rowset->rows[i], (size_t)(own - mapping->columns)));
+        if (slot && is_open(&rowset->rows[i]))
+            reference->names[slot - 1].is_coming = true;
+    }
+}
+
+static void keep_id(struct reference *reference, struct name *name, const char *id)
+{
+    CLEANUP(buffer_free) struct buffer bytes = { 0 };
+    struct mapped_column *stored = reference->stored;
+    if (id && mapped_encode(stored, stored->codec, text_of(id), true, &bytes) != VALUE_OK) {
+        name->refusal = string_format("refers to a row whose id %s", stored->conversion.reason);
+        return;
+    }
+    name->id_at = reference->ids.length;
+    copy_add_value(&reference->ids, id ? buffer_text(&bytes) : text_of(NULL));
+    name->id_length = reference->ids.length - name->id_at;
+}
+
+/* Runs a statement on the wanted names of a range, and halves that until those it fails on stand alone. */
+static bool ask(struct reference *reference, struct db *db, const char *sql, const bool *wanted, size_t from,
+                size_t count, struct error *err)
+{
+    CLEANUP(arrays_free) struct arrays arrays = arrays_for(reference->mapped, 1);
+    for (size_t i = from; i < from + count; i++)
+        if (!reference->names[i].id_length && !reference->names[i].refusal && (!wanted || wanted[i]))
+            arrays_add(&arrays, (uint32_t)i, reference->names[i].value);
+    if (!arrays.rows)
+        return true;
+    bool may_fail = wanted || mapped_is_judged_in_sql(reference->mapped) ||
+                    column_lacks_characters(reference->mapped->column);
+    if (may_fail && !db_savepoint_begin(db, err))
+        return false;
+    DB_RESULT result = arrays_query(&arrays, db, sql, err);
+    if (may_fail ? table_end_write(reference->mapped->lookup->table, db, result != NULL, err)
+                 : result != NULL) {
+        for (int i = 0; i < PQntuples(result); i++)
+            keep_id(reference, &reference->names[strtoul(PQgetvalue(result, i, 0), NULL, 10)],
+                    PQgetisnull(result, i, 1) ? NULL : PQgetvalue(result, i, 1));
+        return true;
+    }
+    if (!may_fail || err->kind != ERROR_ROW)
+        return false;
+    if (count == 1)
+        reference->names[from].refusal =
+            string_format("is refused by %s: %s", reference->mapped->lookup->table->sql, err->message);
+    return count == 1 || (ask(reference, db, sql, wanted, from, count / 2, err) &&
+                          ask(reference, db, sql, wanted, from + count / 2, count - count / 2, err));
+}
+
+static bool find(struct reference *reference, struct db *db, struct error *err)
+{
+    const struct lookup *lookup = reference->mapped->lookup;
+    PIECE names = arrays_table(reference->mapped, 1);
+    PIECE sql = string_format("SELECT s.n, p.id FROM %s, LATERAL (SELECT " LOOKUP_TAKE
+                              " AS id FROM %s p WHERE " LOOKUP_BY " %s s.c0%s LIMIT 1) p",
+                              names, lookup->rows, lookup->part->equality ? lookup->part->equality : "=",
+                              lookup->part->collation);
+    return ask(reference, db, sql, NULL, 0, reference->name_count, err);
+}
+
+static const struct name *unknown_name(const struct reference *reference, size_t row)
+{
+    const struct name *name =
+        reference->of_row[row] == NOT_FOUND ? NULL : &reference->names[reference->of_row[row]];
+    return name && !name->id_length ? name : NULL;
+}
+
+/* In its own table, the parent's real row gets every chance to come first. */
+static bool will_create(const struct resolving *resolving, const struct lookup *lookup)
+{
+    return lookup->creates && resolving->mode != RESOLVE_QUIETLY && resolving->mode != RESOLVE_PREVIEW &&
+           (!lookup->is_of_own_table ||
+            (resolving->mode != RESOLVE_OR_WAIT && resolving->outcome->is_last_try));
+}
+
+/* The natural key may itself be the parent's serial id. */
+static bool note_created_ids(const struct reference *reference, struct db *db, const bool *wanted,
+                             struct error *err)
+{
+    CLEANUP(arrays_free) struct arrays ids = arrays_for(reference->mapped, 1);
+    for (size_t i = 0; i < reference->name_count && ids_have_sequence(reference->mapped); i++)
+        if (wanted[i] && reference->names[i].id_length)
+            arrays_add(&ids, (uint32_t)i, reference->names[i].value);
+    return ids_note(&ids, db, err);
+}
+
+/* The insert waits for another consumer's insert of the same name, and the order rules out a deadlock. */
+static bool create(const struct resolving *resolving, const struct references *references,
+                   struct reference *reference, struct error *err)
+{
+    const struct lookup *lookup = reference->mapped->lookup;
+    CLEANUP(freep) bool *wanted = allocate(reference->name_count + 1, sizeof *wanted);
+    for (size_t row = 0; row < resolving->rowset->count; row++) {
+        const struct name *name = unknown_name(reference, row);
+        bool is_wanted = name && !(name->is_coming && resolving->mode == RESOLVE_ROOTS);
+        for (size_t i = 0; i < references->count && is_wanted; i++)
+            is_wanted = !unknown_name(&references->all[i], row) ||
+                        will_create(resolving, references->all[i].mapped->lookup);
+        if (is_wanted && !wanted[reference->of_row[row]])
+            wanted[reference->of_row[row]] = resolving->rowset->rows[row].made_parent = true;
+    }
+    PIECE names = arrays_table(reference->mapped, 1);
+    PIECE sql = string_format("INSERT INTO %s (%s%s) SELECT s.c0%s FROM %s ORDER BY 1 ON CONFLICT DO NOTHING",
+                              lookup->table->sql, lookup->by->sql, lookup->match_columns,
+                              lookup->match_values, names);
+    return ask(reference, resolving->db, sql, wanted, 0, reference->name_count, err) &&
+           find(reference, resolving->db, err) && note_created_ids(reference, resolving->db, wanted, err);
+}
+
+static void refuse(const struct resolving *resolving, const struct reference *reference, struct row *row,
+                   const struct name *name)
+{
+    const struct mapped_column *mapped = reference->mapped;
+    struct text value = row_text(row, resolving->mapping, mapped);
+    struct fault fault;
+    if (name->refusal)
+        fault_set(&fault, mapped->column->name, value, "%s", name->refusal);
+    else
+        fault_set(&fault, mapped->column->name, value,
+                  "is not a known %s of table %s; import that row first, or correct the value",
+                  mapped->lookup->by->name, mapped->lookup->table->sql);
+    fault_doubt_key(&fault, resolving->mapping);
+    row->refused = true;
+    resolving->outcome->refuse(resolving->outcome, row, &fault,
+                               mapped->lookup->is_of_own_table && !name->refusal);
+}
+
+/* Of the references that keep the row from being written, one that is final if there is such. */
+static const struct reference *obstacle(const struct resolving *resolving,
+                                        const struct references *references, size_t row)
+{
+    const struct reference *found = NULL;
+    for (const struct reference *reference = references->all; reference < references->all + references->count;
+         reference++) {
+        const struct lookup *lookup = reference->mapped->lookup;
+        const struct name *name = unknown_name(reference, row);
+        bool may_come = name && !name->refusal && (lookup->is_of_own_table || lookup->creates);
+        if (name && !may_come)
+            return reference;
+        bool takes_null = resolving->mode == RESOLVE_PREVIEW ||
+                          (resolving->mode == RESOLVE_QUIETLY && !lookup->is_of_own_table);
+        if (name && !takes_null && (!found || lookup->is_of_own_table))
+            found = reference;
+    }
+    return found;
+}
+
+static void add_stored_values(const struct resolving *resolving, const struct references *references,
+                              size_t row, struct buffer *out)
+{
+    struct text values = rowset_values(resolving->rowset, &resolving->rowset->rows[row]);
+    const struct reference *reference = references->all;
+    buffer_add_u16(out, (uint16_t)resolving->mapping->column_count);
+    EACH_MAPPED (mapped, resolving->mapping) {
+        struct text value = copy_take_prefixed(&values);
+        if (!mapped->lookup) {
+            buffer_add_text(out, value);
+            continue;
+        }
+        const struct name *name =
+            reference->of_row[row] == NOT_FOUND ? NULL : &reference->names[reference->of_row[row]];
+        if (name && name->id_length)
+            buffer_add(out, reference->ids.data + name->id_at, name->id_length);
+        else
+            copy_add_value(out, text_of(NULL));
+        reference++;
+    }
+}
+
+static bool lacks_id(const struct references *references, size_t row, bool in_key)
+{
+    for (size_t i = 0; i < references->count; i++)
+        if (unknown_name(&references->all[i], row) && (!in_key || references->all[i].mapped->key))
+            return true;
+    return false;
+}
+
+/* Notes which of the rows that lack an id are `absent`. Fails with ERROR_ROW if a key cannot be cast. */
+static bool find_absent(const struct resolving *resolving, const struct references *references,
+                        struct error *err)
+{
+    const struct mapping *stored = resolving->mapping->stored;
+    CLEANUP(arrays_free) struct arrays keys = arrays_for(stored->columns, stored->key_count);
+    CLEANUP(buffer_free) struct buffer tuple = { 0 };
+    for (size_t i = 0; i < resolving->rowset->count; i++, tuple.length = 0) {
+        resolving->rowset->rows[i].absent = true;
+        if (!lacks_id(references, i, false) || lacks_id(references, i, true))
+            continue;
+        add_stored_values(resolving, references, i, &tuple);
+        arrays_add(&keys, (uint32_t)i,
+                   (struct text){ tuple.data + sizeof(uint16_t), tuple.length - sizeof(uint16_t) });
+    }
+    if (!keys.rows)
+        return true;
+    PIECE sql = statement_present(stored);
+    if (!db_savepoint_begin(resolving->db, err))
+        return false;
+    DB_RESULT present = arrays_query(&keys, resolving->db, sql, err);
+    for (int i = 0; i < PQntuples(present); i++)
+        resolving->rowset->rows[db_int(present, i, "n")].absent = false;
+    return db_savepoint_end(resolving->db, present != NULL, err);
+}
+
+/* A row that the mode skips is not rejected for its references and creates none, as when a scan finds it. */
+static bool skip_by_mode(struct resolving *resolving, const struct references *references, struct error *err)
+{
+    const struct resource *resource = resolving->mapping->resource;
+    if (resource->mode == MODE_UPSERT || resolving->mode == RESOLVE_QUIETLY || !references->count)
+        return true;
+    /* Such a resource skips no row for being absent: see refuse_new_rows. */
+    if (resource->mode == MODE_UPDATE && resolving->mapping->key_trigger)
+        return true;
+    if (!find_absent(resolving, references, err))
+        return err->kind == ERROR_ROW;
+    for (size_t i = 0; i < resolving->rowset->count; i++) {
+        struct row *row = &resolving->rowset->rows[i];
+        if (!lacks_id(references, i, false) || row->absent != (resource->mode == MODE_UPDATE))
+            continue;
+        row->refused = true;
+        resolving->skipped++;
+        for (size_t j = 0; j < references->count; j++)
+            references->all[j].of_row[i] = NOT_FOUND;
+    }
+    return true;
+}
+
+static void settle(struct resolving *resolving, const struct references *references)
+{
+    struct rowset *rowset = resolving->rowset;
+    CLEANUP(buffer_free) struct buffer stored = { 0 };
+    for (size_t i = 0; i < rowset->count; i++) {
+        struct row *row = &rowset->rows[i];
+        if (!is_open(row))
+            continue;
+        const struct reference *reference = obstacle(resolving, references, i);
+        if (!reference) {
+            size_t start = stored.length;
+            add_stored_values(resolving, references, i, &stored);
+            row->offset = rowset->values.length + start;
+            row->length = stored.length - start;
+            row->has_ids = ++resolving->ready;
+        } else if (resolving->mode == RESOLVE_QUIETLY ||
+                   (resolving->mode != RESOLVE_OR_REFUSE && resolving->mode != RESOLVE_PREVIEW &&
+                    reference->mapped->lookup->is_of_own_table)) {
+            resolving->waiting++;
+        } else {
+            refuse(resolving, reference, row, unknown_name(reference, i));
+        }
+    }
+    buffer_add_text(&rowset->values, buffer_text(&stored));
+}
+
+bool references_resolve(struct resolving *resolving, struct error *err)
+{
+    const struct mapping *mapping = resolving->mapping;
+    CLEANUP(references_free) struct references references = { 0 };
+    resolving->ready = resolving->waiting = 0;
+    for (size_t i = 0; i < mapping->column_count && resolving->rowset->count; i++) {
+        if (!mapping->columns[i].lookup)
+            continue;
+        struct reference *reference = APPEND(references.all, references.count);
+        *reference = (struct reference){ &mapping->columns[i], .stored = &mapping->stored->columns[i] };
+        gather(reference, mapping, resolving->rowset);
+        if (!find(reference, resolving->db, err))
+            return false;
+    }
+    if (!skip_by_mode(resolving, &references, err))
+        return false;
+    for (size_t i = 0; i < references.count; i++)
+        if (will_create(resolving, references.all[i].mapped->lookup) &&
+            !create(resolving, &references, &references.all[i], err))
+            return false;
+    if (references.count)
+        settle(resolving, &references);
+    return true;
+}

@@ -1,0 +1,88 @@
+#include "common/write/removal/keys.h"
+
+bool keys_create_temporary(struct db *db, struct error *err)
+{
+    return db_done(db_script(
+        db, err, "CREATE TEMP TABLE %s (run bigint, kind text, number integer, keys text[]) ON COMMIT DROP",
+        keys_table(0)));
+}
+
+const char *keys_table(int64_t run)
+{
+    return run ? "feedd.keys" : "pg_temp.feedd_keys";
+}
+
+char *keys_aggregate(const struct mapping *mapping)
+{
+    SQL parts = { 0 };
+    for (size_t i = 0; i < mapping->key_count; i++)
+        buffer_list(&parts, ", ", "array_agg(c%zu::text COLLATE \"C\")", i);
+    return string_format("ARRAY[%s]", buffer_string(&parts));
+}
+
+static struct text take_key(const struct mapping *mapping, struct text *keys)
+{
+    const char *start = keys->data;
+    for (size_t i = 0; i < mapping->key_count; i++)
+        copy_take_value(keys);
+    return (struct text){ start, (size_t)(keys->data - start) };
+}
+
+static bool store(struct key_list *list, const struct text *keys, size_t count, struct error *err)
+{
+    const struct mapping *mapping = list->mapping;
+    CLEANUP(arrays_free) struct arrays arrays = arrays_for(mapping->columns, mapping->key_count);
+    for (size_t i = 0; i < count; i++)
+        arrays_add(&arrays, 0, keys[i]);
+    PIECE block = keys_aggregate(mapping);
+    PIECE rows = arrays_table(mapping->columns, mapping->key_count);
+    PIECE sql = string_format("INSERT INTO %s SELECT %lld, '%s', %lld, %s FROM %s", keys_table(list->run),
+                              (long long)list->run, list->kind, (long long)list->blocks, block, rows);
+    if (db_savepoint_begin(list->db, err) &&
+        db_savepoint_end(list->db, db_done(arrays_query(&arrays, list->db, sql, err)), err))
+        return ++list->blocks;
+    if (err->kind != ERROR_ROW)
+        return false;
+    /* A key that its type refuses names no stored row, and its own is rejected by a consumer. */
+    return count == 1 ||
+           (store(list, keys, count / 2, err) && store(list, keys + count / 2, count - count / 2, err));
+}
+
+bool keys_flush(struct key_list *list, struct error *err)
+{
+    CLEANUP(freep) struct text *keys = allocate(KEYS_PER_BLOCK, sizeof *keys);
+    size_t count = 0;
+    for (struct text rest = buffer_text(&list->pending); rest.length;)
+        keys[count++] = take_key(list->mapping, &rest);
+    list->pending.length = 0;
+    return !count || store(list, keys, count, err);
+}
+
+bool keys_add(struct key_list *list, struct text values, struct error *err)
+{
+    buffer_add_text(&list->pending, values);
+    return (++list->count % KEYS_PER_BLOCK && list->pending.length < FEED_MAX_RECORD_BYTES) ||
+           keys_flush(list, err);
+}
+
+void keys_free(struct key_list *list)
+{
+    buffer_free(&list->pending);
+}
+
+char *keys_rows(const struct mapping *mapping, int64_t run, const char *kind, int64_t from, int64_t to)
+{
+    SQL typed = { 0 }, parts = { 0 }, names = { 0 };
+    for (size_t i = 0; i < mapping->key_count; i++) {
+        buffer_list(&typed, ", ", "k%zu::%s AS c%zu", i, mapping->columns[i].column->bare_type, i);
+        buffer_list(&parts, ", ", "keys[%zu:%zu]", i + 1, i + 1);
+        buffer_printf(&names, "k%zu, ", i);
+    }
+    return string_format(
+        "(SELECT %s FROM %s, unnest(%s) WITH ORDINALITY AS u (%splace) WHERE run = %lld AND kind = '%s' "
+        "AND number BETWEEN %lld AND %lld AND number::bigint * %d + place - 1 BETWEEN %lld AND %lld OFFSET "
+        "0) s",
+        buffer_string(&typed), keys_table(run), buffer_string(&parts), buffer_string(&names), (long long)run,
+        kind, (long long)from / KEYS_PER_BLOCK, (long long)to / KEYS_PER_BLOCK, KEYS_PER_BLOCK,
+        (long long)from, (long long)to);
+}
