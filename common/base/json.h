@@ -1,8 +1,18 @@
-/* Writes JSON. Inside an object each value has a name; elsewhere the name is NULL. */
+/*
+ * Writes compact JSON. Start a document with json_new, add values in order, and end it with json_print or
+ * json_finish, which free it. Inside an object each value has a name; elsewhere the name is NULL. Nothing
+ * fails, and nothing checks that objects and arrays are closed.
+ */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "common/base/list.h"
-#include "common/base/text.h"
+
+/*
+ * Appends `text` as a JSON string, escaped exactly as PostgreSQL prints one. Bytes that are not UTF-8 pass
+ * unchanged, so that a later check of the value finds them.
+ */
+void json_quote(struct text text, struct buffer *out);
 
 struct json;
 

@@ -1,5 +1,6 @@
 #include "common/map/list.h"
 
+#include "common/base/json.h"
 #include "common/map/refine.h"
 #include "common/value/print.h"
 

@@ -1,7 +1,7 @@
 /* jsonb, whose binary form is a version byte and the document as PostgreSQL prints it. */
+#include "common/base/json.h"
 #include "common/value/json.h"
 #include "common/value/number.h"
-#include "common/value/print.h"
 #include "common/value/spelling.h"
 
 #include <sys/param.h>

@@ -119,29 +119,3 @@ bool value_print(const struct codec *codec, struct text bytes, struct buffer *ou
     }
     return false;
 }
-
-static void print_escape(struct buffer *out, uint8_t byte)
-{
-    static const char escaped[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt", hex[] = "0123456789abcdef";
-    const char *known = memchr(escaped, byte, sizeof escaped - 1);
-    if (known)
-        buffer_add(out, (char[]){ '\\', letters[known - escaped] }, 2);
-    else
-        buffer_add(out, (char[]){ '\\', 'u', '0', '0', hex[byte >> 4], hex[byte & 0xf] }, 6);
-}
-
-void json_quote(struct text text, struct buffer *out)
-{
-    buffer_add_byte(out, '"');
-    size_t printed = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        uint8_t byte = (uint8_t)text.data[i];
-        if (byte < ' ' || byte == '"' || byte == '\\') {
-            buffer_add(out, text.data + printed, i - printed);
-            print_escape(out, byte);
-            printed = i + 1;
-        }
-    }
-    buffer_add(out, text.data + printed, text.length - printed);
-    buffer_add_byte(out, '"');
-}

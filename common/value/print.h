@@ -5,6 +5,3 @@
 
 /* Appends what PostgreSQL reads as the same value. False if the feed's own text will do. */
 bool value_print(const struct codec *codec, struct text bytes, struct buffer *out);
-
-/* Appends `text` as a JSON string. */
-void json_quote(struct text text, struct buffer *out);
