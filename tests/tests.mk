@@ -27,13 +27,15 @@ FUZZ_BUILD = $(BUILD)/fuzz
 UNIT_TESTS := $(basename $(wildcard tests/unit/test_*.c))
 CHOSEN_UNITS := $(if $(TESTS),,$(UNIT_TESTS))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+PRODUCER_LIBRARY := $(BUILD)/libproducer.a
 FUZZERS := $(basename $(wildcard tests/fuzz/*.c))
 BENCH_TOOLS = $(patsubst tests/bench/%.c,$(BUILD)/bin/bench-%,$(wildcard tests/bench/*.c))
 C_FILES := $(sort $(shell find common producer consumer ctl include plugins tests -name '*.[ch]'))
+PYTHON_SCRIPTS := scripts/run-tests scripts/check-layers
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 .PHONY: demo up down test test-newest chaos fuzz bench format
-.PHONY: lint lint-all lint-format lint-page lint-python lint-shell $(TIDY_GOALS)
+.PHONY: lint lint-all lint-format lint-layers lint-page lint-python lint-shell $(TIDY_GOALS)
 
 demo:
 	scripts/packages build servers
@@ -91,19 +93,22 @@ lint:
 	scripts/packages build lint
 	$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-all
 
-lint-all: lint-format lint-page lint-python lint-shell $(TIDY_GOALS)
+lint-all: lint-format lint-layers lint-page lint-python lint-shell $(TIDY_GOALS)
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	scripts/check-layers
 
 lint-page:
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2022 --lib es2022,dom,dom.iterable \
 		producer/service/page/*.js
 
 lint-python:
-	/usr/bin/python3 -m flake8 tests scripts/run-tests
-	/usr/bin/python3 -m mypy --strict --cache-dir=$(BUILD)/mypy --no-error-summary \
-		tests/bench scripts/run-tests
+	/usr/bin/python3 -m flake8 tests $(PYTHON_SCRIPTS)
+	/usr/bin/python3 -m mypy --strict --scripts-are-modules --cache-dir=$(BUILD)/mypy --no-error-summary \
+		tests/bench $(PYTHON_SCRIPTS)
 
 lint-shell:
 	shellcheck $$(grep -l '^#!/bin/bash' scripts/* .ci/run) packaging/completion.bash
@@ -115,7 +120,12 @@ $(TIDY_GOALS): tidy/%: % | $(EMBEDDED)
 format:
 	clang-format -i $(C_FILES)
 
-$(UNIT_TESTS:%=$(BUILD)/%): %: %.o $(UNIT_SUPPORT) $(COMMON)
+# The producer without its main(), so that unit tests can call its modules.
+$(PRODUCER_LIBRARY): $(filter-out $(BUILD)/producer/main.o,$(call objects,producer))
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(UNIT_TESTS:%=$(BUILD)/%): %: %.o $(UNIT_SUPPORT) $(PRODUCER_LIBRARY) $(COMMON)
 	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka
 
 $(FUZZERS:%=$(BUILD)/%): %: %.o $(COMMON)

@@ -3,7 +3,7 @@
 This is needed only to add a state to the recording. In a clone with its history, and with the pg_dump of
 PostgreSQL 15, whose output every later server reads:
 
-    eval "$(scripts/servers up)" && cd tests/e2e && /usr/bin/python3 -m upgrade.record
+    eval "$(scripts/servers up)" && PYTHONPATH=tests:tests/e2e /usr/bin/python3 -m upgrade.record
 """
 import json
 import os

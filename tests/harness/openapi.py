@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
-SERVICE = Path(__file__).parents[3] / "producer" / "service"
+SERVICE = Path(__file__).resolve().parents[2] / "producer" / "service"
 DESCRIPTION = json.loads((SERVICE / "openapi.json").read_text())
 OPERATIONS = {(method.upper(), path): operation
               for path, methods in DESCRIPTION["paths"].items() for method, operation in methods.items()}

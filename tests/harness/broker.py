@@ -9,7 +9,7 @@ import pika
 
 from .waiting import wait_until
 
-SERVERS = Path(__file__).parents[3] / "scripts" / "servers"
+SERVERS = Path(__file__).resolve().parents[2] / "scripts" / "servers"
 
 Message = namedtuple("Message", "properties body")
 
