@@ -5,6 +5,7 @@ import io
 import json
 import lzma
 import random
+import re
 import subprocess
 import tarfile
 import zipfile
@@ -13,7 +14,7 @@ import pytest
 
 from harness.feedd import counts, memory_cap, priced
 from harness.sourcing import FEED, assert_fails, assert_imports, needs_product, run
-from harness.workbook import zipped
+from harness.workbook import column_of, zipped
 
 pytestmark = needs_product
 LONG_FEED = priced(30000).encode()
@@ -103,6 +104,15 @@ def test_deflate64_is_named_with_its_remedy(feedd):
     packed[8] = packed[packed.index(b"PK\x01\x02") + 10] = 9
     feedd.write(bytes(packed))
     assert_fails(feedd, "packed with Deflate64, which feedd cannot read; unpack it with `command`")
+
+
+def test_deflate64_is_named_in_a_workbook_too(feedd):
+    packed = bytearray(zipped(column_of(["<c><v>1</v></c>"]), zipfile.ZIP_DEFLATED))
+    for signature, offset in [(b"PK\x03\x04", 8), (b"PK\x01\x02", 10)]:
+        for header in re.finditer(signature, bytes(packed)):
+            packed[header.start() + offset] = 9
+    feedd.configure(source=str(feedd.write(bytes(packed), "feed.xlsx")))
+    assert_fails(feedd, "the workbook is packed with Deflate64, which feedd cannot read; save it again")
 
 
 def test_a_workbook_is_no_archive(feedd):

@@ -27,17 +27,24 @@ struct survey {
 
 DEFINE_CLEANUP(struct archive *, archive_read_free)
 
+/* libarchive has no error code for this. Windows packs large files with Deflate64, which it cannot read. */
+const char *unpack_unsupported_method(const char *cause)
+{
+    if (!cause || !strstr(cause, "Unsupported ZIP compression method"))
+        return NULL;
+    return strstr(cause, "deflation-64") ? "Deflate64" : "an unusual method";
+}
+
 static bool fail_reading(struct archive *archive, struct error *err)
 {
     const char *cause = archive_error_string(archive);
-    /* libarchive has no error code for this. Windows packs large files with Deflate64, which it cannot read.
-     */
-    if (cause && strstr(cause, "Unsupported ZIP compression method"))
+    const char *method = unpack_unsupported_method(cause);
+    if (method)
         return fail(
             err, ERROR_FAILED,
             "the archive is packed with %s, which feedd cannot read; unpack it with `command`, such as "
             "[\"unzip\", \"-p\", \"feed.zip\"], or ask for a zip with plain Deflate",
-            strstr(cause, "deflation-64") ? "Deflate64" : "an unusual method");
+            method);
     return fail_damaged("archive", cause, err);
 }
 

@@ -27,3 +27,6 @@ MUST_CHECK bool unpack_member(struct unpacking *unpacking, struct error *err);
 
 /* Returns false. `cause` may be NULL. */
 bool fail_damaged(const char *kind, const char *cause, struct error *err);
+
+/* The zip method that libarchive's error text `cause` complains of, in words for a message; or NULL. */
+const char *unpack_unsupported_method(const char *cause);

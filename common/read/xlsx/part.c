@@ -1,5 +1,7 @@
 #include "common/read/xlsx/part.h"
 
+#include "common/read/source/unpack.h"
+
 #include <archive.h>
 #include <archive_entry.h>
 #include <inttypes.h>
@@ -126,7 +128,12 @@ static void on_error(void *context, sax_error error)
 
 static bool fail_in_zip(struct archive *zip, struct error *err)
 {
-    const char *cause = archive_error_string(zip);
+    const char *cause = archive_error_string(zip), *method = unpack_unsupported_method(cause);
+    if (method)
+        return fail(err, ERROR_FAILED,
+                    "the workbook is packed with %s, which feedd cannot read; save it again "
+                    "in a spreadsheet",
+                    method);
     return fail_as_corrupt(err, "%s", TEXT_SHOW(text_trim(text_of(cause ? cause : "it cannot be unpacked"))));
 }
 
