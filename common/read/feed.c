@@ -174,9 +174,11 @@ static bool read_multifile(struct feed_settings settings, const struct strings *
                            const struct feed_copy *copy, const struct feed_sink *sink, struct error *err)
 {
     CLEANUP(pages_free) struct pages pages = { .sink = sink };
+    bool has_records_setting = settings.records != NULL;
     if (copy && sources->count > 1 && feed_is_download(&settings) &&
         !survey_pages(&pages, &settings, copy, err))
         return false;
+    settings.records_were_found = !has_records_setting;
     CLEANUP(multifile_free)
     struct multifile multifile = { .sink = sink, .all_names = pages.format ? &pages.names : NULL };
     return read_sources(&settings, sources, copy, &multifile, err) ||

@@ -41,6 +41,7 @@ struct feed_settings {
     int64_t skip_lines;
     char *ragged;
     char *records;
+    bool records_were_found; /* no setting: `records` is what an earlier page showed */
     char *sheet;
 };
 

@@ -167,3 +167,11 @@ def test_pages_stay_under_allow_urls(feedd, db, supplier):
 def test_init_learns_from_all_pages(feedd, supplier):
     url = serve_pages(supplier, *map(TREES["json"], [[("A", None), ("B", None)], [("C", 3)]]))
     assert '"price" bigint' in feedd.ctl("init", url, "--sql").stdout
+
+
+@pytest.mark.parametrize("more", [{"sale": records(ROWS[2:])},
+                                  {"data": [{"sku": "B", "price": 2, "data": records(ROWS[2:])}]}])
+def test_records_elsewhere_on_a_later_page_fail_the_run(feedd, supplier, more):
+    pages = [{"data": records(ROWS[:1])}, {"data": records(ROWS[1:2]), **more}]
+    feedd.configure(source=serve_pages(supplier, *(json.dumps(each).encode() for each in pages)))
+    assert_fails(feedd, "several lists that could be its records")

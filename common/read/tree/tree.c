@@ -140,7 +140,7 @@ static enum outcome check_left_out(struct tree *tree, const struct fields *field
         return READ_DONE;
     if (is_free_to_choose(tree) && adopt(tree, lookalikes_find_nested(&tree->paths, fields)))
         return READ_AGAIN;
-    bool is_set = tree->settings->records || tree->syntax->records;
+    bool is_set = (tree->settings->records && !tree->settings->records_were_found) || tree->syntax->records;
     return lookalikes_check(&tree->paths, fields, is_set, err) ? READ_DONE : READ_FAILED;
 }
 
