@@ -40,7 +40,7 @@ void walk_free(struct walk *walk)
     buffer_free(&walk->tape.bytes);
     inner_forget_all(walk);
     for (size_t i = 0; i < COUNT_OF(walk->keys); i++)
-        buffer_free(&walk->keys[i]);
+        buffer_free(&walk->keys[i].text);
 }
 
 bool walk_fail(struct walk *walk, const char *format, ...)
@@ -80,7 +80,10 @@ bool walk_advance(struct walk *walk, size_t bytes)
 
 void walk_spoil(struct walk *walk, const struct path *path, const char *cause)
 {
-    if (walk->record && path->is_kept)
+    /* The record that this name belongs to is not open yet, so add_key reports the fault. */
+    if (path == walk->paths->merged && walk->paths->pattern.has_keys && walk->top->kind == ITEM_OBJECT)
+        walk->keys[walk->top - walk->frames].fault = cause;
+    else if (walk->record && path->is_kept)
         problem_note(inner_problem(walk), "\"%s\" has %s",
                      path == walk->records ? path_shown(path) : path_from(path, walk->records), cause);
 }
@@ -107,9 +110,10 @@ static bool matches_pattern(struct walk *walk, struct text name)
         return false;
     top->path->holds_merged = true;
     walk->named = walk->paths->merged;
-    struct buffer *key = &walk->keys[top - walk->frames];
-    key->length = 0;
-    buffer_add_text(key, name);
+    struct member_name *key = &walk->keys[top - walk->frames];
+    key->text.length = 0;
+    key->fault = NULL;
+    buffer_add_text(&key->text, name);
     return true;
 }
 
@@ -188,18 +192,26 @@ static void check_record_kind(struct walk *walk)
                      "the record is not an object with named fields; check the export, or `records`");
 }
 
-/* Gives the object that was just opened a field with the name that it, or its list, has in its parent. */
-static bool add_key(struct walk *walk)
+/* The name that the innermost open object, or the list around it, has in its parent. */
+static const struct member_name *name_of_top(const struct walk *walk)
 {
-    struct frame *top = walk->top, *holder = top - 1;
+    const struct frame *holder = walk->top - 1;
     while (holder->kind == ITEM_LIST)
         holder--;
-    step_set steps = top->steps;
-    top->steps = 0;
-    bool goes_on = walk_name(walk, text_of(KEY_FIELD)) &&
-                   walk_value(walk, ITEM_STRING, buffer_text(&walk->keys[holder - walk->frames]));
-    top->steps = steps;
-    return goes_on;
+    return &walk->keys[holder - walk->frames];
+}
+
+/* Gives the record that was just opened its name as a field, which the pattern must not match. */
+static bool add_key(struct walk *walk)
+{
+    const struct member_name *key = name_of_top(walk);
+    step_set steps = walk->top->steps;
+    walk->top->steps = 0;
+    bool goes_on = walk_name(walk, text_of(KEY_FIELD));
+    walk->top->steps = steps;
+    if (goes_on && key->fault)
+        walk_spoil(walk, walk->named, key->fault);
+    return goes_on && walk_value(walk, ITEM_STRING, buffer_text(&key->text));
 }
 
 /* Objects one after another are a list. Behind any other document, a value may be an error's text. */

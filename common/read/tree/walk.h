@@ -17,6 +17,12 @@ struct frame {
     enum item_kind kind;
 };
 
+/* The name of an object's member that matched the pattern. It becomes the record's KEY_FIELD. */
+struct member_name {
+    struct buffer text;
+    const char *fault; /* the cause to reject a record that imports it, or NULL */
+};
+
 struct walk {
     /* The caller's. */
     struct paths *paths;
@@ -37,8 +43,8 @@ struct walk {
     struct tape tape;
     struct path *named; /* of the value to come */
     step_set named_steps;
-    struct buffer keys[TREE_MOST_DEPTH + 1]; /* the last name in each frame that matched the pattern */
-    struct inner *inners;                    /* of the record in hand */
+    struct member_name keys[TREE_MOST_DEPTH + 1]; /* the last name in each frame that matched the pattern */
+    struct inner *inners;                         /* of the record in hand */
     size_t inner_count;
     uint64_t inner_total; /* values at the records' path that were within another */
     enum item_kind root_kind;
