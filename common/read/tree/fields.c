@@ -1,6 +1,7 @@
 #include "common/read/tree/fields.h"
 
 #include "common/read/tree/render.h"
+#include "common/read/tree/walk.h"
 
 #include <strings.h>
 #include <xxhash.h>
@@ -40,14 +41,28 @@ static void add_configured(struct fields *fields, const struct paths *paths, con
     add_field(fields, field);
 }
 
+/* The records' KEY_FIELD, if the import does not want it and another field repeats it; or NULL. */
+static const struct path *find_redundant_key(const struct fields *fields, const struct paths *paths)
+{
+    const struct path *key = paths_find_exact(paths, fields->records, text_of(KEY_FIELD));
+    if (!key || !fields->sink->expects || sink_expects(fields->sink, KEY_FIELD))
+        return NULL;
+    for (size_t i = 0; i < paths->count; i++)
+        if (paths->all[i] != key && paths->all[i]->equals_key && !paths->all[i]->differs_from_key)
+            return key;
+    return NULL;
+}
+
 void fields_list(struct fields *fields, const struct paths *paths, const struct strings *absent)
 {
     struct path *records = fields->records;
     fields->signature = (uintptr_t)records;
     if (!records || !records->has_values)
         return;
+    const struct path *redundant = find_redundant_key(fields, paths);
     for (size_t i = records->index + 1; i < paths->count; i++)
-        if (paths->all[i]->is_nameable && path_is_within(paths->all[i], records))
+        if (paths->all[i] != redundant && paths->all[i]->is_nameable &&
+            path_is_within(paths->all[i], records))
             add_field(fields, (struct field){ path_from(paths->all[i], records), .path = paths->all[i] });
     if (records->has_text)
         add_field(fields, (struct field){ "#text", .path = records });

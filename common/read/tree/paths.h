@@ -21,8 +21,9 @@ struct path {
 
     bool is_list; /* a JSON array, or an element that was repeated */
     bool has_values, has_text, has_elements, has_objects;
-    bool holds_merged; /* something directly within it matches the pattern */
-    bool is_nameable;  /* `full` is UTF-8 */
+    bool equals_key, differs_from_key; /* in some keyed record, its value does so */
+    bool holds_merged;                 /* something directly within it matches the pattern */
+    bool is_nameable;                  /* `full` is UTF-8 */
     struct path *parent;
     size_t index, length;
     char full[]; /* "/rss/channel"; the document's own is "" */

@@ -316,9 +316,18 @@ bool walk_close(struct walk *walk)
     return !ends_record || hand_over(walk);
 }
 
+static void compare_with_key(const struct walk *walk, struct path *path, struct text text)
+{
+    struct text key = buffer_text(&name_of_top(walk)->text);
+    bool is_equal = key.length == text.length && memcmp(key.data, text.data, key.length) == 0;
+    *(is_equal ? &path->equals_key : &path->differs_from_key) = true;
+}
+
 bool walk_value(struct walk *walk, enum item_kind kind, struct text text)
 {
     struct path *path = walk_place(walk);
+    if (!walk->records && walk->top->path == walk->paths->merged && walk->top->kind == ITEM_OBJECT)
+        compare_with_key(walk, path, text);
     if (!walk->record || (path == walk->paths->merged && walk->top->kind == ITEM_LIST))
         return walk_open(walk, kind) && walk_close(walk);
     if (path == walk->paths->merged)
