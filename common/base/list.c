@@ -53,3 +53,9 @@ bool strings_has_all(const struct strings *strings, const struct strings *wanted
             return false;
     return true;
 }
+
+void strings_add_pair(struct strings *pairs, const char *name, const char *value)
+{
+    strings_add(pairs, name);
+    strings_add(pairs, value);
+}

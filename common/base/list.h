@@ -11,6 +11,7 @@ struct strings {
 #define NOT_FOUND SIZE_MAX
 
 void strings_add(struct strings *strings, const char *string);
+void strings_add_pair(struct strings *pairs, const char *name, const char *value);
 
 /* Adds each of `names` as name_fold gives it. */
 void strings_add_folded(struct strings *strings, const struct strings *names);

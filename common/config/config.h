@@ -167,6 +167,9 @@ void columns_free(struct columns *columns);
 /* Copies the settings that a run stores. */
 struct resource *resource_copy(const struct resource *resource);
 
+/* "name", or "name/instance". The caller frees it. */
+char *resource_label(const struct resource *resource);
+
 /* Whether two may concern the same rows: they are of one instance, or one of them is of none. */
 bool resources_overlap(const struct resource *one, const struct resource *other);
 

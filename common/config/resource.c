@@ -180,3 +180,8 @@ bool resources_overlap(const struct resource *one, const struct resource *other)
 {
     return !one->instance || !other->instance || strcmp(one->instance, other->instance) == 0;
 }
+
+char *resource_label(const struct resource *resource)
+{
+    return string_format("%s%s%s", resource->name, resource->instance ? "/" : "", resource->instance ?: "");
+}

@@ -1,7 +1,5 @@
 #include "common/ledger/past.h"
 
-#include "common/map/footprint.h"
-
 /* The resource's planned runs before the present one. The next two queries start from it. */
 #define EARLIER_RUNS                                                                                   \
     "WITH earlier AS NOT MATERIALIZED (SELECT * FROM feedd.run WHERE resource = $1 AND instance = $2 " \
@@ -28,14 +26,15 @@ static const char inserter_sql[] = {
 static bool has_ledger(struct past past, bool *has, struct error *err)
 {
     DB_RESULT result =
-        past.run ? NULL
-                 : db_script(past.db, err,
-                             "SELECT FROM pg_namespace n JOIN pg_class c ON relnamespace = n.oid "
-                             "JOIN pg_attribute ON attrelid = c.oid "
-                             "WHERE (nspname, relname, attname) = ('feedd', 'run', 'former') AND "
-                             "has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')");
-    *has = past.run || PQntuples(result);
-    return past.run || result;
+        !past.is_dry_run
+            ? NULL
+            : db_script(past.db, err,
+                        "SELECT FROM pg_namespace n JOIN pg_class c ON relnamespace = n.oid "
+                        "JOIN pg_attribute ON attrelid = c.oid "
+                        "WHERE (nspname, relname, attname) = ('feedd', 'run', 'former') AND "
+                        "has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')");
+    *has = !past.is_dry_run || PQntuples(result);
+    return !past.is_dry_run || result;
 }
 
 /* `*result` stays NULL where there is no ledger. The two lists are NULL, or the fifth and sixth parameter. */
@@ -43,9 +42,11 @@ static bool ask(struct past past, const char *sql, const char *neighbours, const
                 PGresult **result, struct error *err)
 {
     bool has = false;
-    const struct db_param params[] = { DB_TEXT(past.resource->name), DB_TEXT(past.resource->instance ?: ""),
-                                       DB_TEXT(past.table->sql),     DB_INT(past.run ?: INT64_MAX),
-                                       DB_TEXT(neighbours),          DB_TEXT(owner) };
+    const struct db_param params[] = {
+        DB_TEXT(past.resource->name), DB_TEXT(past.resource->instance ?: ""),
+        DB_TEXT(past.table),          DB_INT(past.is_dry_run ? INT64_MAX : past.run),
+        DB_TEXT(neighbours),          DB_TEXT(owner)
+    };
     return has_ledger(past, &has, err) &&
            (!has ||
             (*result = db_query_params(past.db, sql, params, COUNT_OF(params) - !neighbours - !owner, err)));
@@ -60,42 +61,38 @@ bool past_filled_columns(struct past past, struct strings *columns, struct error
     return asked;
 }
 
-static bool may_change(const struct mapping *mapping, const struct mapped_column *mapped)
-{
-    return !mapped->key && mapped->settings->owns == OWNS_UNSET &&
-           column_owns(mapped->settings, &mapping->resource->missing);
-}
-
-bool past_constants(struct past past, const struct mapping *mapping, struct constants *constants,
+bool past_constants(struct past past, const struct strings *present, struct constants *constants,
                     struct error *err)
 {
-    bool has_any = false;
-    EACH_MAPPED (mapped, mapping)
-        has_any |= may_change(mapping, mapped);
     DB_RESULT result = NULL;
-    bool asked = !has_any || ask(past, constants_sql, NULL, NULL, &result, err);
+    bool asked = !present->count || ask(past, constants_sql, NULL, NULL, &result, err);
     for (int i = 0; i < PQntuples(result); i++) {
         const char *name = db_string(result, i, "name"), *value = db_string(result, i, "value");
-        const struct mapped_column *mapped = mapping_find(mapping, name);
-        if (!mapped || !may_change(mapping, mapped))
-            continue;
-        if (db_bool(result, i, "changes"))
-            strings_intern(&constants->changing, name);
-        if (strcmp(value, mapped->settings->value) == 0)
-            continue;
-        strings_add(&constants->values, name);
-        strings_add(&constants->values, value);
+        for (size_t j = 0; j < present->count; j += 2) {
+            if (strcmp(present->items[j], name) != 0)
+                continue;
+            if (db_bool(result, i, "changes"))
+                strings_intern(&constants->changing, name);
+            if (strcmp(present->items[j + 1], value) != 0)
+                strings_add_pair(&constants->values, name, value);
+        }
     }
     return asked;
 }
 
-bool past_inserter(struct past past, const struct strings *neighbours, char **name, struct error *err)
+void constants_free(struct constants *constants)
 {
-    CLEANUP(footprint_free) struct footprint footprint = footprint_of(past.resource, past.table);
-    PIECE list = db_text_array(neighbours);
-    PIECE owner = db_text_array(&footprint.owner);
+    strings_free(&constants->values);
+    strings_free(&constants->changing);
+}
+
+bool past_inserter(struct past past, const struct strings *neighbours, const struct strings *owner,
+                   char **name, struct error *err)
+{
+    PIECE labels = db_text_array(neighbours);
+    PIECE pairs = db_text_array(owner);
     DB_RESULT result = NULL;
-    bool asked = past.resource->missing.scope || ask(past, inserter_sql, list, owner, &result, err);
+    bool asked = ask(past, inserter_sql, labels, pairs, &result, err);
     *name = PQntuples(result) ? db_string_copy(result, 0, "name") : NULL;
     return asked;
 }

@@ -1,5 +1,18 @@
 #include "common/ledger/rejects.h"
 
+void fault_set(struct fault *fault, const char *column, struct text value, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    CLEANUP(freep) char *reason = string_vformat(format, arguments);
+    va_end(arguments);
+    CLEANUP(freep) char *message = value.data ? string_format("\"%s\" %s", TEXT_SHOW(value), reason) : NULL;
+    fault->column = column;
+    fault->hides_key = false;
+    text_show_in(text_of(reason), fault->reason, sizeof fault->reason);
+    text_show_in(text_of(message ? message : reason), fault->message, sizeof fault->message);
+}
+
 static void add_message(struct buffer *rows, const struct db *db, const char *message)
 {
     CLEANUP(freep) char *storable = db_storable(db, message);
@@ -77,17 +90,17 @@ bool rejects_each(struct db *db, int64_t run, size_t field_count,
     return db_copy_out(db, sql, read_reject, &(struct reading){ field_count, fields, visit, context }, err);
 }
 
-struct resource *rejects_settings(struct db *db, int64_t run, const struct table *table, struct error *err)
+struct resource *rejects_settings(struct db *db, int64_t run, const char *table, struct error *err)
 {
     DB_RESULT result =
         db_query(db, err, "SELECT settings FROM feedd.run WHERE id = $1 AND target = $2 AND settings <> ''",
-                 DB_INT(run), DB_TEXT(table->sql));
+                 DB_INT(run), DB_TEXT(table));
     if (PQntuples(result))
         return resource_parse(db_string(result, 0, "settings"), err);
     if (result || err->kind == ERROR_FAILED)
         error_set(err, ERROR_FAILED,
                   "these are the rejects of run %lld, and this database has no such run of table %s; "
                   "choose the resource that they came from, or import the whole feed again",
-                  (long long)run, table->sql);
+                  (long long)run, table);
     return NULL;
 }

@@ -1,7 +1,20 @@
 /* Rejected rows: gathering them, storing them with their run, and reading them back. */
 #pragma once
 
-#include "common/map/mapping.h"
+#include "common/chunk/record.h"
+#include "common/config/config.h"
+#include "common/pg/db.h"
+
+/* Why a row is rejected. */
+struct fault {
+    const char *column; /* NULL if no single one is to blame */
+    char reason[256];   /* the same for all rows that fail in this way */
+    char message[512];  /* with the value */
+    bool hides_key;     /* which row was meant is not known */
+};
+
+void fault_set(struct fault *fault, const char *column, struct text value, const char *format, ...)
+    PRINTF(4, 5);
 
 /* Rows for feedd.reject. A zeroed one is empty and ready. */
 struct rejects {
@@ -29,4 +42,4 @@ MUST_CHECK bool rejects_each(struct db *db, int64_t run, size_t field_count,
                              struct error *err);
 
 /* The settings that a run read its feed by. ERROR_FAILED if it is unknown, or wrote another table. */
-struct resource *rejects_settings(struct db *db, int64_t run, const struct table *table, struct error *err);
+struct resource *rejects_settings(struct db *db, int64_t run, const char *table, struct error *err);

@@ -2,6 +2,16 @@
 
 #include "common/ledger/lease.h"
 
+void removals_free(struct removals *removals)
+{
+    strings_free(&removals->neighbours);
+    strings_free(&removals->former);
+    strings_free(&removals->sample);
+    losses_free(&removals->shown);
+    losses_free(&removals->losses);
+    free(removals->hold);
+}
+
 bool removals_claim_list(struct db *db, int64_t run, bool *is_claimed, struct error *err)
 {
     /* The second statement sees what the one that held the lock has committed. */

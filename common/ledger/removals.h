@@ -2,7 +2,30 @@
 #pragma once
 
 #include "common/ledger/chunks.h"
-#include "common/write/removal/removals.h"
+#include "common/ledger/losses.h"
+
+struct removals {
+    /* Given. */
+    int64_t run, read, inserted;
+    bool is_dry_run;
+    bool has_keyless_rejects;
+    struct strings neighbours; /* see footprint_neighbours */
+    bool is_approved;
+    struct losses shown; /* to whoever approved */
+
+    /* From the producer's scan, or from removals_list. */
+    bool is_listed;
+    int64_t owned, missing, blocks;
+    struct strings former; /* column, value...: earlier constants whose rows count as the feed's */
+
+    /* From removals_apply. */
+    char *hold; /* all the reasons why they need approval, or NULL */
+    int64_t removed, protected_rows;
+    struct strings sample; /* of the keys that would go or, once they have gone, of those that stay */
+    struct losses losses;
+};
+
+void removals_free(struct removals *removals);
 
 /* Whether this transaction is the one to list the run's missing keys. Waits for another that is at it. */
 MUST_CHECK bool removals_claim_list(struct db *db, int64_t run, bool *is_claimed, struct error *err);

@@ -1,7 +1,5 @@
 #include "common/ledger/run.h"
 
-#include "common/map/lookup.h"
-
 bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err)
 {
     /* Under the lock, runs are visible before the next one has its number. */
@@ -79,16 +77,10 @@ bool run_resume(struct db *db, const struct run_start *start, struct run_id *run
     return true;
 }
 
-bool run_table_is_settled(struct db *db, struct run_id run, const struct mapping *mapping, bool *settled,
+bool run_table_is_settled(struct db *db, struct run_id run, const struct strings *looked_up, bool *settled,
                           struct error *err)
 {
-    CLEANUP(strings_free) struct strings looked_up = { 0 };
-    EACH_MAPPED (mapped, mapping)
-        for (size_t i = 0; mapped->lookup && i < mapped->lookup->read.count; i++) {
-            strings_add(&looked_up, mapped->lookup->table->sql);
-            strings_add(&looked_up, mapped->lookup->read.items[i]);
-        }
-    PIECE list = db_text_array(&looked_up);
+    PIECE list = db_text_array(looked_up);
     DB_RESULT result =
         db_query(db, err,
                  "SELECT FROM feedd.run r WHERE id = $1 AND (NOT EXISTS (SELECT FROM feedd.run "

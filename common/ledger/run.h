@@ -30,8 +30,9 @@ MUST_CHECK bool run_start(struct db *db, const struct run_start *start, struct r
 MUST_CHECK bool run_resume(struct db *db, const struct run_start *start, struct run_id *run, bool *is_done,
                            struct error *err);
 
-/* Whether no earlier run can still write the table, so that what a scan sees will hold. */
-MUST_CHECK bool run_table_is_settled(struct db *db, struct run_id run, const struct mapping *mapping,
+/* Whether no earlier run can still write the table, so that what a scan sees stays true. `looked_up` has a
+ * table and a column for each column that lookups read. */
+MUST_CHECK bool run_table_is_settled(struct db *db, struct run_id run, const struct strings *looked_up,
                                      bool *settled, struct error *err);
 
 struct run_plan {

@@ -7,17 +7,17 @@
 
 enum { RUN_SECONDS = 3600, NUMBER_BITS = 24 };
 
-bool tally_open(struct db *db, const struct resource *resource, const struct mapping *mapping,
-                int64_t retention_ms, int64_t *run, struct error *err)
+bool tally_open(struct db *db, const struct resource *resource, const struct resource *finished,
+                const struct strings *fields, int64_t retention_ms, int64_t *run, struct error *err)
 {
-    PIECE settings = mapping ? resource_print(mapping->resource) : string_copy("");
+    PIECE settings = finished ? resource_print(finished) : string_copy("");
     PIECE identity =
         string_format("%s %lld %s", resource->name, (long long)time(NULL) / RUN_SECONDS, settings);
     uint64_t token = XXH3_64bits(identity, strlen(identity));
     DB_RESULT found = db_query(db, err, "SELECT id FROM feedd.run WHERE token = $1", DB_INT(token));
     if (!found || PQntuples(found))
         return found && (*run = db_int(found, 0, "id"));
-    PIECE fields = mapping ? db_text_array(&mapping->fields) : string_copy("{message}");
+    PIECE names = fields ? db_text_array(fields) : string_copy("{message}");
     DB_RESULT added = db_query(db, err,
                                "INSERT INTO feedd.run (token, batch, resource, instance, after, parents, "
                                "deletes, deletes_last, queue, source, "
@@ -26,8 +26,8 @@ bool tally_open(struct db *db, const struct resource *resource, const struct map
                                "'completed', $5, $6, $7, 0, now()) "
                                "ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id",
                                DB_INT(token), DB_TEXT(resource->name), DB_TEXT(resource->queue),
-                               DB_TEXT(mapping ? mapping->table->sql : NULL), DB_INT(CHUNK_FORMAT),
-                               DB_TEXT(settings), DB_TEXT(fields));
+                               DB_TEXT(finished ? finished->table : NULL), DB_INT(CHUNK_FORMAT),
+                               DB_TEXT(settings), DB_TEXT(names));
     return added && (*run = db_int(added, 0, "id")) &&
            runs_prune(db, retention_ms, resource->name, &(int64_t){ 0 }, err);
 }

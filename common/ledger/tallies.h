@@ -5,11 +5,16 @@
 #pragma once
 
 #include "common/base/counts.h"
-#include "common/map/mapping.h"
+#include "common/config/config.h"
+#include "common/pg/db.h"
 
-/* Finds or adds the run. Without a mapping, it is one for whole messages that fit none. */
-MUST_CHECK bool tally_open(struct db *db, const struct resource *resource, const struct mapping *mapping,
-                           int64_t retention_ms, int64_t *run, struct error *err);
+/*
+ * Finds or adds the run for messages that are read by the settings `finished` and have these `fields`. If
+ * both are NULL, it is the run for whole messages that could not be read.
+ */
+MUST_CHECK bool tally_open(struct db *db, const struct resource *resource, const struct resource *finished,
+                           const struct strings *fields, int64_t retention_ms, int64_t *run,
+                           struct error *err);
 
 /* Opens a transaction. `*numbers` is the first of many that no other transaction has. `alone`: no other
  * consumer writes the resource's messages meanwhile. */

@@ -3,19 +3,6 @@
 #include "common/map/refine.h"
 #include "common/value/key.h"
 
-void fault_set(struct fault *fault, const char *column, struct text value, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    CLEANUP(freep) char *reason = string_vformat(format, arguments);
-    va_end(arguments);
-    CLEANUP(freep) char *message = value.data ? string_format("\"%s\" %s", TEXT_SHOW(value), reason) : NULL;
-    fault->column = column;
-    fault->hides_key = false;
-    text_show_in(text_of(reason), fault->reason, sizeof fault->reason);
-    text_show_in(text_of(message ? message : reason), fault->message, sizeof fault->message);
-}
-
 void fault_doubt_key(struct fault *fault, const struct mapping *mapping)
 {
     if (fault->hides_key || !mapping->key_trigger)

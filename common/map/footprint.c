@@ -24,20 +24,14 @@ static void find_key(const struct resource *resource, const struct table *table,
     }
 }
 
-static void add_pair(struct strings *pairs, const char *name, const char *value)
-{
-    strings_add(pairs, name);
-    strings_add(pairs, value);
-}
-
 static void add_owner(struct strings *pairs, const struct resource *resource,
                       const struct column_settings *column, const char *name)
 {
     if (column_owns(column, &resource->missing))
-        add_pair(pairs, name, column->value);
+        strings_add_pair(pairs, name, column->value);
     for (size_t i = 0; i < column->lookup.match.count; i += 2) {
         PIECE path = string_format("%s -> %s", name, column->lookup.match.items[i]);
-        add_pair(pairs, path, column->lookup.match.items[i + 1]);
+        strings_add_pair(pairs, path, column->lookup.match.items[i + 1]);
     }
 }
 
@@ -59,7 +53,7 @@ struct footprint footprint_of(const struct resource *resource, const struct tabl
         strings_intern(&footprint.columns, column_name(table, resource->missing.column));
     /* The space keeps the name apart from any column's. */
     if (resource->missing.scope && strcasecmp(resource->missing.scope, "true") != 0)
-        add_pair(&footprint.owner, " scope", resource->missing.scope);
+        strings_add_pair(&footprint.owner, " scope", resource->missing.scope);
     return footprint;
 }
 
@@ -117,9 +111,4 @@ void footprint_neighbours(const struct resource *remover, const struct resources
     for (size_t i = 0; i < all->count; i++)
         if (footprint_may_insert_into(&all->items[i], remover))
             *APPEND(labels->items, labels->count) = resource_label(&all->items[i]);
-}
-
-char *resource_label(const struct resource *resource)
-{
-    return string_format("%s%s%s", resource->name, resource->instance ? "/" : "", resource->instance ?: "");
 }

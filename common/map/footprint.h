@@ -24,6 +24,3 @@ bool footprint_may_insert_into(const struct resource *other, const struct resour
 /* Adds the resource_label of each of which that is true. The ledger knows which of them write the table. */
 void footprint_neighbours(const struct resource *remover, const struct resources *all,
                           struct strings *labels);
-
-/* "name", or "name/instance". The caller frees it. */
-char *resource_label(const struct resource *resource);

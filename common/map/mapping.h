@@ -3,6 +3,7 @@
 
 #include "common/chunk/record.h"
 #include "common/config/config.h"
+#include "common/ledger/rejects.h"
 #include "common/map/currencies.h"
 #include "common/pg/table.h"
 #include "common/value/value.h"
@@ -97,17 +98,6 @@ void mapped_borrow(struct mapped_column *mapped, const char *decimal);
 
 /* Takes over, where its own settings leave them open, the conventions that an earlier run settled on. */
 void mapping_adopt(struct mapping *mapping, const struct resource *earlier);
-
-/* Why a row is rejected. */
-struct fault {
-    const char *column; /* NULL if no single one is to blame */
-    char reason[256];   /* the same for all rows that fail in this way */
-    char message[512];  /* with the value */
-    bool hides_key;     /* which row was meant is not known */
-};
-
-void fault_set(struct fault *fault, const char *column, struct text value, const char *format, ...)
-    PRINTF(4, 5);
 
 /* With a `key_trigger`, a rejected row may stand for a stored one of another key, which looks missing. */
 void fault_doubt_key(struct fault *fault, const struct mapping *mapping);

@@ -237,6 +237,8 @@ static bool add_restore(struct resolver *resolver, struct error *err)
 static bool spell_out(struct resolver *resolver, struct error *err)
 {
     const struct resource *resource = resolver->resource;
+    resolver->result->name = string_copy(resource->name);
+    resolver->result->instance = string_copy(resource->instance);
     free(resolver->result->table);
     resolver->result->table = string_copy(resolver->table->sql);
     strings_free(&resolver->result->key);

@@ -4,7 +4,7 @@
 #include "common/base/counts.h"
 #include "common/base/json.h"
 #include "common/base/list.h"
-#include "common/write/removal/losses.h"
+#include "common/ledger/losses.h"
 
 struct reject_group {
     char *column, *reason, *example;

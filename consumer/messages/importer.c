@@ -60,7 +60,8 @@ static bool give_writer(struct importer *importer, struct db *db, struct group *
         group->doom = string_copy(err->message);
         return !is_outage(err);
     }
-    if (!tally_open(db, resource, mapping, importer->plugins->config->retention_ms, &group->run, err))
+    if (!tally_open(db, resource, mapping ? mapping->resource : NULL, mapping ? &mapping->fields : NULL,
+                    importer->plugins->config->retention_ms, &group->run, err))
         return false;
     if (mapping)
         group->writer = plugin ? plugin_writer_new(mapping, group->run, plugin)

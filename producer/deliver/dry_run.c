@@ -1,6 +1,5 @@
 #include "producer/deliver/dry_run.h"
 
-#include "common/ledger/past.h"
 #include "common/write/writer.h"
 
 struct preview {
@@ -127,16 +126,14 @@ static bool try_removals(struct preview *preview, struct error *err)
     struct plan *plan = preview->plan;
     struct db *db = plan->request.db;
     struct summary *summary = preview->summary;
-    struct past past = { db, plan->request.resource, plan->mapping->table, .run = 0 };
-    CLEANUP(constants_free) struct constants earlier = { 0 };
     CLEANUP(removals_free)
     struct removals removals = { .read = plan->counts.read,
                                  .has_keyless_rejects = preview->has_keyless_rejects };
+    for (size_t i = 0; i < plan->request.neighbours->count; i++)
+        strings_add(&removals.neighbours, plan->request.neighbours->items[i]);
     bool tried = db_done(db_script(db, err, DB_BEGIN)) && keys_create_temporary(db, err) &&
                  missing_rows_store(plan, &removals, err) &&
-                 (removals.is_listed || (past_constants(past, plan->mapping, &earlier, err) &&
-                                         removals_list(db, plan->mapping, &earlier, &removals, err))) &&
-                 past_inserter(past, plan->request.neighbours, &removals.inserter, err) &&
+                 (removals.is_listed || removals_list(db, plan->mapping, &removals, err)) &&
                  removals_apply(db, plan->mapping, &removals, err);
     db_rollback(db);
     if (!tried)

@@ -129,11 +129,12 @@ static bool store_key_of_entry(void *search, struct entry *entry, struct text re
 bool missing_rows_store(struct plan *plan, struct removals *removals, struct error *err)
 {
     struct missing_rows *missing_rows = &plan->missing_rows;
+    removals->run = plan->request.run.number;
+    removals->is_dry_run = plan->request.is_dry_run;
     CLEANUP(search_free)
     struct search search = {
-        plan,
-        .keys = { plan->request.db, missing_rows->is_listed ? plan->mapping->stored : plan->mapping,
-                  plan->request.run.number, .kind = missing_rows->is_listed ? KEYS_MISSING : KEYS_PRESENT }
+        plan, .keys = { plan->request.db, missing_rows->is_listed ? plan->mapping->stored : plan->mapping,
+                        removals, .kind = missing_rows->is_listed ? KEYS_MISSING : KEYS_PRESENT }
     };
     PIECE session = mapping_session_sql(plan->mapping);
     if (!db_done(db_script(plan->request.db, err, "%s" SQL_PLAIN_STYLES, session)) ||

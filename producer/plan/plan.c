@@ -68,7 +68,7 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
         return false;
     index_forget_keys(&plan->index);
     count(plan);
-    return !request->run.number || with_retries(collisions_contest, plan, err);
+    return request->is_dry_run || with_retries(collisions_contest, plan, err);
 }
 
 void plan_free(struct plan *plan)

@@ -13,7 +13,8 @@ struct plan_request {
     const struct feed_settings *feed;
     const struct table *table;
     struct db *db;
-    struct run_id run; /* number 0 for a dry run */
+    struct run_id run; /* a dry run has none */
+    bool is_dry_run;
     uint64_t offset, limit;
     bool is_partial;
     const struct strings *neighbours; /* see footprint_neighbours */

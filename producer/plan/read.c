@@ -48,7 +48,8 @@ static bool expects(void *context, const char *name)
 static struct past past_of(const struct plan *plan)
 {
     const struct plan_request *request = &plan->request;
-    return (struct past){ request->db, request->resource, request->table, request->run.number };
+    return (struct past){ request->db, request->resource, request->table->sql, request->run.number,
+                          request->is_dry_run };
 }
 
 /* JSON and XML have no header, so a field that no record has may only mean that no record has a value for it.
@@ -67,7 +68,8 @@ static bool find_emptied(const struct plan *plan, const struct feed_header *head
 static bool check_constants(struct plan *plan, struct error *err)
 {
     CLEANUP(constants_free) struct constants earlier = { 0 };
-    bool found = !plan->removes || past_constants(past_of(plan), plan->resolution.mapping, &earlier, err);
+    bool found =
+        !plan->removes || removals_find_constants(past_of(plan), plan->resolution.mapping, &earlier, err);
     plan->missing_rows.has_other_constants = earlier.values.count;
     return found;
 }
@@ -79,7 +81,7 @@ static bool map_header(struct plan *plan, const struct feed_header *header, stru
     plan->removes = plan->is_whole && missing_removes(&request->resource->missing);
     CLEANUP(resource_freep)
     struct resource *corrected =
-        header->corrects_run ? rejects_settings(request->db, header->corrects_run, request->table, err)
+        header->corrects_run ? rejects_settings(request->db, header->corrects_run, request->table->sql, err)
                              : NULL;
     if ((header->corrects_run && !corrected) || !find_emptied(plan, header, &plan->resolution.emptied, err) ||
         !resolve(request->db, request->resource, request->table, header, &plan->resolution, err))
@@ -87,7 +89,7 @@ static bool map_header(struct plan *plan, const struct feed_header *header, stru
     if (corrected)
         mapping_adopt(plan->resolution.mapping, corrected);
     return removals_check(request->db, plan->resolution.mapping, err) && check_constants(plan, err) &&
-           history_prepare(request->db, plan->resolution.mapping, request->run.number != 0, err);
+           history_prepare(request->db, plan->resolution.mapping, !request->is_dry_run, err);
 }
 
 static bool start_over(void *context, const struct feed_header *header, struct error *err)

@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/ledger/run.h"
+#include "common/map/lookup.h"
 #include "common/map/ownership.h"
 
 #include <sys/param.h>
@@ -127,9 +128,13 @@ static void *run_scan(void *context)
     const struct plan_request *request = &scan->plan->request;
     struct error err = { 0 };
     bool settled = true;
+    CLEANUP(strings_free) struct strings looked_up = { 0 };
+    EACH_MAPPED (mapped, scan->plan->mapping)
+        for (size_t i = 0; mapped->lookup && i < mapped->lookup->read.count; i++)
+            strings_add_pair(&looked_up, mapped->lookup->table->sql, mapped->lookup->read.items[i]);
     db_set_waiter(request->db, (struct waiter){ scan_tick, scan });
-    scan->complete = (!request->run.number ||
-                      run_table_is_settled(request->db, request->run, scan->plan->mapping, &settled, &err)) &&
+    scan->complete = (request->is_dry_run ||
+                      run_table_is_settled(request->db, request->run, &looked_up, &settled, &err)) &&
                      settled && db_copy_out(request->db, scan->sql, take_row, scan, &err) &&
                      flush(scan, &err);
     db_set_waiter(request->db, request->retry.waiter);

@@ -247,16 +247,12 @@ static bool run(struct import *import, struct error *err)
     struct feed_settings feed = feed_of(import);
     CLEANUP(strings_free) struct strings neighbours = { 0 };
     footprint_neighbours(import->resource, &import->config->resources, &neighbours);
-    struct plan_request request = { import->resource,
-                                    &feed,
-                                    table,
-                                    import->db,
-                                    import->run,
-                                    options->offset,
-                                    options->limit,
-                                    options->partial || options->offset || options->limit,
-                                    &neighbours,
-                                    patience(import) };
+    struct plan_request request = {
+        import->resource, &feed,           table,
+        import->db,       import->run,     options->dry_run,
+        options->offset,  options->limit,  options->partial || options->offset || options->limit,
+        &neighbours,      patience(import)
+    };
     CLEANUP(plan_free) struct plan plan;
     if (!plan_build(&plan, &request, err))
         return false;

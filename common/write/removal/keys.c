@@ -1,15 +1,17 @@
 #include "common/write/removal/keys.h"
 
+#define DRY_RUN_KEYS "pg_temp.feedd_keys"
+
 bool keys_create_temporary(struct db *db, struct error *err)
 {
     return db_done(db_script(
         db, err, "CREATE TEMP TABLE %s (run bigint, kind text, number integer, keys text[]) ON COMMIT DROP",
-        keys_table(0)));
+        DRY_RUN_KEYS));
 }
 
-const char *keys_table(int64_t run)
+const char *keys_table(const struct removals *removals)
 {
-    return run ? "feedd.keys" : "pg_temp.feedd_keys";
+    return removals->is_dry_run ? DRY_RUN_KEYS : "feedd.keys";
 }
 
 char *keys_aggregate(const struct mapping *mapping)
@@ -36,8 +38,9 @@ static bool store(struct key_list *list, const struct text *keys, size_t count, 
         arrays_add(&arrays, 0, keys[i]);
     PIECE block = keys_aggregate(mapping);
     PIECE rows = arrays_table(mapping->columns, mapping->key_count);
-    PIECE sql = string_format("INSERT INTO %s SELECT %lld, '%s', %lld, %s FROM %s", keys_table(list->run),
-                              (long long)list->run, list->kind, (long long)list->blocks, block, rows);
+    PIECE sql =
+        string_format("INSERT INTO %s SELECT %lld, '%s', %lld, %s FROM %s", keys_table(list->removals),
+                      (long long)list->removals->run, list->kind, (long long)list->blocks, block, rows);
     if (db_savepoint_begin(list->db, err) &&
         db_savepoint_end(list->db, db_done(arrays_query(&arrays, list->db, sql, err)), err))
         return ++list->blocks;
@@ -70,7 +73,8 @@ void keys_free(struct key_list *list)
     buffer_free(&list->pending);
 }
 
-char *keys_rows(const struct mapping *mapping, int64_t run, const char *kind, int64_t from, int64_t to)
+char *keys_rows(const struct mapping *mapping, const struct removals *removals, const char *kind,
+                int64_t from, int64_t to)
 {
     SQL typed = { 0 }, parts = { 0 }, names = { 0 };
     for (size_t i = 0; i < mapping->key_count; i++) {
@@ -82,7 +86,7 @@ char *keys_rows(const struct mapping *mapping, int64_t run, const char *kind, in
         "(SELECT %s FROM %s, unnest(%s) WITH ORDINALITY AS u (%splace) WHERE run = %lld AND kind = '%s' "
         "AND number BETWEEN %lld AND %lld AND number::bigint * %d + place - 1 BETWEEN %lld AND %lld OFFSET "
         "0) s",
-        buffer_string(&typed), keys_table(run), buffer_string(&parts), buffer_string(&names), (long long)run,
-        kind, (long long)from / KEYS_PER_BLOCK, (long long)to / KEYS_PER_BLOCK, KEYS_PER_BLOCK,
-        (long long)from, (long long)to);
+        buffer_string(&typed), keys_table(removals), buffer_string(&parts), buffer_string(&names),
+        (long long)removals->run, kind, (long long)from / KEYS_PER_BLOCK, (long long)to / KEYS_PER_BLOCK,
+        KEYS_PER_BLOCK, (long long)from, (long long)to);
 }

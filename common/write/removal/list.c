@@ -21,9 +21,9 @@ static char *names_same_row(const struct mapping *mapping)
 }
 
 /* The condition that the row `t` is in the feed. */
-static char *is_in_feed(const struct mapping *mapping, int64_t run)
+static char *is_in_feed(const struct mapping *mapping, const struct removals *removals)
 {
-    PIECE present = keys_rows(mapping, run, KEYS_PRESENT, 0, LAST_PLACE);
+    PIECE present = keys_rows(mapping, removals, KEYS_PRESENT, 0, LAST_PLACE);
     PIECE same = names_same_row(mapping);
     return string_format("EXISTS (SELECT FROM %s WHERE %s)", present, same);
 }
@@ -38,7 +38,7 @@ static bool owns_earlier(struct db *db, const struct mapping *mapping, const cha
 {
     PIECE rows = rows_named(mapping, mapping->column_count);
     PIECE in_reach = row_is_in_reach(mapping);
-    PIECE in_feed = is_in_feed(mapping, removals->run);
+    PIECE in_feed = is_in_feed(mapping, removals);
     PIECE count = string_format("SELECT count(*) FROM %s WHERE %s AND %s", rows, in_reach, has_earlier);
     DB_RESULT result =
         db_script(db, err, "SELECT (%s) AS earlier, (%s AND %s) AS taken", count, count, in_feed);
@@ -49,21 +49,39 @@ static bool owns_earlier(struct db *db, const struct mapping *mapping, const cha
     return true;
 }
 
-static bool find_former(struct db *db, const struct mapping *mapping, const struct constants *earlier,
-                        struct removals *removals, struct error *err)
+struct past removals_past(struct db *db, const struct mapping *mapping, int64_t run, bool is_dry_run)
 {
+    return (struct past){ db, mapping->resource, mapping->table->sql, run, is_dry_run };
+}
+
+bool removals_find_constants(struct past past, const struct mapping *mapping, struct constants *earlier,
+                             struct error *err)
+{
+    CLEANUP(strings_free) struct strings present = { 0 };
+    EACH_MAPPED (mapped, mapping)
+        if (!mapped->key && mapped->settings->owns == OWNS_UNSET &&
+            column_owns(mapped->settings, &mapping->resource->missing))
+            strings_add_pair(&present, mapped->column->name, mapped->settings->value);
+    return past_constants(past, &present, earlier, err);
+}
+
+static bool find_former(struct db *db, const struct mapping *mapping, struct removals *removals,
+                        struct error *err)
+{
+    CLEANUP(constants_free) struct constants earlier = { 0 };
+    if (!removals_find_constants(removals_past(db, mapping, removals->run, removals->is_dry_run), mapping,
+                                 &earlier, err))
+        return false;
     EACH_MAPPED (mapped, mapping) {
         const char *column = mapped->column->name;
-        PIECE has_earlier = row_has_any(mapping, mapped, &earlier->values);
+        PIECE has_earlier = row_has_any(mapping, mapped, &earlier.values);
         bool changed = false;
-        if (has_earlier && !owns_earlier(db, mapping, has_earlier, strings_has(&earlier->changing, column),
+        if (has_earlier && !owns_earlier(db, mapping, has_earlier, strings_has(&earlier.changing, column),
                                          removals, &changed, err))
             return false;
-        for (size_t i = 0; changed && i < earlier->values.count; i += 2) {
-            if (strcmp(earlier->values.items[i], column) != 0)
-                continue;
-            strings_add(&removals->former, column);
-            strings_add(&removals->former, earlier->values.items[i + 1]);
+        for (size_t i = 0; changed && i < earlier.values.count; i += 2) {
+            if (strcmp(earlier.values.items[i], column) == 0)
+                strings_add_pair(&removals->former, column, earlier.values.items[i + 1]);
         }
     }
     return true;
@@ -77,7 +95,7 @@ static bool list_missing(struct db *db, const struct mapping *mapping, struct re
         buffer_printf(&key, ", t.%s AS c%zu", mapping->columns[i].column->sql, i);
     PIECE rows = rows_named(mapping, mapping->column_count);
     PIECE removable = row_is_removable(mapping, &removals->former);
-    PIECE in_feed = is_in_feed(mapping, removals->run);
+    PIECE in_feed = is_in_feed(mapping, removals);
     PIECE block = keys_aggregate(mapping);
     DB_RESULT result =
         db_script(db, err,
@@ -86,8 +104,8 @@ static bool list_missing(struct db *db, const struct mapping *mapping, struct re
                   "  GROUP BY 3 RETURNING array_length(keys, 2) AS size) "
                   "SELECT count(*) AS blocks, sum(size) AS missing, (SELECT count(*) FROM %s WHERE %s) AS "
                   "owned FROM listed",
-                  keys_table(removals->run), (long long)removals->run, KEYS_PER_BLOCK, block,
-                  buffer_string(&key), rows, removable, in_feed, rows, removable);
+                  keys_table(removals), (long long)removals->run, KEYS_PER_BLOCK, block, buffer_string(&key),
+                  rows, removable, in_feed, rows, removable);
     if (!result)
         return false;
     removals->blocks = db_int(result, 0, "blocks");
@@ -97,24 +115,17 @@ static bool list_missing(struct db *db, const struct mapping *mapping, struct re
     return removals->is_listed = true;
 }
 
-bool removals_list(struct db *db, const struct mapping *mapping, const struct constants *earlier,
-                   struct removals *removals, struct error *err)
+bool removals_list(struct db *db, const struct mapping *mapping, struct removals *removals, struct error *err)
 {
     PIECE session = mapping_session_sql(mapping);
     /* The planner takes the blocks for a few keys, and would go through them all for each row. The settings
      * are put back because the user's triggers may run next. */
     return db_done(db_script(
                db, err, SQL_PLAIN_STYLES "; SET LOCAL work_mem = '64MB'; SET LOCAL enable_nestloop = off")) &&
-           find_former(db, mapping, earlier, removals, err) && list_missing(db, mapping, removals, err) &&
+           find_former(db, mapping, removals, err) && list_missing(db, mapping, removals, err) &&
            db_done(db_script(db, err,
                              "SET LOCAL work_mem TO DEFAULT; SET LOCAL enable_nestloop TO DEFAULT; "
                              "SET LOCAL DateStyle TO DEFAULT; SET LOCAL IntervalStyle TO DEFAULT; "
                              "SET LOCAL extra_float_digits TO DEFAULT; %s",
                              session));
-}
-
-void constants_free(struct constants *constants)
-{
-    strings_free(&constants->values);
-    strings_free(&constants->changing);
 }

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "common/config/config.h"
+#include "common/ledger/losses.h"
 #include "common/pg/table.h"
-#include "common/write/removal/losses.h"
 
 struct meter;
 

@@ -1,4 +1,5 @@
 /* Judges a run's removals, and makes them if nothing speaks against them. */
+#include "common/map/footprint.h"
 #include "common/map/ownership.h"
 #include "common/write/postgres/statements.h"
 #include "common/write/removal/remove.h"
@@ -11,19 +12,8 @@ enum {
     TRIAL_MS = 30000,
 };
 
-void removals_free(struct removals *removals)
-{
-    strings_free(&removals->neighbours);
-    strings_free(&removals->former);
-    strings_free(&removals->sample);
-    losses_free(&removals->shown);
-    losses_free(&removals->losses);
-    free(removals->inserter);
-    free(removals->hold);
-}
-
 /* Counts the listed rows that are still there to remove, and names the first few unless `sample` is NULL. */
-static bool count_missing(struct db *db, const struct mapping *mapping, int64_t run,
+static bool count_missing(struct db *db, const struct mapping *mapping, const struct removals *removals,
                           const struct strings *former, struct strings *sample, int64_t *count,
                           struct error *err)
 {
@@ -33,7 +23,7 @@ static bool count_missing(struct db *db, const struct mapping *mapping, int64_t 
         PIECE value = row_value(mapping, &mapping->columns[i]);
         buffer_printf(&parts, ", %s || ' = ' || %s::text COLLATE \"C\"", name, value);
     }
-    PIECE keys = keys_rows(mapping->stored, run, KEYS_MISSING, 0, LAST_PLACE);
+    PIECE keys = keys_rows(mapping->stored, removals, KEYS_MISSING, 0, LAST_PLACE);
     PIECE table = rows_named(mapping, mapping->column_count);
     PIECE same = statement_same_key(mapping->stored);
     PIECE removable = row_is_removable(mapping, former);
@@ -51,7 +41,7 @@ static bool judge_constants(struct db *db, const struct mapping *mapping, const 
                             struct buffer *reasons, struct error *err)
 {
     int64_t with_current = removals->missing;
-    if (removals->former.count && !count_missing(db, mapping, removals->run, NULL, NULL, &with_current, err))
+    if (removals->former.count && !count_missing(db, mapping, removals, NULL, NULL, &with_current, err))
         return false;
     CLEANUP(strings_free) struct strings columns = { 0 };
     for (size_t i = 0; i < removals->former.count; i += 2)
@@ -88,12 +78,18 @@ static bool judge_missing(struct db *db, const struct mapping *mapping, const st
             reasons, "; ",
             "a rejected row's key cannot be read, so it may be among the %lld that are not in the feed",
             missing);
-    if (removals->inserter)
+    CLEANUP(footprint_free) struct footprint footprint = footprint_of(mapping->resource, mapping->table);
+    PIECE inserter = NULL;
+    if (!mapping->resource->missing.scope &&
+        !past_inserter(removals_past(db, mapping, removals->run, removals->is_dry_run), &removals->neighbours,
+                       &footprint.owner, &inserter, err))
+        return false;
+    if (inserter)
         buffer_list(
             reasons, "; ",
             "%s inserts into this table too, so the %lld rows that are not in the feed may be its own (set "
             "scope to say which rows are this feed's, or scope = \"true\" if all are)",
-            removals->inserter, missing);
+            inserter, missing);
     return judge_constants(db, mapping, removals, reasons, err);
 }
 
@@ -127,8 +123,7 @@ static bool remove_and_judge(struct db *db, const struct mapping *mapping, struc
     if (!remove_rows(db, mapping, removals, meter, reasons->length ? clock_ms() + TRIAL_MS : INT64_MAX,
                      err) ||
         (removals->removed < removals->missing &&
-         !count_missing(db, mapping, removals->run, &removals->former, staying, &removals->protected_rows,
-                        err)))
+         !count_missing(db, mapping, removals, &removals->former, staying, &removals->protected_rows, err)))
         return false;
     if (!meter)
         return true;
@@ -150,7 +145,7 @@ static bool try_removing(struct db *db, const struct mapping *mapping, struct re
     if (!db_done(db_script(db, err, "SAVEPOINT feedd_removals")) ||
         !remove_and_judge(db, mapping, removals, meter, &staying, reasons, err))
         return false;
-    if (reasons->length || !removals->run) {
+    if (reasons->length || removals->is_dry_run) {
         removals->removed = removals->protected_rows = 0;
         return db_done(db_script(db, err, "ROLLBACK TO feedd_removals"));
     }
@@ -165,8 +160,7 @@ bool removals_apply(struct db *db, const struct mapping *mapping, struct removal
 {
     removals->losses.is_complete = true;
     if (!db_done(db_script(db, err, SQL_PLAIN_STYLES "; SET LOCAL work_mem = '64MB'")) ||
-        !count_missing(db, mapping, removals->run, &removals->former, &removals->sample, &removals->missing,
-                       err))
+        !count_missing(db, mapping, removals, &removals->former, &removals->sample, &removals->missing, err))
         return false;
     if (!removals->missing)
         return true;
@@ -180,7 +174,7 @@ bool removals_apply(struct db *db, const struct mapping *mapping, struct removal
             &reasons, "; ",
             "what foreign keys and triggers would take with these rows cannot be measured while the server "
             "has track_counts = off");
-    bool is_worth_trying = meter || (removals->run && !reasons.length);
+    bool is_worth_trying = meter || (!removals->is_dry_run && !reasons.length);
     if (is_worth_trying && !try_removing(db, mapping, removals, meter, &reasons, err))
         return false;
     removals->hold = reasons.length ? string_copy(buffer_string(&reasons)) : NULL;

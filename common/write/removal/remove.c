@@ -12,7 +12,8 @@ static const char referrers_sql[] = {
 struct removing {
     struct db *db;
     const struct mapping *mapping;
-    int64_t run, removed;
+    const struct removals *removals;
+    int64_t removed;
     const char *condition;
     struct meter *meter; /* or NULL */
 };
@@ -20,14 +21,14 @@ struct removing {
 /* A dry run writes no history, whose table need not exist yet. */
 static bool has_history(const struct removing *removing)
 {
-    return removing->run && removing->mapping->resource->history.table;
+    return !removing->removals->is_dry_run && removing->mapping->resource->history.table;
 }
 
 static char *changing(const struct removing *removing, int64_t from, int64_t to)
 {
     const struct mapping *mapping = removing->mapping;
     const char *column = mapping->resource->missing.column, *table = mapping->table->only;
-    PIECE keys = keys_rows(mapping->stored, removing->run, KEYS_MISSING, from, to);
+    PIECE keys = keys_rows(mapping->stored, removing->removals, KEYS_MISSING, from, to);
     if (!column)
         return string_format("DELETE FROM %s t USING %s WHERE %s", table, keys, removing->condition);
     PIECE mark = row_mark(mapping);
@@ -48,7 +49,8 @@ static char *statement(const struct removing *removing, int64_t from, int64_t to
         return TAKE(change);
     bool marks = mapping->resource->missing.column;
     PIECE returned = history_returning(mapping);
-    PIECE append = history_append(mapping, removing->run, "gone", marks ? HISTORY_MARK : HISTORY_DELETE);
+    PIECE append =
+        history_append(mapping, removing->removals->run, "gone", marks ? HISTORY_MARK : HISTORY_DELETE);
     return string_format("WITH gone AS (%s RETURNING %s%s) %s", change, marks ? "o.*, " : "", returned,
                          append);
 }
@@ -83,7 +85,7 @@ bool remove_rows(struct db *db, const struct mapping *mapping, struct removals *
     PIECE removable = row_alone_is_removable(mapping, &removals->former);
     PIECE condition =
         string_format("%s AND %s%s", same, removable, deletes ? db_string(referrers, 0, "unprotected") : "");
-    struct removing removing = { db, mapping, removals->run, .condition = condition, .meter = meter };
+    struct removing removing = { db, mapping, removals, .condition = condition, .meter = meter };
     /* A tree goes leaves first. */
     do {
         removing.removed = 0;

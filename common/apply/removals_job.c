@@ -1,12 +1,6 @@
 /* A run's removals, between the ledger and the table. */
-#include "common/ledger/removals.h"
 #include "common/apply/rows.h"
-#include "common/ledger/past.h"
-
-static struct past past_of(const struct target *target, struct db *db)
-{
-    return (struct past){ db, target->mapping->resource, target->table, target->run.number };
-}
+#include "common/ledger/removals.h"
 
 bool land_list_missing(const struct target *target, struct db *db, struct removals *listed, struct error *err)
 {
@@ -15,10 +9,7 @@ bool land_list_missing(const struct target *target, struct db *db, struct remova
     if (missing_removes(&target->mapping->resource->missing) &&
         !removals_claim_list(db, listed->run, &is_claimed, err))
         return false;
-    CLEANUP(constants_free) struct constants earlier = { 0 };
-    return !is_claimed || (removals_load(db, listed, err) &&
-                           past_constants(past_of(target, db), target->mapping, &earlier, err) &&
-                           removals_list(db, target->mapping, &earlier, listed, err));
+    return !is_claimed || (removals_load(db, listed, err) && removals_list(db, target->mapping, listed, err));
 }
 
 bool land_removals(const struct target *target, struct db *db, struct error *err)
@@ -27,7 +18,6 @@ bool land_removals(const struct target *target, struct db *db, struct error *err
     /* A run that had no chunk to send has listed nothing yet. */
     return land_list_missing(target, db, &removals, err) &&
            (removals.is_listed || removals_load(db, &removals, err)) &&
-           past_inserter(past_of(target, db), &removals.neighbours, &removals.inserter, err) &&
            removals_apply(db, target->mapping, &removals, err) &&
            (!removals.is_listed || removals_book_list(db, &removals, err)) &&
            removals_book(db, &removals, err);

@@ -1,4 +1,4 @@
-#include "common/write/removal/losses.h"
+#include "common/ledger/losses.h"
 
 void losses_add_rows(struct losses *losses, const PGresult *result)
 {
