@@ -84,9 +84,10 @@ fuzz:
 	done
 
 bench:
-	scripts/packages build servers bench
+	scripts/packages build servers test bench
 	$(MAKE) $(SUBMAKE_FLAGS) all $(BENCH_TOOLS)
-	$(WITH_PROGRAMS) scripts/servers --postgres='shared_buffers = 2GB' --postgres='max_wal_size = 16GB' \
+	$(WITH_PROGRAMS) FEEDD_TEST_PROGRAMS=$(abspath $(BUILD))/bin PYTHONPATH=tests \
+		scripts/servers --postgres='shared_buffers = 2GB' --postgres='max_wal_size = 16GB' \
 		run /usr/bin/python3 tests/bench/bench.py --feeds=$(BUILD)/feeds $(BENCH)
 
 lint:
@@ -107,8 +108,8 @@ lint-page:
 
 lint-python:
 	/usr/bin/python3 -m flake8 tests $(PYTHON_SCRIPTS)
-	/usr/bin/python3 -m mypy --strict --scripts-are-modules --cache-dir=$(BUILD)/mypy --no-error-summary \
-		tests/bench $(PYTHON_SCRIPTS)
+	MYPYPATH=tests /usr/bin/python3 -m mypy --strict --scripts-are-modules --ignore-missing-imports \
+		--cache-dir=$(BUILD)/mypy --no-error-summary tests/bench $(PYTHON_SCRIPTS)
 
 lint-shell:
 	shellcheck $$(grep -l '^#!/bin/bash' scripts/* .ci/run) packaging/completion.bash

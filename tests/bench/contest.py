@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import median
 from typing import Callable
 
+from harness.servers import Row
 from rig import (TRIAL, Options, create_database, idle_consumers, mib, peak_kib, print_table, produce, psql_command,
                  reset_trial, sql, timed)
 
@@ -66,9 +67,9 @@ def create_templates(workload: Workload, names: set[str]) -> None:
             run_script(workload, name, workload.feed(0))
 
 
-def digests(workload: Workload) -> list[str]:
+def digests(workload: Workload) -> list[Row]:
     return sql(TRIAL, *(f"SELECT count(*), sum(hashtextextended(t::text, 0)) FROM ({query}) t"
-                        for query in workload.contents)).split()
+                        for query in workload.contents))
 
 
 def measure(workload: Workload, scenario: Scenario, rivals: list[Rival]) -> Measurement:
@@ -79,13 +80,13 @@ def measure(workload: Workload, scenario: Scenario, rivals: list[Rival]) -> Meas
 
     def record(contender: str, took: float) -> None:
         if (actual := digests(workload)) != expected:
-            sys.exit(f"{scenario.title}: the tables differ (rows|hash): {contender} {actual}, {script} {expected}")
+            sys.exit(f"{scenario.title}: the tables differ (rows, hash): {contender} {actual}, {script} {expected}")
         seconds[contender] = took
 
     reset_trial(scenario.template, feed)
-    with idle_consumers(workload.config) as pids:
+    with idle_consumers(workload.config) as programs:
         usage = produce(workload.config, *workload.producer_arguments(feed))
-        consumer_kib = max(map(peak_kib, pids))
+        consumer_kib = peak_kib(*programs.consumers)
     record("feedd", usage.seconds)
     if any(summary["sent"] != summary["inserted"] + summary["updated"] for summary in usage.summaries):
         sys.exit(f"{scenario.title}: unchanged rows were sent: {usage.output}")

@@ -9,6 +9,7 @@ from statistics import median
 from typing import Iterator
 from urllib.parse import urlsplit
 
+from harness.process import Process
 from rig import (CONSUMERS, HERE, TRIAL, Options, cached_feed, caching, create_database, idle_consumers, mib, peak_kib,
                  print_table, produce, settle, sql)
 
@@ -57,21 +58,22 @@ def cpu_seconds(roots: list[int]) -> float:
     return sum(ticks[pid] for pid in family) / os.sysconf("SC_CLK_TCK")
 
 
-def load(feed: Path, rows: int, consumers: list[int]) -> Load:
-    stages = {"Broker": [server_pid("rabbitmq")], "Consumers": consumers, "PostgreSQL": [server_pid("postgres")]}
+def load(feed: Path, rows: int, consumers: list[Process]) -> Load:
+    stages = {"Broker": [server_pid("rabbitmq")], "Consumers": [consumer.pid for consumer in consumers],
+              "PostgreSQL": [server_pid("postgres")]}
     sql(TRIAL, "TRUNCATE product")
     settle(feed)
     before = {stage: cpu_seconds(pids) for stage, pids in stages.items()}
     usage = produce(CONFIG, "--resource=product", f"--file={feed}")
     cpu = {stage: cpu_seconds(pids) - before[stage] for stage, pids in stages.items()}
-    if (stored := int(sql(TRIAL, "SELECT count(*) FROM product"))) != rows:
-        sys.exit(f"{stored} of {rows} rows have landed: {usage.output}")
-    return Load(usage.seconds, {"Producer": usage.cpu_seconds, **cpu}, usage.peak_kib, max(map(peak_kib, consumers)))
+    if (stored := sql(TRIAL, "SELECT count(*) FROM product")[0][0]) != rows:
+        sys.exit(f"{stored} of {rows} rows were written: {usage.output}")
+    return Load(usage.seconds, {"Producer": usage.cpu_seconds, **cpu}, usage.peak_kib, peak_kib(*consumers))
 
 
 def median_load(feed: Path, rows: int, repeats: int, consumers: int = CONSUMERS) -> Load:
-    with idle_consumers(CONFIG, consumers) as pids:
-        loads = [load(feed, rows, pids) for _ in range(repeats)]
+    with idle_consumers(CONFIG, consumers) as programs:
+        loads = [load(feed, rows, programs.consumers) for _ in range(repeats)]
     return Load(median(one.seconds for one in loads),
                 {stage: median(one.cpu_seconds[stage] for one in loads) for stage in STAGES},
                 max(one.producer_kib for one in loads), max(one.consumer_kib for one in loads))

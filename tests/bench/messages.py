@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from rig import (HERE, TRIAL, Options, Usage, cached_feed, caching, create_database, mib, output_of, print_table, sql,
-                 timed)
+from harness.servers import output_of
+from rig import HERE, TRIAL, Options, Usage, cached_feed, caching, create_database, mib, print_table, sql, timed
 
 CONFIG = f"--config={HERE / 'feedd.conf'}"
 STOCK_TABLE = "CREATE TABLE stock (sku text PRIMARY KEY, quantity integer NOT NULL);"
@@ -41,8 +41,8 @@ def run(options: Options) -> None:
         output_of("feeddctl", CONFIG, "migrate")
         for title, (resource, feed) in cases.items():
             runs[title].append(drain(resource, feed, count))
-        if sql(TRIAL, "SELECT sum(inserted), sum(updated) FROM feedd.run").strip() != f"{2 * count}|{2 * count}":
-            sys.exit("not every message has landed")
+        if sql(TRIAL, "SELECT sum(inserted), sum(updated) FROM feedd.run") != [(2 * count, 2 * count)]:
+            sys.exit("not every message was written")
     table = [("", "Only acks", "feedd", "Share of the rate", "The consumer's CPU", "Memory")]
     for title, pairs in runs.items():
         floor, seconds = (median(pair[side].seconds for pair in pairs) for side in (0, 1))

@@ -1,20 +1,25 @@
 """What the benchmarks share: databases, feeds, consumers and a timed producer."""
+import csv
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Optional
 
+from harness.process import Process, status_field
+from harness.programs import Programs
+from harness.servers import Row, rabbitmqctl, run_sql, url_of_database
+from harness.waiting import wait_until
+from harness.xlsx_parts import write_workbook
+from makefeed import COLUMNS
+
 HERE = Path(__file__).resolve().parent
-SERVERS = HERE.parents[1] / "scripts" / "servers"
 CONSUMERS = 2
-SUBSCRIBE_SECONDS = 60
 # Each measurement gets this database as a new copy of a template.
 TRIAL = "trial"
 
@@ -44,10 +49,6 @@ class Usage:
         return [json.loads(line) for line in self.output.splitlines()]
 
 
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def timed(*command: str | Path, stdin: Optional[Path] = None, statuses: Iterable[int] = (0,)) -> Usage:
     # A child of this process would report Python's own memory as its least; a child of time(1) does not.
     with tempfile.NamedTemporaryFile("r") as usage, open(stdin or os.devnull, "rb") as source:
@@ -62,26 +63,26 @@ def timed(*command: str | Path, stdin: Optional[Path] = None, statuses: Iterable
 
 
 def database_url(name: str) -> str:
-    return f"{os.environ['FEEDD_DATABASE_URL'].rpartition('/')[0]}/{name}"
+    return url_of_database(os.environ["FEEDD_DATABASE_URL"], name)
 
 
 def psql_command(database: str) -> list[str]:
     return ["psql", "--no-psqlrc", "-qAt", "--set=ON_ERROR_STOP=on", database_url(database)]
 
 
-def sql(database: str, *statements: str) -> str:
-    quietly = ("SET client_min_messages = warning", *statements)
-    return output_of(*psql_command(database), *(f"--command={statement}" for statement in quietly))
+def sql(database: str, *statements: str) -> list[Row]:
+    return run_sql(database_url(database), *statements)
 
 
-def create_database(name: str, schema: str) -> None:
-    sql("postgres", f"DROP DATABASE IF EXISTS {name} WITH (FORCE)", f"CREATE DATABASE {name}")
-    sql(name, schema)
+def create_database(name: str, schema: str = "", template: str = "DEFAULT") -> None:
+    sql("postgres", f"DROP DATABASE IF EXISTS {name} WITH (FORCE)", f"CREATE DATABASE {name} TEMPLATE {template}")
+    if schema:
+        sql(name, schema)
 
 
 def reset_trial(template: str, *feeds: Path) -> None:
     """Give every contender the same start: no dead rows, no dirty pages, and the feeds in memory."""
-    sql("postgres", f"DROP DATABASE IF EXISTS {TRIAL} WITH (FORCE)", f"CREATE DATABASE {TRIAL} TEMPLATE {template}")
+    create_database(TRIAL, template=template)
     sql(TRIAL, "VACUUM ANALYZE")
     settle(*feeds)
 
@@ -97,48 +98,48 @@ def caching(feed: Path) -> Iterator[Path]:
     """Yield the name to write a feed under; only a whole one gets its real name."""
     print(f"generating {feed}", file=sys.stderr)
     feed.parent.mkdir(parents=True, exist_ok=True)
-    yield feed.with_suffix(".part")
-    feed.with_suffix(".part").rename(feed)
+    unfinished = feed.with_name(f"{feed.name}.part")
+    yield unfinished
+    unfinished.rename(feed)
 
 
 def cached_feed(folder: Path, rows: int, changed: float = 0, form: str = "csv") -> Path:
     feed = folder / f"{rows}-rows-{changed:g}-changed.{form}"
-    if not feed.exists():
-        with caching(feed) as unfinished, unfinished.open("wb") as out:
-            subprocess.run([sys.executable, HERE / "makefeed.py", f"--rows={rows}", f"--changed={changed}",
-                            f"--format={form}"], stdout=out, check=True)
+    if feed.exists():
+        return feed
+    with caching(feed) as unfinished:
+        if form == "xlsx":
+            numeric = {COLUMNS.index(name) for name in ("price", "stock", "weight_kg")}
+            with cached_feed(folder, rows, changed).open(encoding="utf-8", newline="") as text:
+                write_workbook(unfinished, csv.reader(text), numeric)
+        else:
+            with unfinished.open("wb") as out:
+                subprocess.run([sys.executable, HERE / "makefeed.py", f"--rows={rows}", f"--changed={changed}",
+                                f"--format={form}"], stdout=out, check=True)
     return feed
 
 
-def await_subscriptions(count: int, queues: int) -> None:
-    deadline = time.monotonic() + SUBSCRIBE_SECONDS
-    listing = (SERVERS, "rabbitmqctl", "list_consumers", "--silent", "channel_pid")
-    while len(set(channels := output_of(*listing).splitlines())) < count or len(channels) < count * queues:
-        if time.monotonic() > deadline:
-            sys.exit("the consumers did not subscribe")
+def have_subscribed(count: int, queues: int) -> bool:
+    channels = rabbitmqctl("list_consumers", "channel_pid").splitlines()
+    return len(set(channels)) >= count and len(channels) >= count * queues
 
 
 @contextmanager
-def idle_consumers(config: Path, count: int = CONSUMERS, queues: int = 1) -> Iterator[list[int]]:
-    output_of("feeddctl", f"--config={config}", "migrate")
-    log = tempfile.TemporaryFile("w+")
-    consumers = [subprocess.Popen(["feedd-consumer", f"--config={config}"], stderr=log) for _ in range(count)]
-    try:
-        await_subscriptions(count, queues)
-        yield [consumer.pid for consumer in consumers]
-    finally:
-        for consumer in consumers:
-            consumer.terminate()
-        statuses = [consumer.wait() for consumer in consumers]
-        with log:
-            log.seek(0)
-            sys.stderr.writelines(line for line in log if ": error: " in line or ": warning: " in line)
-    if any(statuses):
-        sys.exit(f"the consumers exited with {statuses}")
+def idle_consumers(config: Path, count: int = CONSUMERS, queues: int = 1) -> Iterator[Programs]:
+    # The service keeps uploads in this folder, so it must be on a disk, which /tmp need not be.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, closing(Programs(Path(folder), config)) as programs:
+        programs.ctl("migrate")
+        programs.start_consumers(count)
+        wait_until(lambda: have_subscribed(count, queues), "the consumers to subscribe")
+        try:
+            yield programs
+        finally:
+            lines = (line for consumer in programs.consumers for line in consumer.stderr.splitlines(keepends=True))
+            sys.stderr.writelines(line for line in lines if ": error: " in line or ": warning: " in line)
 
 
-def peak_kib(pid: int) -> int:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+def peak_kib(*processes: Process) -> int:
+    return max(int(status_field(process.pid, "VmHWM")) for process in processes)
 
 
 def produce(config: Path, *arguments: str) -> Usage:

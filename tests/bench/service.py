@@ -2,26 +2,25 @@
 import json
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
+from harness.client import ServiceClient
 from rig import HERE, Options, cached_feed, create_database, idle_consumers, mib, peak_kib, print_table, reset_trial
-from serving import Service, serving
 
 CONFIG = HERE / "feedd.conf"
 STREAMS = (0, 100)
 POLL_SECONDS = 0.05
 
 
-def upload(service: Service, feed: Path, listeners: int) -> float:
+def upload(service: ServiceClient, feed: Path, listeners: int) -> float:
     """From the first byte to the run's end. The sockets' buffers hold the events until then."""
     with feed.open("rb") as body, ExitStack() as stack:
         start = time.monotonic()
-        with closing(service.call("POST", "/api/resources/product/runs", body)) as accepted:
-            path = accepted.headers["Location"]
-        streams = [stack.enter_context(service.call("GET", f"{path}/events")) for _ in range(listeners)]
-        while not (summary := json.load(service.call("GET", path)))["finished_at"]:
+        path = service.start_import("resources/product", body)
+        streams = [stack.enter_context(service.open("GET", f"{path}/events")) for _ in range(listeners)]
+        while not (summary := json.load(service.open("GET", path)))["finished_at"]:
             time.sleep(POLL_SECONDS)
         seconds = time.monotonic() - start
         if summary["status"] != "completed" or not all(b'"completed"' in stream.read() for stream in streams):
@@ -31,8 +30,8 @@ def upload(service: Service, feed: Path, listeners: int) -> float:
 
 def measure(feed: Path, listeners: int) -> tuple[float, int]:
     reset_trial("empty", feed)
-    with idle_consumers(CONFIG), serving(CONFIG) as service:
-        return upload(service, feed, listeners), peak_kib(service.pid)
+    with idle_consumers(CONFIG) as programs, ServiceClient(programs) as service:
+        return upload(service, feed, listeners), peak_kib(service.process)
 
 
 def run(options: Options) -> None:

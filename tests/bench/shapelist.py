@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterable
 
+from harness.servers import output_of
 from makefeed import COLUMNS
-from rig import HERE, Options, cached_feed, caching, sql
+from rig import HERE, Options, cached_feed, caching, psql_command
 
 Rows = list[list[str]]
 COPY = "\\copy s FROM '{feed}' CSV HEADER"
@@ -64,8 +65,8 @@ def generated(options: Options, name: str, title: str, rows: int, columns: dict[
         if not path.exists():
             values = ", ".join(f"{value} AS {column}" for column, (_, value) in columns.items())
             with caching(path) as unfinished:
-                sql("postgres", f"\\copy (SELECT {values} FROM generate_series(1::bigint, {rows}) n) "
-                                f"TO '{unfinished}' CSV HEADER")
+                query = f"SELECT {values} FROM generate_series(1::bigint, {rows}) n"
+                output_of(*psql_command("postgres"), f"--command=\\copy ({query}) TO '{unfinished}' CSV HEADER")
         return path
     definitions = ", ".join(f"{column} {kind}" for column, (kind, _) in columns.items())
     schema = f"CREATE TABLE {{table}} ({definitions}, PRIMARY KEY ({', '.join(list(columns)[:key_length])}))"

@@ -8,8 +8,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from harness.client import ServiceClient
+from harness.servers import Row
 from rig import TRIAL, Options, create_database, idle_consumers, print_table, psql_command, settle, sql, timed
-from serving import Service, serving
 from shapelist import Shape, all_shapes
 
 WAYS = ("SQL", "Broker", "--direct", "Upload")
@@ -62,16 +63,14 @@ def merge_script(case: Case) -> str:
         DROP TABLE s"""
 
 
-def upload(service: Service, target: str, feed: Path) -> dict[str, Any]:
+def upload(service: ServiceClient, target: str, feed: Path) -> dict[str, Any]:
     """Returns the summary of the run or batch once it has ended."""
-    with feed.open("rb") as body, service.call("POST", f"/api/{target}/runs", body) as accepted:
-        path = accepted.headers["Location"]
-    with service.call("GET", f"{path}/events") as stream:
-        events = [line.removeprefix(b"data: ") for line in stream if line.startswith(b"data: ")]
-    return dict(json.loads(events[-1]))
+    with feed.open("rb") as body:
+        *_, last = service.events_of(service.start_import(target, body))
+    return last
 
 
-def run_feedd(case: Case, way: str, service: Service) -> float:
+def run_feedd(case: Case, way: str, service: ServiceClient) -> float:
     shape = case.shape
     summaries: list[dict[str, Any]]
     if way == "Upload":
@@ -89,22 +88,22 @@ def run_feedd(case: Case, way: str, service: Service) -> float:
     return seconds
 
 
-def digest(case: Case) -> str:
+def digest(case: Case) -> list[Row]:
     """A surrogate id depends on the order of arrival, so only the feed's columns count."""
     row = f"ROW({', '.join(case.shape.columns)})::text"
     return sql(TRIAL, *(f"SELECT count(*), sum(hashtextextended({row}, 0)) FROM {table} WHERE {case.shape.where}"
                         for table in case.tables))
 
 
-def measure(case: Case, service: Service) -> list[float]:
+def measure(case: Case, service: ServiceClient) -> list[float]:
     seconds, digests = [], {}
     for way in WAYS:
         case.run_sql((case.shape.before or "TRUNCATE {table};") + "\nVACUUM {table}")
         settle(case.shape.feed())
         seconds.append(case.run_sql(merge_script(case)) if way == "SQL" else run_feedd(case, way, service))
         digests[way] = digest(case)
-    if len(set(digests.values())) > 1:
-        sys.exit(f"{case.name}: the tables differ (rows|hash): {digests}")
+    if any(other != digests["SQL"] for other in digests.values()):
+        sys.exit(f"{case.name}: the tables differ (rows, hash): {digests}")
     print(f"{case.name}:", ", ".join(f"{way} {took:.2f} s" for way, took in zip(WAYS, seconds)), file=sys.stderr)
     return seconds
 
@@ -121,14 +120,15 @@ def cells(name: str, results: dict[str, list[float]]) -> list[str]:
 
 
 def measure_all(cases: list[Case], config: Path, repeats: int) -> dict[str, list[float]]:
-    create_database(TRIAL, "")
+    create_database(TRIAL)
     for case in cases:
         case.run_sql(case.shape.schema)
         if case.shape.before:
             case.run_sql(case.shape.before + "\nANALYZE {table}")
     config.write_text(f"resources = {{\n{''.join(case.resources() for case in cases)}}};\n")
     results = {}
-    with idle_consumers(config, queues=sum(case.shape.tables for case in cases)), serving(config) as service:
+    queues = sum(case.shape.tables for case in cases)
+    with idle_consumers(config, queues=queues) as programs, ServiceClient(programs) as service:
         for case in cases:
             runs = [measure(case, service) for _ in range(max(repeats, TINY_REPEATS if case.name == "tiny" else 1))]
             results[case.name] = [median(times) for times in zip(*runs)]

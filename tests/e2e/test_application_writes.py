@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from harness.database import connect
 from harness.feedd import counts
+from harness.servers import connect
 from harness.waiting import wait_until
 
 DELETE = "DELETE FROM product WHERE sku = 'A'"

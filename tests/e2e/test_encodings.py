@@ -2,6 +2,7 @@
 import pytest
 
 from harness.feedd import EXIT_REJECTS, counts
+from harness.servers import run_sql
 
 
 @pytest.fixture(autouse=True)
@@ -11,8 +12,8 @@ def direct(feedd):
 
 def recreate(db, encoding, schema):
     db.connection.close()
-    db._on_server(f"DROP DATABASE {db.name}",
-                  f"CREATE DATABASE {db.name} TEMPLATE template0 ENCODING '{encoding}' LOCALE 'C'")
+    run_sql(db.server_url, f"DROP DATABASE {db.name}",
+            f"CREATE DATABASE {db.name} TEMPLATE template0 ENCODING '{encoding}' LOCALE 'C'")
     db.connect()
     db.connection.set_client_encoding("UTF8")
     db.execute(schema)

@@ -1,9 +1,8 @@
 """A consumer runs for months, so nothing may stay behind after a chunk."""
 import os
-import re
-from pathlib import Path
 
 from harness.feedd import EXIT_REJECTS, counts, csv_text
+from harness.process import status_field
 
 CHUNKS_PER_RUN, WARM_UP_RUNS, RUNS = 500, 2, 20
 # ASan itself would keep freed memory, stack frames and the stack of every allocation.
@@ -14,7 +13,7 @@ MOST_GROWTH_KB = 256
 
 
 def heap_kb(process):
-    return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+    return int(status_field(process.pid, "RssAnon"))
 
 
 def test_consumer_memory_is_flat_over_10000_chunks(feedd, product):

@@ -5,8 +5,9 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from harness.browser import Browser
+from harness.client import TOKEN
 from harness.feedd import csv_text, priced
-from harness.service import TOKEN, Service
+from harness.service import Service
 from harness.waiting import wait_until
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"

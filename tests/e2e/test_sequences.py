@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from harness.database import connect
 from harness.feedd import EXIT_REJECTS, counts, csv_text
+from harness.servers import connect
 
 
 @pytest.fixture(autouse=True)

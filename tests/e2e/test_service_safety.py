@@ -7,8 +7,9 @@ from urllib.parse import quote
 
 import pytest
 
+from harness.client import TOKEN
 from harness.feedd import EXIT_USAGE, priced
-from harness.service import TOKEN, Service
+from harness.service import Service
 from harness.supplier import Supplier, answer
 from harness.waiting import wait_until
 

@@ -1,22 +1,14 @@
 import os
 import secrets
-import subprocess
 from collections import namedtuple
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pika
 
+from .servers import rabbitmqctl
 from .waiting import wait_until
 
-SERVERS = Path(__file__).resolve().parents[2] / "scripts" / "servers"
-
 Message = namedtuple("Message", "properties body")
-
-
-def rabbitmqctl(*arguments):
-    command = [SERVERS, "rabbitmqctl", "--silent", *arguments]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def create_vhost(server_url):

@@ -2,15 +2,8 @@ import secrets
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
-import psycopg2
-
+from .servers import connect, run_sql, url_of_database
 from .waiting import wait_until
-
-
-def connect(url):
-    connection = psycopg2.connect(url, options="-c TimeZone=UTC -c DateStyle=ISO,MDY")
-    connection.autocommit = True
-    return connection
 
 
 class Database:
@@ -19,9 +12,9 @@ class Database:
     def __init__(self, server_url):
         self.server_url = server_url
         self.name = f"test_{secrets.token_hex(6)}"
-        self.url = urlsplit(server_url)._replace(path=self.name).geturl()
+        self.url = url_of_database(server_url, self.name)
         self.roles = []
-        self._on_server(f"CREATE DATABASE {self.name}")
+        run_sql(server_url, f"CREATE DATABASE {self.name}")
         self.connect()
 
     def connect(self):
@@ -29,12 +22,7 @@ class Database:
 
     def drop(self):
         self.connection.close()
-        self._on_server(f"DROP DATABASE {self.name} WITH (FORCE)", *(f"DROP ROLE {r}" for r in self.roles))
-
-    def _on_server(self, *statements):
-        with closing(connect(self.server_url)) as connection:
-            for statement in statements:
-                connection.cursor().execute(statement)
+        run_sql(self.server_url, f"DROP DATABASE {self.name} WITH (FORCE)", *(f"DROP ROLE {r}" for r in self.roles))
 
     def execute(self, sql, *parameters):
         cursor = self.connection.cursor()

@@ -1,10 +1,9 @@
 import csv
 import io
 import os
-from pathlib import Path
 
 from .libconfig import settings_text
-from .process import Process
+from .programs import Programs
 from .waiting import wait_until
 
 EXIT_FAILED, EXIT_USAGE, EXIT_REJECTS, EXIT_HELD = 1, 2, 3, 4
@@ -35,25 +34,21 @@ def counts(summary):
     return {outcome: summary[outcome] for outcome in OUTCOMES if summary[outcome]}
 
 
-class Feedd:
+class Feedd(Programs):
     """The three programs, with a folder for their configuration and feeds."""
 
     def __init__(self, folder, database, broker):
-        self.folder = folder
+        super().__init__(folder, folder / "feedd.conf")
         self.database = database
         self.broker = broker
-        self.config = folder / "feedd.conf"
         self.direct = False
-        self.processes = []
-        self.consumers = []
         self.configure()
 
     def close(self):
         try:
-            self.stop_consumers()
+            super().close()
         finally:
             for process in self.processes:
-                process.kill()
                 print(f"$ {process.command}\n{process.stderr}", end="")  # pytest shows this after a failure
 
     # Files
@@ -80,33 +75,6 @@ class Feedd:
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
-
-    # Programs
-
-    def start(self, program, *arguments, env=None, cwd=None, **streams):
-        """In `env`, None removes a variable."""
-        variables = {**os.environ, "FEEDD_CONFIG": str(self.config), **(env or {})}
-        environment = {name: value for name, value in variables.items() if value is not None}
-        command = [Path(os.environ["FEEDD_TEST_PROGRAMS"], program), *map(str, arguments)]
-        self.processes.append(Process(command, cwd or self.folder, environment, **streams))
-        return self.processes[-1]
-
-    def producer(self, *arguments, status=0, **options):
-        return self.start("feedd-producer", *arguments, **options).expect(status)
-
-    def consumer(self, *arguments, status=0, **options):
-        return self.start("feedd-consumer", *arguments, **options).expect(status)
-
-    def ctl(self, *arguments, status=0, **options):
-        return self.start("feeddctl", *arguments, **options).expect(status)
-
-    def start_consumers(self, count=2):
-        while len(self.consumers) < count:
-            self.consumers.append(self.start("feedd-consumer"))
-
-    def stop_consumers(self):
-        while self.consumers:
-            self.consumers.pop().stop()
 
     # Runs
 

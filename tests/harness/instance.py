@@ -1,8 +1,7 @@
 """A further PostgreSQL and RabbitMQ, for tests that do to a server what others must not feel."""
 import shlex
-import subprocess
 
-from .broker import SERVERS
+from .servers import SERVERS, output_of
 
 
 class Instance:
@@ -14,8 +13,7 @@ class Instance:
         self.environment = dict(word.split("=", 1) for word in words if word != "export")
 
     def __call__(self, *arguments):
-        command = [SERVERS, f"--state={self.state}", *arguments]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        return output_of(SERVERS, f"--state={self.state}", *arguments)
 
     def __enter__(self):
         return self

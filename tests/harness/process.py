@@ -4,14 +4,21 @@ import signal
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import IO, Any, Mapping, Self
 
 from .waiting import PATIENCE_SECONDS, wait_until
+
+
+def status_field(pid: int, name: str) -> str:
+    """A field of /proc/PID/status, without its unit."""
+    return str(re.findall(rf"{name}:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())[0])
 
 
 class Process:
     """A started program. Its output goes to files, so that it never blocks on a full pipe."""
 
-    def __init__(self, command, folder, environment, stdin=None, stderr=None):
+    def __init__(self, command: list[Any], folder: Path, environment: Mapping[str, str],
+                 stdin: Any = None, stderr: Any = None):
         self.command = " ".join([command[0].name, *command[1:]])
         self._stdout = tempfile.NamedTemporaryFile()
         self._stderr = tempfile.NamedTemporaryFile()
@@ -21,38 +28,38 @@ class Process:
         )
 
     @staticmethod
-    def _text(file):
+    def _text(file: IO[bytes]) -> str:
         with open(file.name, encoding="utf-8", newline="") as reader:
             return reader.read()
 
     @property
-    def stdout(self):
+    def stdout(self) -> str:
         return self._text(self._stdout)
 
     @property
-    def stderr(self):
+    def stderr(self) -> str:
         return self._text(self._stderr)
 
     @property
-    def json_lines(self):
+    def json_lines(self) -> list[Any]:
         return [json.loads(line) for line in self.stdout.splitlines()]
 
     @property
-    def pid(self):
+    def pid(self) -> int:
         return self._process.pid
 
     @property
-    def running(self):
+    def running(self) -> bool:
         return self._process.poll() is None
 
-    def await_log(self, words, count=1):
+    def await_log(self, words: str, count: int = 1) -> None:
         wait_until(lambda: self.stderr.count(words) >= count or not self.running, f"{words!r} in the log")
         assert self.stderr.count(words) >= count, f"{self.command} ended without {words!r}:\n{self.stderr}"
 
-    def signal(self, number):
+    def signal(self, number: int) -> None:
         self._process.send_signal(number)
 
-    def wait(self):
+    def wait(self) -> int:
         """Return the exit status; a program that hangs is killed."""
         try:
             return self._process.wait(PATIENCE_SECONDS)
@@ -61,24 +68,23 @@ class Process:
             self._process.wait()
         raise AssertionError(f"{self.command} did not end:\n{self.stderr}")
 
-    def expect(self, status=0):
+    def expect(self, status: int = 0) -> Self:
         actual = self.wait()
         assert actual == status, f"{self.command} exited {actual}, not {status}:\n{self.stderr}{self.stdout}"
         return self
 
-    def _catches(self, number):
-        caught = re.search(r"SigCgt:\s*(\w+)", Path(f"/proc/{self.pid}/status").read_text())[1]
-        return int(caught, 16) >> (number - 1) & 1
+    def _catches(self, number: int) -> bool:
+        return bool(int(status_field(self.pid, "SigCgt"), 16) >> (number - 1) & 1)
 
-    def await_main(self):
+    def await_main(self) -> Self:
         """While a program is still being loaded, SIGTERM kills it."""
         wait_until(lambda: not self.running or self._catches(signal.SIGTERM), f"{self.command} to start")
         return self
 
-    def stop(self):
+    def stop(self) -> Self:
         self._process.terminate()
         return self.expect(0)
 
-    def kill(self):
+    def kill(self) -> None:
         self._process.kill()
         self._process.wait()

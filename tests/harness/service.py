@@ -1,14 +1,13 @@
 import http.client
 import json
-import re
 import socket
 from dataclasses import dataclass
 
+from .client import ServiceClient
 from .feedd import counts
 from .openapi import check, check_answer
 from .waiting import PATIENCE_SECONDS
 
-TOKEN = "a-token-for-tests"
 OVER = ("completed", "held", "failed", "cancelled")
 
 
@@ -23,35 +22,8 @@ class Answer:
         return json.loads(self.body)
 
 
-class Service:
-    """`feedd-producer --serve` on a free loopback port, which it keeps through restarts."""
-
-    def __init__(self, feedd, *arguments, env=None):
-        self.feedd, self.arguments, self.port = feedd, arguments, 0
-        self.folder = feedd.folder / "state"
-        self.env = {"FEEDD_API_TOKEN": TOKEN, "STATE_DIRECTORY": str(self.folder), **(env or {})}
-        self.start()
-
-    def start(self):
-        self.process = self.feedd.start("feedd-producer", "--serve", f"--listen=127.0.0.1:{self.port}",
-                                        *self.arguments, env=self.env)
-        self.process.await_log("listening on")
-        self.port = int(re.search(r"listening on http://[\d.]+:(\d+)", self.process.stderr)[1])
-        self.url = f"http://127.0.0.1:{self.port}"
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, failure, *_):
-        if not failure and self.process.running:
-            self.process.stop()
-
-    def open(self, method, path, body=None, headers=None, token=TOKEN):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
-        bearer = {"Authorization": f"Bearer {token}"} if token else {}
-        connection.request(method, path, body.encode() if isinstance(body, str) else body,
-                           {"Connection": "close", **bearer, **(headers or {})})
-        return connection.getresponse()
+class Service(ServiceClient):
+    """A client that also checks each answer against the OpenAPI description."""
 
     def call(self, method, path, *arguments, status=200, **options):
         with self.open(method, path, *arguments, **options) as response:
@@ -81,9 +53,7 @@ class Service:
         return self.call("POST", f"/api/resources/{resource}/runs?{query}", feed, status=202).json["run"]
 
     def events(self, number, kind="runs"):
-        with self.open("GET", f"/api/{kind}/{number}/events") as stream:
-            assert stream.status == 200
-            yield from (json.loads(line[len("data: "):]) for line in stream if line.startswith(b"data: "))
+        return self.events_of(f"/api/{kind}/{number}")
 
     def await_counts(self, run):
         return counts(self.await_end(run))

@@ -4,9 +4,7 @@ import zipfile
 
 import openpyxl
 
-MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
-LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-SHEET = "xl/worksheets/sheet1.xml"
+from .xlsx_parts import MAIN, SHEET, STRINGS, fixed_parts
 
 
 def book_of(rows, **more_sheets):
@@ -37,12 +35,6 @@ def zipped(parts, method=zipfile.ZIP_DEFLATED):
     return file.getvalue()
 
 
-def links(**targets):
-    items = (f'<Relationship Id="{kind}" Type="{LINKS}/{kind}" Target="{path}"/>'
-             for kind, path in targets.items())
-    return f"<Relationships>{''.join(items)}</Relationships>"
-
-
 def inline(text):
     return f'<c t="inlineStr"><is><t>{text}</t></is></c>'
 
@@ -52,15 +44,8 @@ def parts_of(rows, strings="", properties=""):
     header = f"<row>{inline('sku')}{inline('value')}</row>"
     return {
         SHEET: f'<worksheet xmlns="{MAIN}"><sheetData>{header}{rows}</sheetData></worksheet>',
-        "xl/sharedStrings.xml": f'<sst xmlns="{MAIN}">{strings}</sst>',
-        "xl/styles.xml": f'<styleSheet xmlns="{MAIN}"><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>'
-                         '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
-        "xl/workbook.xml": f'<workbook xmlns="{MAIN}" xmlns:r="{LINKS}">{properties}<sheets>'
-                           '<sheet name="R&amp;D" sheetId="7" r:id="worksheet"/></sheets></workbook>',
-        "xl/_rels/workbook.xml.rels": links(worksheet="worksheets/sheet1.xml", styles="/xl/styles.xml",
-                                            sharedStrings="sharedStrings.xml"),
-        "_rels/.rels": links(officeDocument="xl/workbook.xml"),
-        "[Content_Types].xml": "<Types/>",
+        STRINGS: f'<sst xmlns="{MAIN}">{strings}</sst>',
+        **fixed_parts(properties),
     }
 
 
