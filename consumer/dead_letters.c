@@ -1,8 +1,8 @@
 #include "consumer/dead_letters.h"
 
 #include "common/base/log.h"
+#include "common/chunk/chunk.h"
 #include "common/ledger/messages.h"
-#include "consumer/chunk_id.h"
 
 enum { PATIENCE_MS = 5000, PAUSE_MS = 5000 };
 

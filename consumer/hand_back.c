@@ -1,6 +1,6 @@
 #include "consumer/hand_back.h"
 
-#include "consumer/chunk_id.h"
+#include "common/chunk/chunk.h"
 
 enum { PATIENCE_MS = 5000 };
 

@@ -3,7 +3,7 @@
 #include "common/ledger/chunks.h"
 #include "common/ledger/run.h"
 #include "common/report/export.h"
-#include "common/report/summary.h"
+#include "common/report/progress.h"
 #include "ctl/command.h"
 
 #include <unistd.h>
@@ -31,7 +31,7 @@ static bool show_run(const struct request *request, struct error *err)
             return false;
         if (!request->watch || summary.finished_at)
             break;
-        CLEANUP(freep) char *bar = summary_progress(&summary, 0);
+        CLEANUP(freep) char *bar = progress_bar(&summary, 0);
         log_progress(bar);
         if (!wait_ms(WATCH_EVERY_MS, (struct waiter){ .tick = stop_tick }, err))
             break;

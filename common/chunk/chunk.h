@@ -23,7 +23,8 @@ struct chunk_header {
 enum row_hint {
     ROW_UNKNOWN,
     ROW_NEW,
-    ROW_CONTESTED, /* an earlier row claims the same unique value, so this one waits for the last pass */
+    ROW_CONTESTED, /* an earlier row claims the same unique value, so this one waits for the job for deferred
+                      rows */
 };
 
 void chunk_begin(struct buffer *chunk);
@@ -44,3 +45,6 @@ bool chunk_next_row(struct text *rows, enum row_hint *hint, struct text *encoded
 
 /* A message's id: this prefix, which is unique to its run, and then the chunk's number. */
 char *chunk_id_prefix(struct run_id run);
+
+/* The id under which a chunk is published again; NULL if the message is no chunk. The caller frees it. */
+char *chunk_id(struct text message);

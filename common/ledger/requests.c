@@ -40,18 +40,19 @@ bool request_find_preview(struct db *db, uint64_t batch, const struct resource *
     return result != NULL;
 }
 
-bool request_end_preview(struct db *db, const struct summary *summary, const char *json, struct error *err)
+bool request_end_preview(struct db *db, int64_t run, const char *status, const char *why,
+                         const struct counts *counts, const char *json, struct error *err)
 {
     SQL sql = { 0 };
     buffer_printf(&sql, "UPDATE feedd.run SET status = $2, preview = $3, error = $4, finished_at = now()");
-#define SET(name) buffer_printf(&sql, ", " #name " = %lld", (long long)summary->counts.name);
+#define SET(name) buffer_printf(&sql, ", " #name " = %lld", (long long)counts->name);
     EACH_COUNT(SET)
 #undef SET
     buffer_printf(&sql, " WHERE id = $1 AND preview = ''");
     PIECE storable = db_storable(db, json);
-    PIECE why = summary->error ? db_storable(db, summary->error) : NULL;
-    return db_done(db_query(db, err, buffer_string(&sql), DB_INT(summary->run), DB_TEXT(summary->status),
-                            DB_TEXT(storable), DB_TEXT(why)));
+    PIECE error = why ? db_storable(db, why) : NULL;
+    return db_done(db_query(db, err, buffer_string(&sql), DB_INT(run), DB_TEXT(status), DB_TEXT(storable),
+                            DB_TEXT(error)));
 }
 
 bool request_abandon(struct db *db, uint64_t batch, const char *why, struct error *err)

@@ -1,8 +1,9 @@
 /* The service's entries: what ties runs to a request, and dry runs, which never wait and are in no list. */
 #pragma once
 
+#include "common/base/counts.h"
 #include "common/config/config.h"
-#include "common/report/summary.h"
+#include "common/pg/db.h"
 
 /* In the caller's transaction. */
 MUST_CHECK bool request_add_preview(struct db *db, uint64_t batch, const struct resource *resource,
@@ -15,8 +16,8 @@ MUST_CHECK bool request_name(struct db *db, uint64_t batch, bool is_batch, const
 /* 0 if there is none. */
 MUST_CHECK bool request_find_preview(struct db *db, uint64_t batch, const struct resource *resource,
                                      int64_t *run, struct error *err);
-MUST_CHECK bool request_end_preview(struct db *db, const struct summary *summary, const char *json,
-                                    struct error *err);
+MUST_CHECK bool request_end_preview(struct db *db, int64_t run, const char *status, const char *why,
+                                    const struct counts *counts, const char *json, struct error *err);
 
 /* Fails those of its runs that still need a producer. */
 MUST_CHECK bool request_abandon(struct db *db, uint64_t batch, const char *why, struct error *err);

@@ -1,5 +1,7 @@
 #include "common/ledger/run.h"
 
+#include "common/ledger/schema.h"
+
 bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err)
 {
     /* Under the lock, runs are visible before the next one has its number. */
@@ -25,21 +27,12 @@ char *runs_find_strangers(struct db *db, const struct resources *configured, str
 
 bool run_start(struct db *db, const struct run_start *start, struct run_id *run, struct error *err)
 {
-    const struct node *node = start->node;
-    const struct resource *resource = node->resource;
-    CLEANUP(strings_free) struct strings names = { 0 }, tables = { 0 };
-    for (size_t i = 0; i < resource->after.count; i++)
-        strings_add(&names, resource->after.items[i]);
-    for (size_t i = 0; i < node->parent_count; i++)
-        strings_intern(&names, node->parents[i]->resource->name);
-    for (size_t i = 0; i < node->parent_tables.count; i++)
-        if (strcmp(node->parent_tables.items[i], node->table->sql) != 0)
-            strings_add(&tables, node->parent_tables.items[i]);
-    PIECE after = db_text_array(&names);
-    PIECE parent_tables = db_text_array(&tables);
+    const struct resource *resource = start->resource;
+    PIECE after = db_text_array(&start->after);
+    PIECE parent_tables = db_text_array(&start->parent_tables);
     PIECE source = db_storable(db, start->source);
-    PIECE owner = db_text_array(&node->footprint.owner);
-    PIECE rewrites = resource->columns.count ? db_text_array(&node->footprint.columns) : NULL;
+    PIECE owner = db_text_array(&start->owner);
+    PIECE rewrites = start->rewrites ? db_text_array(start->rewrites) : NULL;
     DB_RESULT result = db_query(
         db, err,
         "INSERT INTO feedd.run (token, batch, resource, instance, after, parents, deletes, deletes_last, "
@@ -51,12 +44,11 @@ bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
         "ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id",
         DB_INT(run->token), DB_INT(start->batch), DB_TEXT(resource->name),
         DB_TEXT(resource->instance ? resource->instance : ""), DB_TEXT(after), DB_TEXT(parent_tables),
-        DB_BOOL(resource->missing.action == MISSING_DELETE), DB_BOOL(node->deletes_last),
-        DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source),
-        DB_TEXT(node->table ? node->table->sql : NULL), DB_INT(CHUNK_FORMAT), DB_BOOL(resource->notify_url),
-        DB_TEXT(owner), DB_TEXT(rewrites), DB_BOOL(resource->mode != MODE_UPDATE),
-        DB_BOOL(node->awaits_siblings), DB_BOOL(resource->queue), DB_BOOL(node->has_successor),
-        DB_TEXT(start->strangers));
+        DB_BOOL(resource->missing.action == MISSING_DELETE), DB_BOOL(start->deletes_last),
+        DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source), DB_TEXT(start->target),
+        DB_INT(CHUNK_FORMAT), DB_BOOL(resource->notify_url), DB_TEXT(owner), DB_TEXT(rewrites),
+        DB_BOOL(resource->mode != MODE_UPDATE), DB_BOOL(start->awaits_siblings), DB_BOOL(resource->queue),
+        DB_BOOL(start->has_successor), DB_TEXT(start->strangers));
     if (result)
         run->number = db_int(result, 0, "id");
     return result != NULL;
@@ -65,7 +57,7 @@ bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
 bool run_resume(struct db *db, const struct run_start *start, struct run_id *run, bool *is_done,
                 struct error *err)
 {
-    const struct resource *resource = start->node->resource;
+    const struct resource *resource = start->resource;
     DB_RESULT result = db_query(
         db, err,
         "SELECT id, feedd.resume(id, $4) FROM feedd.run WHERE batch = $1 AND resource = $2 AND instance = $3",
@@ -104,15 +96,11 @@ bool run_begin_plan(struct db *db, struct run_id run, bool *needed, struct error
 
 bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *plan, struct error *err)
 {
-    CLEANUP(freep) char *settings = resource_print(plan->mapping->resource);
-    CLEANUP(freep) char *field_list = db_text_array(&plan->mapping->fields);
+    CLEANUP(freep) char *settings = resource_print(plan->resource);
+    CLEANUP(freep) char *field_list = db_text_array(plan->fields);
     CLEANUP(freep) char *names = db_text_array(plan->unmatched);
     CLEANUP(freep) char *unmatched = db_storable(db, names);
-    CLEANUP(strings_free) struct strings updated = { 0 };
-    EACH_MAPPED (mapped, plan->mapping)
-        if (!mapped->key)
-            strings_add(&updated, mapped->column->name);
-    PIECE rewrites = db_text_array(&updated);
+    PIECE rewrites = db_text_array(plan->rewrites);
     PIECE filled = plan->filled ? db_text_array(plan->filled) : NULL;
     PIECE neighbours = db_text_array(plan->neighbours);
     PIECE conflict_list = db_text_array(plan->conflict_sample);
@@ -134,12 +122,22 @@ bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *pl
                DB_INT(counts->superseded), DB_INT(counts->skipped), DB_INT(counts->rejected),
                DB_TEXT(rewrites), DB_TEXT(removal), DB_INT(removals->owned), DB_INT(removals->missing),
                DB_INT(removals->blocks), DB_BOOL(removals->has_keyless_rejects), DB_TEXT(filled),
-               DB_TEXT(neighbours), DB_BOOL(!plan->mapping->lacks_column), DB_BOOL(plan->has_same_constants),
+               DB_TEXT(neighbours), DB_BOOL(plan->may_insert), DB_BOOL(plan->has_same_constants),
                DB_INT(plan->conflicts), DB_TEXT(conflict_sample))) &&
            db_done(db_query(db, err,
                             "SELECT feedd.void_held(r), feedd.settle(r) FROM feedd.run r WHERE id = $1",
                             DB_INT(run.number))) &&
            db_commit(db, err);
+}
+
+bool run_check_rejects(struct db *db, const struct resource *resource, const struct counts *counts,
+                       struct error *err)
+{
+    DB_RESULT result = db_query(db, err, too_many_rejects_sql, DB_TEXT(NULL), DB_INT(counts->read),
+                                DB_INT(counts->superseded), DB_INT(counts->rejected),
+                                DB_INT(amount_of(resource->max_rejects, counts->read)));
+    return result &&
+           (!db_string(result, 0, "why") || fail(err, ERROR_FAILED, "%s", db_string(result, 0, "why")));
 }
 
 bool run_published(struct db *db, struct run_id run, uint32_t chunks, struct error *err)

@@ -1,18 +1,28 @@
-/* A run as its producer books it. Every call may be repeated after an outage. */
+/*
+ * A run as its producer records it: run_start, then run_begin_plan and run_commit_plan, then run_published
+ * once the broker has every chunk. Each call may be repeated after an outage. runs.sql and order.sql have the
+ * rules.
+ */
 #pragma once
 
 #include "common/base/counts.h"
 #include "common/chunk/chunk.h"
 #include "common/ledger/lease.h"
-#include "common/map/order.h"
-#include "common/write/removal/removals.h"
+#include "common/ledger/removals.h"
 
+/* What is known of a run before its feed is read. All is borrowed. schema_N.sql explains the columns. */
 struct run_start {
-    const struct node *node;
+    const struct resource *resource;
     uint64_t batch;
-    const char *source; /* as it may be shown */
+    const char *source; /* without secrets */
+    const char *target; /* NULL if the table cannot be used */
     bool direct;
-    const char *strangers; /* from runs_find_strangers */
+    const char *strangers;          /* from runs_find_strangers */
+    struct strings after;           /* the resources that it depends on directly */
+    struct strings parent_tables;   /* the other tables that it depends on */
+    struct strings owner;           /* name, value...: what makes a row its own */
+    const struct strings *rewrites; /* the columns that it may update; NULL if the feed's fields decide */
+    bool deletes_last, awaits_siblings, has_successor;
 };
 
 /* The open, held and retryable runs of resources that are not configured, as an array literal. The caller
@@ -26,7 +36,7 @@ MUST_CHECK bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heart
 MUST_CHECK bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
                           struct error *err);
 
-/* The same for a run that the service has numbered before. `*is_done`: it must not be read again. */
+/* Takes up a run that the service has numbered before. `*is_done`: it must not be read again. */
 MUST_CHECK bool run_resume(struct db *db, const struct run_start *start, struct run_id *run, bool *is_done,
                            struct error *err);
 
@@ -35,17 +45,20 @@ MUST_CHECK bool run_resume(struct db *db, const struct run_start *start, struct 
 MUST_CHECK bool run_table_is_settled(struct db *db, struct run_id run, const struct strings *looked_up,
                                      bool *settled, struct error *err);
 
+/* What the producer has found out by reading the feed. All is borrowed. */
 struct run_plan {
-    const struct mapping *mapping;
-    const struct strings *unmatched;
-    struct counts counts;
-    int64_t sent;
-    int64_t max_rejects;              /* -1: any number */
-    const struct removals *removals;  /* NULL if it has no last phase */
+    const struct resource *resource;  /* the finished settings, by which consumers will read the chunks */
+    const struct strings *fields;     /* of the records in its chunks */
+    const struct strings *unmatched;  /* the feed's fields that no column takes */
+    const struct strings *rewrites;   /* the columns that it may update */
     const struct strings *filled;     /* the columns that the file has fields for; NULL unless it is whole */
     const struct strings *neighbours; /* see footprint_neighbours */
-    int64_t conflicts;
     const struct strings *conflict_sample;
+    const struct removals *removals; /* NULL if no row can be missing */
+    struct counts counts;
+    int64_t sent, conflicts;
+    int64_t max_rejects; /* -1: any number */
+    bool may_insert;
     bool has_same_constants; /* no row can have been left behind by a change of constants */
 };
 
@@ -56,6 +69,13 @@ struct run_plan {
 MUST_CHECK bool run_begin_plan(struct db *db, struct run_id run, bool *needed, struct error *err);
 MUST_CHECK bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *plan,
                                 struct error *err);
+
+/*
+ * Applies the ledger's rule on rejects to the counts of a dry run, and needs no schema for that. If a real
+ * run would fail by it, that is an ERROR_FAILED.
+ */
+MUST_CHECK bool run_check_rejects(struct db *db, const struct resource *resource, const struct counts *counts,
+                                  struct error *err);
 
 /* From here on the run does not need its producer. */
 MUST_CHECK bool run_published(struct db *db, struct run_id run, uint32_t chunks, struct error *err);

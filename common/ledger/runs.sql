@@ -200,13 +200,17 @@ $$;
 
 -- Draws the consequence of a planned run's counts; the caller holds its row.
 CREATE OR REPLACE FUNCTION feedd.settle(r feedd.run) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    failure text;
 BEGIN
-    IF r.status = 'queued' AND feedd.orphaned(r) IS NOT NULL THEN
-        PERFORM feedd.end_run(r.id, 'failed', feedd.orphaned(r));
-    ELSIF r.rejected > r.max_rejects THEN
-        PERFORM feedd.end_run(r.id, 'failed', format(
-            '%s of %s rows are rejected, more than max_rejects allows (%s); see feeddctl rejects %s',
-            r.rejected, r.read, r.max_rejects, r.id));
+    IF r.status = 'queued' THEN
+        failure := feedd.orphaned(r);
+    END IF;
+    IF failure IS NULL AND r.rejected > 0 THEN
+        failure := feedd.too_many_rejects(r.id, r.read, r.superseded, r.rejected, r.max_rejects);
+    END IF;
+    IF failure IS NOT NULL THEN
+        PERFORM feedd.end_run(r.id, 'failed', failure);
     ELSIF feedd.outstanding(r) > 0 OR EXISTS (SELECT FROM feedd.chunk
                                               WHERE run = r.id AND number = 1 << 30 AND state = 'parked') THEN
         RETURN;
@@ -217,8 +221,6 @@ BEGIN
             FROM feedd.chunk WHERE run = r.id AND state = 'dead'));
     ELSIF r.deferred > 0 THEN
         INSERT INTO feedd.chunk (run, number, state) VALUES (r.id, 0, 'parked') ON CONFLICT DO NOTHING;
-    ELSIF r.rejected > 0 AND r.rejected + r.superseded = r.read THEN
-        PERFORM feedd.end_run(r.id, 'failed', format('every row is rejected; see feeddctl rejects %s', r.id));
     ELSIF r.removal IS NOT NULL AND NOT r.written THEN
         UPDATE feedd.run SET written = true WHERE id = r.id;
         INSERT INTO feedd.chunk (run, number, state) VALUES (r.id, 1 << 30, 'parked');

@@ -16,11 +16,17 @@ static const char run_functions[] = {
 static const char chunk_functions[] = {
 #include "common/ledger/chunks.sql.inc"
 };
+const char too_many_rejects_sql[] = {
+#include "common/ledger/too_many_rejects.sql.inc"
+};
 
 /* Functions hold no data, so they need no migrations: they are replaced whenever their text has changed. */
 static char *functions_sql(void)
 {
-    return string_format("%s %s", run_functions, chunk_functions);
+    return string_format(
+        "CREATE OR REPLACE FUNCTION feedd.too_many_rejects(bigint, bigint, bigint, bigint, bigint) "
+        "RETURNS text LANGUAGE sql STABLE AS $$ %s $$; %s %s",
+        too_many_rejects_sql, run_functions, chunk_functions);
 }
 
 static int64_t functions_hash(void)

@@ -1,7 +1,5 @@
 #include "common/report/summary.h"
 
-#include <sys/param.h>
-
 static const char summary_sql[] = {
 #include "common/report/summary.sql.inc"
 };
@@ -247,29 +245,4 @@ void summary_print(const struct summary *summary, bool with_error)
                group->column ? group->column : "", group->example);
         printf(group->count > 1 ? " (and %lld more like it)\n" : "\n", (long long)group->count - 1);
     }
-}
-
-int64_t summary_applied(const struct summary *summary)
-{
-    if (summary->is_written)
-        return summary->counts.removed + summary->protected_rows;
-    return summary->sent - (summary->counts.read - counts_settled(&summary->counts));
-}
-
-char *summary_progress(const struct summary *summary, double rows_per_second)
-{
-    static const char full[] = "########################", empty[] = "------------------------";
-    int64_t done = summary_applied(summary), rows = summary->is_written ? summary->missing : summary->sent,
-            total = MAX(rows, 1);
-    int filled = (int)(done * (int64_t)(sizeof full - 1) / total);
-    CLEANUP(buffer_free) struct buffer line = { 0 };
-    buffer_printf(&line, "%s%s [%.*s%s] %3d%% %lld/%lld", summary->resource,
-                  summary->is_written ? " removals" : "", filled, full, empty + filled,
-                  (int)(done * 100 / total), (long long)done, (long long)rows);
-    if (summary->waiting_for)
-        buffer_printf(&line, ", after run %lld", (long long)summary->waiting_for);
-    else if (rows_per_second > 0)
-        buffer_printf(&line, ", %.0f/s, %.0f s left", rows_per_second,
-                      (double)(total - done) / rows_per_second);
-    return string_copy(buffer_string(&line));
 }

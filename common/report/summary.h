@@ -52,9 +52,3 @@ char *summary_name(const struct summary *summary);
 
 /* For people: a line, and one more for its error and for each group of rejects. */
 void summary_print(const struct summary *summary, bool with_error);
-
-/* A bar for its rows in chunks, with the rate and the time left. The caller frees it. */
-char *summary_progress(const struct summary *summary, double rows_per_second);
-
-/* Of its rows in chunks, or in the last phase of its missing rows, those that are settled. */
-int64_t summary_applied(const struct summary *summary);

@@ -5,6 +5,7 @@
 #include "common/ledger/rejects.h"
 #include "common/ledger/run.h"
 #include "common/read/share.h"
+#include "common/report/progress.h"
 
 #include <sys/param.h>
 
@@ -82,8 +83,30 @@ char *import_source_name(const struct import *import)
 bool import_book(struct import *import, struct db *db, bool is_new, struct error *err)
 {
     CLEANUP(freep) char *source = import_source_name(import);
-    struct run_start start = { import->node, import->batch, source, import->options->direct,
-                               import->strangers };
+    const struct node *node = import->node;
+    CLEANUP(strings_free) struct strings after = { 0 }, tables = { 0 };
+    for (size_t i = 0; i < import->resource->after.count; i++)
+        strings_add(&after, import->resource->after.items[i]);
+    for (size_t i = 0; i < node->parent_count; i++)
+        strings_intern(&after, node->parents[i]->resource->name);
+    for (size_t i = 0; i < node->parent_tables.count; i++)
+        if (strcmp(node->parent_tables.items[i], node->table->sql) != 0)
+            strings_add(&tables, node->parent_tables.items[i]);
+    struct run_start start = {
+        .resource = import->resource,
+        .batch = import->batch,
+        .source = source,
+        .target = node->table ? node->table->sql : NULL,
+        .direct = import->options->direct,
+        .strangers = import->strangers,
+        .after = after,
+        .parent_tables = tables,
+        .owner = node->footprint.owner,
+        .rewrites = import->resource->columns.count ? &node->footprint.columns : NULL,
+        .deletes_last = node->deletes_last,
+        .awaits_siblings = node->awaits_siblings,
+        .has_successor = node->has_successor,
+    };
     return is_new ? run_start(db, &start, &import->run, err)
                   : run_resume(db, &start, &import->run, &import->is_done, err);
 }
@@ -116,21 +139,29 @@ static bool book_plan(struct import *import, void *argument, struct error *err)
         return false;
     struct storing storing = { .plan = plan };
     struct removals removals = { 0 };
-    CLEANUP(strings_free) struct strings filled = { 0 };
-    EACH_MAPPED (mapped, plan->mapping)
+    CLEANUP(strings_free) struct strings filled = { 0 }, rewrites = { 0 };
+    EACH_MAPPED (mapped, plan->mapping) {
+        if (!mapped->key)
+            strings_add(&rewrites, mapped->column->name);
         if (mapped->field != NOT_FOUND && plan->resolution.places[mapped->field] != NOT_FOUND)
             strings_add(&filled, mapped->column->name);
-    struct run_plan booking = { plan->mapping,
-                                &plan->resolution.unmatched,
-                                plan->counts,
-                                plan->to_send,
-                                amount_of(import->resource->max_rejects, plan->counts.read),
-                                missing_rows_is_possible(plan) ? &removals : NULL,
-                                plan->is_whole && plan->counts.read ? &filled : NULL,
-                                plan->request.neighbours,
-                                plan->conflicts,
-                                &plan->conflict_sample,
-                                plan->removes && !plan->missing_rows.has_other_constants };
+    }
+    struct run_plan booking = {
+        .resource = plan->mapping->resource,
+        .fields = &plan->mapping->fields,
+        .unmatched = &plan->resolution.unmatched,
+        .rewrites = &rewrites,
+        .filled = plan->is_whole && plan->counts.read ? &filled : NULL,
+        .neighbours = plan->request.neighbours,
+        .conflict_sample = &plan->conflict_sample,
+        .removals = missing_rows_is_possible(plan) ? &removals : NULL,
+        .counts = plan->counts,
+        .sent = plan->to_send,
+        .conflicts = plan->conflicts,
+        .max_rejects = amount_of(import->resource->max_rejects, plan->counts.read),
+        .may_insert = !plan->mapping->lacks_column,
+        .has_same_constants = plan->removes && !plan->missing_rows.has_other_constants,
+    };
     bool booked = !needed || (plan_each(plan, STATE(ENTRY_REJECTED), store_reject, &storing, err) &&
                               rejects_store(&storing.rejects, import->db, err) &&
                               (!booking.removals || missing_rows_store(plan, &removals, err)) &&
@@ -182,13 +213,13 @@ static bool follow(struct import *import, enum milestone milestone, struct error
         if (has_reached(summary, milestone))
             return true;
         if (applied_before < 0 || was_written != summary->is_written) {
-            applied_before = summary_applied(summary);
+            applied_before = progress_done(summary);
             since_ms = clock_ms();
         }
         int64_t elapsed_ms = clock_ms() - since_ms;
         CLEANUP(freep)
-        char *bar = summary_progress(summary, (double)(summary_applied(summary) - applied_before) * 1000 /
-                                                  (double)MAX(elapsed_ms, 1));
+        char *bar = progress_bar(summary, (double)(progress_done(summary) - applied_before) * 1000 /
+                                              (double)MAX(elapsed_ms, 1));
         log_progress(bar);
         /* Often enough to add little to a short run, seldom enough to add nothing to a long one. */
         if (!wait_ms(MIN(5 + elapsed_ms / 50, 250), patience(import).waiter, err))
@@ -218,9 +249,15 @@ static bool deliver(struct import *import, struct plan *plan, struct error *err)
     return carried && (direct || persist(book_published, import, &chunks, err));
 }
 
-static bool preview(struct import *import, struct plan *plan, struct error *err)
+static bool check_rejects(struct import *import, void *unused, struct error *err)
 {
+    (void)unused;
     const struct counts *counts = &import->summary.counts;
+    return !counts->rejected || run_check_rejects(import->db, import->resource, counts, err);
+}
+
+static bool dry_run(struct import *import, struct plan *plan, struct error *err)
+{
     for (size_t i = 0; i < plan->resolution.unmatched.count; i++)
         strings_add(&import->summary.unmatched, plan->resolution.unmatched.items[i]);
     import->summary.conflicts = plan->conflicts;
@@ -228,12 +265,7 @@ static bool preview(struct import *import, struct plan *plan, struct error *err)
         strings_add(&import->summary.conflict_sample, plan->conflict_sample.items[i]);
     if (!preview_plan(plan, &import->summary, &import->samples, err))
         return false;
-    int64_t allowed = amount_of(import->resource->max_rejects, counts->read);
-    if (allowed >= 0 && counts->rejected > allowed)
-        return fail(err, ERROR_FAILED, "more rows would be rejected than max_rejects allows (%lld)",
-                    (long long)allowed);
-    return !counts->rejected || counts->rejected + counts->superseded < counts->read ||
-           fail(err, ERROR_FAILED, "every row would be rejected");
+    return persist(check_rejects, import, NULL, err);
 }
 
 static bool run(struct import *import, struct error *err)
@@ -261,7 +293,7 @@ static bool run(struct import *import, struct error *err)
     if (*unmatched)
         log_warning("%s: no column of %s takes these fields: %s; set columns to choose what is imported",
                     import->resource->name, table->sql, unmatched);
-    return options->dry_run ? preview(import, &plan, err) : deliver(import, &plan, err);
+    return options->dry_run ? dry_run(import, &plan, err) : deliver(import, &plan, err);
 }
 
 static bool last_words_tick(void *deadline_ms, struct error *err)

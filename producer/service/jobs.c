@@ -53,7 +53,8 @@ static bool store_preview(struct worker *worker, const struct import *import, st
                               err))
         return false;
     CLEANUP(freep) char *json = import_json(&numbered);
-    return request_end_preview(worker->db, &numbered.summary, json, err);
+    return request_end_preview(worker->db, numbered.summary.run, numbered.summary.status,
+                               numbered.summary.error, &numbered.summary.counts, json, err);
 }
 
 static void report(const struct import *import, void *context)
