@@ -67,80 +67,10 @@ struct text text_unescape(struct text piece, const char *separator, struct buffe
     return buffer_text(out);
 }
 
-/* Sixteen bytes that the compiler treats at once, with SSE2 or NEON. A comparison gives 0 or -1 in each. */
-typedef int8_t block __attribute__((vector_size(16)));
-enum { BLOCK_SIZE = sizeof(block), LOOK_BACK = 3 };
-
-static block load_block(const char *at)
-{
-    block bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    return bytes;
-}
-
-static bool is_clear(block flags)
-{
-    uint64_t halves[2];
-    memcpy(halves, &flags, sizeof halves);
-    return !(halves[0] | halves[1]);
-}
-
-static bool is_ascii(struct text text)
-{
-    if (text.length < BLOCK_SIZE) {
-        size_t at = 0;
-        while (at < text.length && (int8_t)text.data[at] > 0)
-            at++;
-        return at == text.length;
-    }
-    block others = load_block(text.data + text.length - BLOCK_SIZE) <= 0;
-    for (size_t at = 0; at + BLOCK_SIZE < text.length; at += BLOCK_SIZE)
-        others |= load_block(text.data + at) <= 0;
-    return is_clear(others);
-}
-
-static block has_bits(block bytes, uint8_t bits)
-{
-    return (bytes & (int8_t)bits) == (int8_t)bits;
-}
-
-/* Judges each byte by the three before it. The bytes are signed: 0x80 is the least and 0xff is -1. */
-static inline block utf8_faults(const char *at)
-{
-    block byte = load_block(at), previous = load_block(at - 1);
-    block must_continue =
-        has_bits(previous, 0xc0) | has_bits(load_block(at - 2), 0xe0) | has_bits(load_block(at - 3), 0xf0);
-    block continues = byte < (int8_t)0xc0, below_a0 = byte < (int8_t)0xa0, below_90 = byte < (int8_t)0x90;
-    block never_used = (byte > (int8_t)0xf4) & (byte <= 0); /* and NUL */
-    block overlong = ((byte & (int8_t)0xfe) == (int8_t)0xc0) | ((previous == (int8_t)0xe0) & below_a0) |
-                     ((previous == (int8_t)0xf0) & below_90);
-    block no_character = ((previous == (int8_t)0xed) & ~below_a0) | ((previous == (int8_t)0xf4) & ~below_90);
-    return (must_continue ^ continues) | never_used | overlong | no_character;
-}
-
-/* The first block needs bytes to look back at, and a short text bytes to fill it: both get spaces. */
-static bool is_utf8(struct text text)
-{
-    char padded[LOOK_BACK + 2 * BLOCK_SIZE];
-    size_t head = MIN(text.length, 2 * BLOCK_SIZE - 1);
-    memset(padded, ' ', sizeof padded);
-    memcpy(padded + LOOK_BACK, text.data, head);
-    block faults = utf8_faults(padded + LOOK_BACK);
-    if (head == text.length)
-        return is_clear(faults | utf8_faults(padded + LOOK_BACK + BLOCK_SIZE));
-    for (size_t at = BLOCK_SIZE; at + BLOCK_SIZE < text.length; at += BLOCK_SIZE)
-        faults |= utf8_faults(text.data + at);
-    const uint8_t *end = (const uint8_t *)text.data + text.length;
-    bool is_cut = end[-1] >= 0xc0 || end[-2] >= 0xe0 || end[-3] >= 0xf0;
-    return is_clear(faults | utf8_faults((const char *)end - BLOCK_SIZE)) && !is_cut;
-}
-
 size_t text_valid_length(struct text text)
 {
-    if (is_ascii(text) || is_utf8(text))
-        return text.length;
     const uint8_t *bytes = (const uint8_t *)text.data;
-    size_t before_nul = strnlen(text.data, text.length);
+    size_t before_nul = text.length ? strnlen(text.data, text.length) : 0;
     const uint8_t *fault = u8_check(bytes, before_nul);
     return fault ? (size_t)(fault - bytes) : before_nul;
 }
