@@ -25,6 +25,7 @@ static bool is_currency_setting(const char *currency)
            (*currency && currency_length(text_of(currency)) == strlen(currency));
 }
 
+/* Checks a column's settings against each other, and fills in those that follow from the others. */
 static bool complete_column(struct column_settings *column, const char *name, const struct origin *origin,
                             struct error *err)
 {
@@ -79,7 +80,7 @@ static bool read_columns(const struct setting *setting, const config_setting_t *
     return true;
 }
 
-/* A column's name need not be one that libconfig can spell, so each stands under a number. */
+/* libconfig allows few characters in a name, so columns are printed as c1, c2... with `column` inside. */
 static void print_columns(const struct setting *setting, const void *field, struct buffer *out)
 {
     (void)setting;
@@ -93,9 +94,7 @@ static void print_columns(const struct setting *setting, const void *field, stru
 
 void columns_free(struct columns *columns)
 {
-    for (size_t i = 0; i < columns->count; i++)
-        settings_release(column_settings, &columns->items[i]);
-    free(columns->items);
+    settings_free_array(column_settings, columns->items, columns->count, sizeof *columns->items);
     *columns = (struct columns){ 0 };
 }
 
@@ -121,19 +120,17 @@ static bool read_conditions(const struct setting *setting, const config_setting_
                             struct origin *origin, void *field, struct error *err)
 {
     struct conditions *conditions = field;
-    bool several = config_setting_is_list(node);
-    for (int i = 0; i < (several ? config_setting_length(node) : 1); i++) {
-        const config_setting_t *member = several ? config_setting_get_elem(node, (unsigned)i) : node;
+    const config_setting_t *member;
+    for (unsigned i = 0; (member = setting_item(node, i)); i++) {
         struct condition *condition = APPEND(conditions->items, conditions->count);
         if (config_setting_is_group(member) &&
             !settings_read(condition_settings, member, origin, condition, err))
             return false;
         if (!condition->from ||
-            !(condition->values.count || condition->not_values.count || condition->present)) {
-            error_set(err, ERROR_CONFIG, "each condition in %s needs from, and values, not_values or present",
-                      setting->name);
-            return fail_in_setting(member, origin, err);
-        }
+            !(condition->values.count || condition->not_values.count || condition->present))
+            return fail_setting(member, origin, err,
+                                "each condition in %s needs from, and values, not_values or present",
+                                setting->name);
     }
     return true;
 }
@@ -141,9 +138,7 @@ static bool read_conditions(const struct setting *setting, const config_setting_
 static void release_conditions(void *field)
 {
     struct conditions *conditions = field;
-    for (size_t i = 0; i < conditions->count; i++)
-        settings_release(condition_settings, &conditions->items[i]);
-    free(conditions->items);
+    settings_free_array(condition_settings, conditions->items, conditions->count, sizeof *conditions->items);
 }
 
 const struct setting_kind kind_conditions = { read_conditions, NULL, release_conditions };

@@ -1,4 +1,4 @@
-/* Finds and loads the configuration's files, and answers questions about the whole. */
+/* Finds and loads the configuration's files, and sorts its resources by `after`. */
 #include "common/config/config.h"
 
 #include "common/base/log.h"
@@ -70,6 +70,10 @@ static bool load_conf_d(struct files *files, const char *main_path, struct error
     return loaded;
 }
 
+/*
+ * The files are parsed twice. The first pass only collects the lists of instances, so that a resource can use
+ * the list of one that is defined later or in another file. The second reads the resources.
+ */
 static bool read_files(struct config *config, const char *path, struct error *err)
 {
     CLEANUP(files_free) struct files files = { 0 };
@@ -81,21 +85,7 @@ static bool read_files(struct config *config, const char *path, struct error *er
     return parse_files(config, &files, &lists, err);
 }
 
-static size_t find_resource(const struct resources *resources, const char *name, struct error *err)
-{
-    for (size_t i = 0; i < resources->count; i++)
-        if (strcmp(resources->items[i].name, name) == 0)
-            return i;
-    const char *nearest = NULL;
-    for (size_t i = 0; i < resources->count; i++)
-        name_keep_nearest(name, resources->items[i].name, &nearest);
-    if (nearest)
-        error_set(err, ERROR_CONFIG, "unknown resource \"%s\"; did you mean \"%s\"?", name, nearest);
-    else
-        error_set(err, ERROR_CONFIG, "unknown resource \"%s\": the configuration has no resources", name);
-    return NOT_FOUND;
-}
-
+/* Moves `count` resources from `from` to the earlier `to`, shifting those in between. */
 static void move_back(struct resource *to, struct resource *from, size_t count)
 {
     CLEANUP(freep) struct resource *moved = allocate(count, sizeof *moved);
@@ -104,7 +94,10 @@ static void move_back(struct resource *to, struct resource *from, size_t count)
     memcpy(to, moved, count * sizeof *moved);
 }
 
-/* Moves the first resource whose parents all stand before `place` to there, with all its instances. */
+/*
+ * One step of a stable topological sort. The resources before `place` are in order. This moves the first one
+ * that has all its `after` among those to `place`, with all its instances.
+ */
 static bool place_next(struct resources *resources, size_t place, struct error *err)
 {
     CLEANUP(buffer_free) struct buffer waiting = { 0 };
@@ -112,7 +105,7 @@ static bool place_next(struct resources *resources, size_t place, struct error *
         struct resource candidate = resources->items[i];
         bool ready = true;
         for (size_t j = 0; j < candidate.after.count; j++) {
-            size_t parent = find_resource(resources, candidate.after.items[j], err);
+            size_t parent = resources_find(resources, candidate.after.items[j], err);
             if (parent == NOT_FOUND)
                 return fail_at(err, "\"after\" of resource %s", candidate.name);
             ready = ready && parent < place;
@@ -184,37 +177,4 @@ bool config_require_broker(const struct config *config, struct error *err)
         return fail(err, ERROR_CONFIG,
                     "no broker; add broker = \"amqp://...\"; or set FEEDD_BROKER_URL (--direct needs none)");
     return broker_settings_check(&config->broker, err);
-}
-
-bool config_select(const struct config *config, const struct strings *names, const char *group,
-                   struct selection *selection, struct error *err)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (find_resource(&config->resources, names->items[i], err) == NOT_FOUND)
-            return false;
-    for (size_t i = 0; i < config->resources.count; i++) {
-        const struct resource *resource = &config->resources.items[i];
-        if (group ? strings_has(&resource->groups, group)
-                  : !names->count || strings_has(names, resource->name))
-            *APPEND(selection->items, selection->count) = resource;
-    }
-    if (!selection->count && group)
-        return fail(err, ERROR_CONFIG, "no resource has \"%s\" in its groups", group);
-    return selection->count || fail(err, ERROR_CONFIG, "the configuration has no resources; add one");
-}
-
-void selection_free(struct selection *selection)
-{
-    free(selection->items);
-}
-
-void selection_keep_feeds(struct selection *selection)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < selection->count; i++) {
-        const struct resource *resource = selection->items[i];
-        if (!resource->accepts_json || resource->feed.source || resource->feed.command.count)
-            selection->items[kept++] = resource;
-    }
-    selection->count = kept;
 }

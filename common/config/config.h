@@ -1,4 +1,11 @@
-/* The configuration, as loaded. settings.c lists every setting; docs/configuration.md explains them. */
+/*
+ * The configuration, as loaded. docs/configuration.md explains the settings; settings.c lists them and says
+ * how to add one. A member is named after its setting unless settings.c says otherwise, and is zero or NULL
+ * if the setting is not given and has no default.
+ *
+ * A configuration owns all that it points to, and is only read once loaded, so threads may share it. Every
+ * failure here is an ERROR_CONFIG.
+ */
 #pragma once
 
 #include "common/amqp/broker.h"
@@ -12,7 +19,7 @@ struct amount {
     double size;
 };
 
-/* In rows; -1 if it is unset. */
+/* The amount in rows, where a share is one of `whole`. -1 if it is unset. */
 int64_t amount_of(struct amount amount, int64_t whole);
 
 struct spelling_settings {
@@ -26,17 +33,20 @@ struct lookup_settings {
 };
 
 struct column_settings {
-    char *column, *from, *value, *fallback;
+    char *column, *from, *value, *fallback; /* the last is the setting `default` */
     char *extract, *split;
     char *type;         /* for a plugin; a table has its own */
     struct strings map; /* from, to, from, to... */
-    /* Also set on constants that come from `default` or `restore`, since those do not limit removals. */
+    /*
+     * Also set on the constants that feedd derives from `default` or `restore`, so that column_owns is false
+     * for them and they do not limit removals.
+     */
     bool optional;
     enum { OWNS_UNSET, OWNS_TRUE, OWNS_FALSE } owns;
     struct lookup_settings lookup;
     struct spelling_settings spelling;
     char *currency;
-    char *borrowed_decimal; /* in a run's settings: the mark of the file, where the column showed none */
+    char *borrowed_decimal; /* set by a run: the feed's decimal mark, if this column showed none */
 };
 
 struct columns {
@@ -67,7 +77,7 @@ static inline bool missing_removes(const struct missing_settings *missing)
     return missing->action == MISSING_DELETE || missing->column;
 }
 
-/* Whether the column is a constant that says which rows are the feed's. */
+/* Whether the column is a constant that marks the feed's own rows, so that only those may be removed. */
 bool column_owns(const struct column_settings *column, const struct missing_settings *missing);
 
 struct history_settings {
@@ -108,7 +118,7 @@ struct resources {
     size_t count;
 };
 
-/* A resource's instances stand together: how many, from `first` on. One, if it has none. */
+/* A resource appears once for each instance, side by side. Counts those from `first` on: at least 1. */
 size_t resources_count_instances(const struct resources *resources, size_t first);
 
 struct config {
@@ -128,22 +138,24 @@ struct config {
 /* A NULL path is $FEEDD_CONFIG, else the installed feedd.conf, which need not exist if `optional`. */
 struct config *config_load(const char *path, bool optional, struct error *err);
 void config_free(struct config *config);
-
-/* Says how a daemon's reload went. `err` counts only if it failed. */
-void config_log_reload(bool is_loaded, const struct error *err);
-
-/* Makes its settings for the whole process count. */
-void config_adopt(const struct config *config);
 DEFINE_CLEANUP(struct config *, config_free)
 
+/* Logs the outcome of a daemon's reload. `err` is read only if it failed. */
+void config_log_reload(bool is_loaded, const struct error *err);
+
+/* Applies the settings that concern the whole process, which is `log_format`. */
+void config_adopt(const struct config *config);
+
+/* Fails unless a broker is set and usable. Loading does not check that, since --direct needs none. */
 MUST_CHECK bool config_require_broker(const struct config *config, struct error *err);
 
+/* Resources that are borrowed from a configuration. Start with a zeroed one. */
 struct selection {
     const struct resource **items;
     size_t count;
 };
 
-/* The named resources and the group's members, or all if neither is given, in the configuration's order. */
+/* Selects the group's members, else the named resources, else all, in the configuration's order. */
 MUST_CHECK bool config_select(const struct config *config, const struct strings *names, const char *group,
                               struct selection *selection, struct error *err);
 /* Drops the instances that are not named, if any are. Resources without instances stay. */
@@ -158,7 +170,10 @@ struct resource *resource_new(void);
 void resource_free(struct resource *resource);
 DEFINE_CLEANUP(struct resource *, resource_free)
 
-/* The settings that shape rows, in the configuration's syntax, and back. A run stores them so. */
+/*
+ * Print and parse the SETTING_STORED settings in the configuration's syntax, which is how a run passes them
+ * to consumers. The caller frees the results.
+ */
 char *resource_print(const struct resource *resource);
 struct resource *resource_parse(const char *printed, struct error *err);
 
@@ -170,7 +185,7 @@ struct resource *resource_copy(const struct resource *resource);
 /* "name", or "name/instance". The caller frees it. */
 char *resource_label(const struct resource *resource);
 
-/* Whether two may concern the same rows: they are of one instance, or one of them is of none. */
+/* Whether two resources may concern the same rows. They do not if they are of different instances. */
 bool resources_overlap(const struct resource *one, const struct resource *other);
 
 /* Appends a deep copy. */

@@ -78,14 +78,10 @@ static bool read_steps(const struct setting *setting, const config_setting_t *no
                        void *field, struct error *err)
 {
     struct each_steps *steps = field;
-    bool several = config_setting_is_list(node);
-    int count = several ? config_setting_length(node) : 1;
-    if (count > MOST_STEPS) {
-        error_set(err, ERROR_CONFIG, "%s takes at most %d steps", setting->name, MOST_STEPS);
-        return fail_in_setting(node, origin, err);
-    }
-    for (int i = 0; i < count; i++) {
-        const config_setting_t *member = several ? config_setting_get_elem(node, (unsigned)i) : node;
+    if (setting_item(node, MOST_STEPS))
+        return fail_setting(node, origin, err, "%s takes at most %d steps", setting->name, MOST_STEPS);
+    const config_setting_t *member;
+    for (unsigned i = 0; (member = setting_item(node, i)); i++) {
         struct each_step *step = APPEND(steps->items, steps->count);
         if (config_setting_is_group(member) && !settings_read(step_settings, member, origin, step, err))
             return false;
@@ -98,9 +94,7 @@ static bool read_steps(const struct setting *setting, const config_setting_t *no
 static void release_steps(void *field)
 {
     struct each_steps *steps = field;
-    for (size_t i = 0; i < steps->count; i++)
-        settings_release(step_settings, &steps->items[i]);
-    free(steps->items);
+    settings_free_array(step_settings, steps->items, steps->count, sizeof *steps->items);
 }
 
 const struct setting_kind kind_each = { read_steps, NULL, release_steps };

@@ -10,7 +10,7 @@ enum { MOST_DEPTH = 10, MOST_FILES = 10000 };
 
 enum context { IN_SETTINGS, IN_STRING, IN_COMMENT };
 
-/* Where the next line starts, given where this one did. An @include counts only among settings. */
+/* The context at the end of a line that starts in `context`. An @include in a string or comment is text. */
 static enum context context_after(const char *line, enum context context)
 {
     for (const char *at = line; *at; at++) {
@@ -54,7 +54,7 @@ static char *load_included(const struct expanded *expanded, const char *path, in
     return NULL;
 }
 
-/* Cuts up `content`. */
+/* Appends the lines of `content`, which it overwrites, and those of the files that it includes. */
 static bool add_file(struct expanded *expanded, const char *path, char *content, int depth, struct error *err)
 {
     struct expanded_line place = { expanded->paths.count, 1 };

@@ -1,7 +1,7 @@
 /*
  * A configuration file with its @include lines replaced by the files that they name. libconfig 1.5 would do
- * that too, but it fails on an absolute path, exits on a folder, and does not show the text that its numbers
- * must be checked against.
+ * that too, but it fails on an absolute path and exits on a folder. It also keeps the included text to
+ * itself, which is_as_written (kinds.c) needs for checking numbers.
  */
 #pragma once
 
@@ -24,5 +24,5 @@ struct expanded {
 MUST_CHECK bool expanded_load(struct expanded *expanded, const char *path, struct error *err);
 void expanded_free(struct expanded *expanded);
 
-/* Puts the file and line behind a line of the text, counted from 1, before the message. Returns false. */
+/* Prefixes the error with the file and line that `line` of the text (from 1) came from. Returns false. */
 bool expanded_fail_at(const struct expanded *expanded, unsigned line, struct error *err);

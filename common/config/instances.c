@@ -1,14 +1,11 @@
 #include "common/config/instances.h"
 
-#include "common/base/text.h"
-#include "common/config/config.h"
-
 static bool fail_in_form(const config_setting_t *node, const struct origin *origin, struct error *err)
 {
-    error_set(err, ERROR_CONFIG,
-              "instances must be a list such as ({ name = \"acme\"; shop = \"7\"; }), or the name of a "
-              "resource that has one");
-    return fail_in_setting(node, origin, err);
+    return fail_setting(
+        node, origin, err,
+        "instances must be a list such as ({ name = \"acme\"; shop = \"7\"; }), or the name of a "
+        "resource that has one");
 }
 
 const char *instance_value(const struct instance *instance, const char *variable)
@@ -142,39 +139,3 @@ static bool read_nothing(const struct setting *setting, const config_setting_t *
 }
 
 const struct setting_kind kind_instances = { read_nothing, NULL, NULL };
-
-size_t resources_count_instances(const struct resources *resources, size_t first)
-{
-    size_t end = first + 1;
-    while (end < resources->count && strcmp(resources->items[end].name, resources->items[first].name) == 0)
-        end++;
-    return end - first;
-}
-
-static bool require_instance(const struct selection *selection, const char *name, struct error *err)
-{
-    for (size_t i = 0; i < selection->count; i++)
-        if (selection->items[i]->instance && strcmp(selection->items[i]->instance, name) == 0)
-            return true;
-    const char *nearest = NULL;
-    for (size_t i = 0; i < selection->count; i++)
-        if (selection->items[i]->instance)
-            name_keep_nearest(name, selection->items[i]->instance, &nearest);
-    if (!nearest)
-        return fail(err, ERROR_CONFIG, "unknown instance \"%s\": the chosen resources have none", name);
-    return fail(err, ERROR_CONFIG, "unknown instance \"%s\"; did you mean \"%s\"?", name, nearest);
-}
-
-bool selection_keep_instances(struct selection *selection, const struct strings *names, struct error *err)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (!require_instance(selection, names->items[i], err))
-            return false;
-    size_t kept = 0;
-    for (size_t i = 0; i < selection->count; i++)
-        if (!names->count || !selection->items[i]->instance ||
-            strings_has(names, selection->items[i]->instance))
-            selection->items[kept++] = selection->items[i];
-    selection->count = kept;
-    return true;
-}

@@ -1,4 +1,7 @@
-/* The setting `instances`: lists of suppliers, for each of which a resource's definition is read once. */
+/*
+ * The setting `instances`: a list of suppliers, each with variables. The definition of a resource is read
+ * once for each of them, and gives a `struct resource` each time.
+ */
 #pragma once
 
 #include "common/base/list.h"
@@ -6,27 +9,27 @@
 
 struct instance {
     const char *name;
-    struct strings variables, values; /* the values as written: the environment is asked when one is used */
+    struct strings variables, values; /* ${NAME} in a value is expanded only when the value is used */
 };
 
 struct instance_list {
-    char *owner, *borrowed_from; /* resources' names; the second is NULL for a list of its own */
+    char *owner, *borrowed_from; /* the resource with the setting; the one whose list it names, or NULL */
     struct instance *items;
     size_t count;
 };
 
-/* All files are surveyed before any resource is read, so that a list may be borrowed from anywhere. */
+/* The lists of all files. They are collected before any resource is read; see read_files in config.c. */
 struct instance_lists {
     struct instance_list *items;
     size_t count;
     bool is_complete;
 };
 
-/* Notes the lists of a group of resources. */
+/* Adds the lists in the group `resources` to `origin->lists`. */
 MUST_CHECK bool instances_collect(const config_setting_t *resources, struct origin *origin,
                                   struct error *err);
 
-/* `*list` is NULL for a resource without instances. */
+/* Finds a resource's list, following names of other resources. `*list` is NULL if it has no instances. */
 MUST_CHECK bool instances_of(const config_setting_t *resource, const struct origin *origin,
                              const struct instance_list **list, struct error *err);
 
@@ -35,5 +38,5 @@ const char *instance_value(const struct instance *instance, const char *variable
 
 void instance_lists_free(struct instance_lists *lists);
 
-/* Reads nothing, since the survey has. */
+/* Only makes `instances` a known setting: instances_collect has read it already. */
 extern const struct setting_kind kind_instances;

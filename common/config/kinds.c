@@ -7,11 +7,13 @@
 bool setting_fail_expecting(const struct setting *setting, const char *expected, const config_setting_t *node,
                             const struct origin *origin, struct error *err)
 {
-    error_set(err, ERROR_CONFIG, "%s must be %s", setting->name, expected);
-    return fail_in_setting(node, origin, err);
+    return fail_setting(node, origin, err, "%s must be %s", setting->name, expected);
 }
 
-/* libconfig wraps large integers and rounds decimals in silence, so hold a number against its line. */
+/*
+ * libconfig silently wraps large integers and rounds decimals. This checks that the number, printed again,
+ * appears in its line of the file.
+ */
 static bool is_as_written(const char *number, const config_setting_t *node, const struct origin *origin)
 {
     const char *line = origin->content;
@@ -116,10 +118,9 @@ static void release_strings(void *field)
 static bool read_strings(const struct setting *setting, const config_setting_t *node, struct origin *origin,
                          void *field, struct error *err)
 {
-    bool several = config_setting_is_array(node) || config_setting_is_list(node);
     strings_free(field);
-    for (int i = 0; i < (several ? config_setting_length(node) : 1); i++) {
-        const config_setting_t *item = several ? config_setting_get_elem(node, (unsigned)i) : node;
+    const config_setting_t *item;
+    for (unsigned i = 0; (item = setting_item(node, i)); i++) {
         CLEANUP(freep) char *text = setting_read_text(setting, item, origin, err);
         if (!text)
             return false;
@@ -157,6 +158,7 @@ static bool read_named_values(const struct setting *setting, const config_settin
     return true;
 }
 
+/* Takes a list of pairs, or a group such as { a = "b"; } where the names are simple enough for libconfig. */
 static bool read_pairs(const struct setting *setting, const config_setting_t *node, struct origin *origin,
                        void *field, struct error *err)
 {
@@ -220,14 +222,7 @@ static bool read_heading(const struct setting *setting, const config_setting_t *
     if (!count || count > FEED_MAX_FIELDS)
         return setting_fail_expecting(setting, "true, false or the fields' names, as in [\"sku\", \"price\"]",
                                       node, origin, err);
-    for (int i = 0; i < count; i++) {
-        CLEANUP(freep)
-        char *name = setting_read_text(setting, config_setting_get_elem(node, (unsigned)i), origin, err);
-        if (!name)
-            return false;
-        strings_add(&heading->names, name);
-    }
-    return true;
+    return read_strings(setting, node, origin, &heading->names, err);
 }
 
 static void release_heading(void *field)

@@ -43,6 +43,10 @@ static bool check_plugin_settings(const struct resource *resource, struct error 
                           extra, name);
 }
 
+/*
+ * Checks a resource's settings against each other, and fills in those that follow from the others. `first` is
+ * its first instance, or the resource itself.
+ */
 static bool complete_resource(struct resource *resource, const struct resource *first, struct error *err)
 {
     if (!resource->queue)
@@ -98,10 +102,8 @@ static bool read_definition(struct resources *resources, const config_setting_t 
 {
     size_t first = resources->count;
     for (size_t i = 0; i < first; i++) {
-        if (strcmp(resources->items[i].name, config_setting_name(node)) == 0) {
-            error_set(err, ERROR_CONFIG, "resource %s is defined twice", resources->items[i].name);
-            return fail_in_setting(node, &origin, err);
-        }
+        if (strcmp(resources->items[i].name, config_setting_name(node)) == 0)
+            return fail_setting(node, &origin, err, "resource %s is defined twice", resources->items[i].name);
     }
     const struct instance_list *list = NULL;
     if (!setting_require_group(node, &origin, err) || !instances_of(node, &origin, &list, err))

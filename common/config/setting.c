@@ -4,7 +4,10 @@
 
 #include <assert.h>
 
-/* libconfig 1.5 lets an unclosed comment or string hide the rest of a file; this would be hidden too. */
+/*
+ * libconfig 1.5 silently ignores the rest of a file after an unclosed comment or string. We append this
+ * setting to the text, and know that has happened if it is missing from the result.
+ */
 #define END_MARK "feedd-end-of-file"
 
 static void *field_of(const struct setting *setting, const void *object)
@@ -25,20 +28,18 @@ bool fail_in_setting(const config_setting_t *node, const struct origin *origin, 
 
 bool setting_require_group(const config_setting_t *node, const struct origin *origin, struct error *err)
 {
-    if (config_setting_is_group(node))
-        return true;
-    error_set(err, ERROR_CONFIG, "%s must be a group: { name = ...; }", config_setting_name(node));
-    return fail_in_setting(node, origin, err);
+    return config_setting_is_group(node) ||
+           fail_setting(node, origin, err, "%s must be a group: { name = ...; }", config_setting_name(node));
 }
 
-static void release(const struct setting *setting, void *object)
+const config_setting_t *setting_item(const config_setting_t *node, unsigned index)
 {
-    if (setting->members)
-        settings_release(setting->members, field_of(setting, object));
-    else if (setting->kind->release)
-        setting->kind->release(field_of(setting, object));
+    if (config_setting_is_list(node) || config_setting_is_array(node))
+        return config_setting_get_elem(node, index);
+    return index == 0 ? node : NULL;
 }
 
+/* Reads a default or an environment variable, neither of which can be invalid. */
 static void apply_node(const struct setting *setting, const config_setting_t *node, void *object)
 {
     struct error err;
@@ -90,8 +91,7 @@ static bool read_member(const struct setting *table, const config_setting_t *nod
                    setting->kind->read(setting, node, origin, field_of(setting, object), err);
         name_keep_nearest(name, setting->name, &nearest);
     }
-    error_set(err, ERROR_CONFIG, "unknown setting \"%s\"; did you mean \"%s\"?", name, nearest);
-    return fail_in_setting(node, origin, err);
+    return fail_setting(node, origin, err, "unknown setting \"%s\"; did you mean \"%s\"?", name, nearest);
 }
 
 bool settings_read(const struct setting *table, const config_setting_t *group, struct origin *origin,
@@ -117,8 +117,19 @@ void settings_print(const struct setting *table, const void *object, const char 
 
 void settings_release(const struct setting *table, void *object)
 {
-    for (const struct setting *setting = table; setting->name; setting++)
-        release(setting, object);
+    for (const struct setting *setting = table; setting->name; setting++) {
+        if (setting->members)
+            settings_release(setting->members, field_of(setting, object));
+        else if (setting->kind->release)
+            setting->kind->release(field_of(setting, object));
+    }
+}
+
+void settings_free_array(const struct setting *table, void *items, size_t count, size_t size)
+{
+    for (size_t i = 0; i < count; i++)
+        settings_release(table, (char *)items + i * size);
+    free(items);
 }
 
 bool settings_parse(const struct setting *table, struct origin *origin, void *object, struct error *err)

@@ -1,4 +1,21 @@
-/* Every setting, with its kind, default and range. */
+/*
+ * Every setting, with its kind, default and range. One row here drives reading, the default, the range check,
+ * "did you mean", storing with a run, copying and freeing. The steps of `each` have their table in each.c.
+ *
+ * To add a setting:
+ * 1. Add a member to the struct in config.h: `struct config`, `struct resource` or, for a column, `struct
+ *    column_settings`. Its zero value must mean "not set". setting.h lists the C type of each kind.
+ * 2. Add a row to that struct's table below. Give it SETTING_STORED if it affects how rows are converted or
+ *    written: consumers see only the settings that are stored with the run. Every column setting needs that
+ *    flag, because columns are copied by printing and parsing them.
+ * 3. If it depends on other settings, check that in complete_resource (resource.c) or complete_column
+ *    (columns.c).
+ * 4. Use it. The settings of a column take effect in common/map.
+ * 5. Describe it in docs/configuration.md; tests/unit/test_config.c fails until then.
+ *
+ * `fallback` is applied only in the tables of the configuration and of a resource. Runs in the ledger keep
+ * the names of stored settings, so such a name must stay readable.
+ */
 #include "common/config/settings.h"
 
 #include "common/config/instances.h"
@@ -74,7 +91,7 @@ const struct setting resource_settings[] = {
     { "delimiter", &kind_string, .offset = AT(feed.delimiter) },
     { "quote", &kind_string, .offset = AT(feed.quote) },
     { "escape", &kind_string, .offset = AT(feed.escape) },
-    { "header", &kind_heading, .offset = AT(feed.header) },
+    { "header", &kind_heading, AT(feed.header), .flags = SETTING_REPEATS },
     { "skip_lines", &kind_count, AT(feed.skip_lines), .max = 1000000 },
     { "totals", &kind_choice, AT(feed.totals), CHOICES("reject", "skip", "import") },
     { "ragged", &kind_string, AT(feed.ragged), CHOICES("reject", "allow") },

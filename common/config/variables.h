@@ -3,6 +3,9 @@
 
 #include "common/config/instances.h"
 
-/* Appends `text` with each ${NAME} replaced; $${ is a literal ${. `instance` may be NULL. */
+/*
+ * Appends `text` with each ${NAME} replaced; $${ is a literal ${. A value that goes into the user or password
+ * of a URL is percent-encoded. `instance` may be NULL. An unset variable is an ERROR_CONFIG.
+ */
 MUST_CHECK bool expand_variables(const char *text, const struct instance *instance, struct buffer *out,
                                  struct error *err);
