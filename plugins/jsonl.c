@@ -1,4 +1,7 @@
-/* Writes each chunk as a file of JSON Lines. It is renamed into place, so a redelivery only replaces it. */
+/*
+ * A writer plugin that writes each chunk as a file of JSON Lines. The file is named after the run and chunk,
+ * and renamed into place when complete, so a chunk that is delivered again only replaces its own file.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <feedd/writer.h>
@@ -15,7 +18,7 @@ static const struct feedd_option options[] = {
     { 0 },
 };
 
-/* The state is the setup itself. The directory is found by name each time, so that it may be moved away. */
+/* The plugin's state is just its setup. It keeps no directory open, so that users may move that away. */
 static const char *directory_of(const void *state)
 {
     return ((const struct feedd_setup *)state)->options[0];
@@ -47,7 +50,10 @@ static void print(void *file, const char *text, size_t length)
     fwrite_unlocked(text, 1, length, file);
 }
 
-/* Valid JSON has line breaks only as spacing. */
+/*
+ * Writes a value that is JSON already. The empty "number" makes yajl print the colon before it. Line breaks
+ * in valid JSON are only spacing, so they can become spaces.
+ */
 static void add_json(yajl_gen json, FILE *file, const struct feedd_value *value)
 {
     yajl_gen_number(json, "", 0);
@@ -96,7 +102,7 @@ static enum feedd_result write_chunk(void *state, const struct feedd_batch *batc
     char path[PATH_MAX], unfinished[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s-%010lld-%06lld.jsonl", directory, resource, (long long)batch->run,
              (long long)batch->chunk);
-    /* Two consumers may have the same chunk in hand, if one has lost its connections. */
+    /* The name is random, since a consumer that has lost its connections may still be writing this chunk. */
     snprintf(unfinished, sizeof unfinished, "%s/.%08x%08x.part", directory, arc4random(), arc4random());
     if (make_directory(directory) && write_file(unfinished, batch) && rename(unfinished, path) == 0)
         return FEEDD_OK;

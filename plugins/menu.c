@@ -1,4 +1,4 @@
-/* Appends each row to a plain-text menu. docs/plugins.md goes through it. */
+/* An example writer plugin, which appends each row to a plain-text menu. docs/plugins.md explains it. */
 #include <errno.h>
 #include <feedd/writer.h>
 #include <stdio.h>

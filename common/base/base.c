@@ -46,7 +46,7 @@ char *string_copy(const char *string)
 
 void *array_grow(void *array, size_t count, size_t size)
 {
-    /* The capacity is implied: the next power of two. */
+    /* No capacity is stored: the array is full, and doubles, whenever `count` is 0 or a power of two. */
     if ((count & (count - 1)) == 0)
         array = reallocate(array, count ? 2 * count : 1, size);
     memset((char *)array + count * size, 0, size);

@@ -1,4 +1,4 @@
-/* Attributes and allocation, which every file uses. */
+/* Compiler attributes, scope-bound cleanup and allocation, which every file uses. */
 #pragma once
 
 #include <stdarg.h>
@@ -27,7 +27,7 @@ static inline void freep(void *pointer)
     free(*(void **)pointer);
 }
 
-/* Hands a CLEANUP pointer to a new owner. */
+/* TAKE(variable) gives the pointer and sets the variable to NULL, so that its CLEANUP frees nothing. */
 static inline void *take_pointer(void *variable)
 {
     void *value = *(void **)variable;
@@ -36,16 +36,25 @@ static inline void *take_pointer(void *variable)
 }
 #define TAKE(variable) ((__typeof__(variable))take_pointer(&(variable)))
 
-/* These end the process when memory runs out: whatever was in hand is redelivered or run again. */
+/*
+ * These never return NULL: when memory runs out they end the process. That loses nothing, because an
+ * unfinished transaction rolls back and the broker delivers its message again. The caller frees the results.
+ */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 char *string_format(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
 char *string_vformat(const char *format, va_list arguments) PRINTF(1, 0) __attribute__((returns_nonnull));
 char *string_copy(const char *string); /* NULL stays NULL */
 
-/* Has buffers of the usual sizes reused, and those of an outsized row given back to the system. */
+/*
+ * Tunes malloc to reuse buffers of up to a few megabytes, and to return larger ones to the system, so that
+ * one huge row does not leave the process large for good. Call it once, at the start.
+ */
 void memory_keep_small(void);
 
-/* Grows a heap array by one zeroed element and yields a pointer to it. */
+/*
+ * Grows a heap array by one zeroed element and yields a pointer to it. The array must start as NULL and be
+ * sized by APPEND alone. It may move, so earlier pointers into it become invalid.
+ */
 #define APPEND(array, count) ((array) = array_grow((array), (count), sizeof *(array)), &(array)[(count)++])
 void *array_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,4 +1,8 @@
-/* A growing run of bytes. A zeroed one is empty and ready. */
+/*
+ * A growing array of bytes. A zeroed buffer is empty and ready, and buffer_free leaves it so. Setting
+ * `length` to 0 empties it and keeps its memory. Adding may move `data`, so never add a part of a buffer to
+ * itself.
+ */
 #pragma once
 
 #include "common/base/text.h"
@@ -45,12 +49,13 @@ static inline void buffer_add_byte(struct buffer *buffer, uint8_t value)
     buffer_add(buffer, &value, sizeof value);
 }
 
+/* The content, borrowed until the buffer changes. An empty buffer gives empty text, not absent text. */
 static inline struct text buffer_text(const struct buffer *buffer)
 {
     return (struct text){ buffer->data ? buffer->data : "", buffer->length };
 }
 
-/* Integers are big-endian, in PostgreSQL's binary forms and in feedd's own. */
+/* Defines store_uN, load_uN and buffer_add_uN. Both PostgreSQL's binary forms and ours are big-endian. */
 #define DEFINE_BIG_ENDIAN(bits)                                                        \
     static inline void store_u##bits(void *at, uint##bits##_t value)                   \
     {                                                                                  \

@@ -1,4 +1,7 @@
-/* What became of rows. In a completed run, `read` is the sum of the six after it. */
+/*
+ * How many rows met each outcome. In a completed run, `read` is the sum of the six counts after it. `removed`
+ * stands apart, because it counts rows of the table that the feed lacks.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -20,12 +23,14 @@ static inline void counts_add(struct counts *sum, const struct counts *more)
 #undef ADD
 }
 
+/* The rows of the feed whose outcome is known. */
 static inline int64_t counts_settled(const struct counts *counts)
 {
     return counts->inserted + counts->updated + counts->unchanged + counts->superseded + counts->skipped +
            counts->rejected;
 }
 
+/* Progress from 0 to 100. A run without rows is at 0 until it is complete. */
 static inline int64_t counts_percent(const struct counts *counts, bool is_complete)
 {
     return counts->read ? counts_settled(counts) * 100 / counts->read : is_complete ? 100 : 0;

@@ -1,4 +1,9 @@
-/* An error is a value: its kind decides what happens next, its message tells the operator what to mend. */
+/*
+ * An error is a value: its kind decides what happens next, and its message tells the operator what to fix.
+ *
+ * A function that can fail takes `struct error *err`, returns false or NULL, and fills `err` only then. It
+ * does not log; whoever handles the error does that, once.
+ */
 #pragma once
 
 #include "common/base/base.h"

@@ -9,11 +9,11 @@ struct handoff {
     void *context;
     struct waiter waiter;
     pthread_t *threads;
-    size_t most_workers, started, numbered;
+    size_t most_workers, started, numbered; /* `numbered` gives each new worker its number */
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-    struct buffer slots[SLOTS];
-    size_t given, taken, done;
+    struct buffer slots[SLOTS]; /* a ring, filled at `given` and emptied at `taken` */
+    size_t given, taken, done;  /* buffers so far */
     bool closing, failed;
     struct error failure;
 };
@@ -53,7 +53,7 @@ static void *run_worker(void *context)
         pthread_mutex_unlock(&handoff->mutex);
         struct error err;
         bool worked = handoff->work(handoff->context, worker, buffer_text(&bytes), &err);
-        /* An outsized row must not leave every slot that large. */
+        /* Buffers circulate, so a few huge rows would otherwise leave all of them huge. */
         if (bytes.length > OUTSIZED_BYTES)
             buffer_free(&bytes);
         pthread_mutex_lock(&handoff->mutex);
@@ -67,7 +67,7 @@ static void *run_worker(void *context)
     return NULL;
 }
 
-/* Waits, with the mutex held, until `*counter` is within `slack` of what was given. */
+/* Waits until `*counter` is at most `slack` behind `given`. The caller has locked the mutex. */
 static bool await(struct handoff *handoff, const size_t *counter, size_t slack, struct error *err)
 {
     while (!handoff->failed && handoff->given - *counter > slack) {
@@ -100,7 +100,7 @@ bool handoff_give(struct handoff *handoff, struct buffer *buffer, struct error *
         handoff->given - handoff->done > handoff->started && handoff->started < handoff->most_workers;
     pthread_mutex_unlock(&handoff->mutex);
     buffer->length = 0;
-    /* Outsized ones go one at a time, to bound the memory. */
+    /* Waiting for a huge buffer to be finished keeps more than one from being in memory. */
     return has_room && (!needs_worker || add_worker(handoff, err)) &&
            (!outsized || handoff_drain(handoff, err));
 }

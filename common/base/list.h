@@ -1,4 +1,7 @@
-/* A list that owns its strings. A zeroed one is empty and ready. */
+/*
+ * A list of strings, which owns copies of them. A zeroed list is empty and ready, and strings_free leaves it
+ * so. Searches are linear and compare exactly, so it suits names and settings, not rows.
+ */
 #pragma once
 
 #include "common/base/base.h"
@@ -15,9 +18,11 @@ void strings_add_pair(struct strings *pairs, const char *name, const char *value
 
 /* Adds each of `names` as name_fold gives it. */
 void strings_add_folded(struct strings *strings, const struct strings *names);
+
+/* The index of the first equal string, or NOT_FOUND. */
 size_t strings_find(const struct strings *strings, const char *string);
 
-/* Adds the string unless it is there, and gives its place. */
+/* Adds the string unless it is there, and gives its index. */
 size_t strings_intern(struct strings *strings, const char *string);
 void strings_free(struct strings *strings);
 

@@ -1,18 +1,21 @@
-/* One line an event, on standard error. Feed text in a line cannot break it or steer a terminal. */
+/*
+ * The log: one line for each event, on standard error, as text or JSON. Control characters are escaped, so
+ * text from a feed can neither break a line nor steer a terminal. Any thread may log.
+ */
 #pragma once
 
 #include "common/base/base.h"
 
 enum log_level { LOG_LEVEL_INFO, LOG_LEVEL_WARNING, LOG_LEVEL_ERROR };
 
-/* Information is shown on a terminal, and elsewhere only once this has been called. */
+/* log_info prints only if standard error is a terminal, or after log_be_verbose. */
 void log_be_verbose(void);
 bool log_is_verbose(void);
 
-/* From now on each line is a JSON object, or text. At first $FEEDD_LOG_FORMAT decides. */
+/* `format` is "json" or "text". Until this is called, $FEEDD_LOG_FORMAT decides. */
 void log_set_format(const char *format);
 
-/* What this thread's lines are about, until it says otherwise. Either may be 0. */
+/* Labels this thread's further lines with a run and a chunk. 0 leaves that label out. */
 void log_about(int64_t run, int64_t chunk);
 
 void log_line(enum log_level level, const char *format, ...) PRINTF(2, 3);
@@ -23,5 +26,5 @@ void log_line(enum log_level level, const char *format, ...) PRINTF(2, 3);
 /* On a terminal, shows a line that the next output replaces; "" clears it. */
 void log_progress(const char *line);
 
-/* For a process that works on many things at once. */
+/* Turns log_progress off, for a process whose parallel runs would overwrite each other's line. */
 void log_forgo_progress(void);

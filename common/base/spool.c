@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Not /tmp, which is often memory. */
+/* The default is not /tmp, which is often kept in memory. */
 static const char *folder(void)
 {
     const char *chosen = getenv("TMPDIR");

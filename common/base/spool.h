@@ -1,10 +1,13 @@
-/* A nameless file in $TMPDIR (else /var/tmp) for what would not fit in memory. It ends with the process. */
+/*
+ * A temporary file in $TMPDIR (else /var/tmp) for data that would not fit in memory. It is unlinked at once,
+ * so even a crash leaves nothing behind. Every failure is an ERROR_FAILED.
+ */
 #pragma once
 
 #include "common/base/buffer.h"
 #include "common/base/error.h"
 
-/* A zeroed one is empty and ready; the file is made on the first write. */
+/* A zeroed spool is empty and ready; the file is created by the first spool_append. */
 struct spool {
     bool open;
     int fd;

@@ -1,5 +1,6 @@
 #include "common/base/supervisor.h"
 
+#include "common/base/files.h"
 #include "common/base/list.h"
 #include "common/base/wait.h"
 
@@ -7,7 +8,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -16,7 +16,7 @@
 static atomic_bool hung_up;
 static _Thread_local int64_t ping_every_ms, pinged_ms;
 
-/* One datagram; an @ stands for the NUL of an abstract name. */
+/* Sends `state` to systemd. A leading @ in the socket's path stands for the NUL of an abstract name. */
 static void tell(const char *state)
 {
     const char *path = getenv("NOTIFY_SOCKET");
@@ -64,6 +64,7 @@ bool supervisor_wants_reload(void)
 {
     if (!atomic_exchange(&hung_up, false))
         return false;
+    /* systemd ignores a time before it sent the signal, so the milliseconds are rounded up. */
     CLEANUP(freep)
     char *state = string_format("RELOADING=1\nMONOTONIC_USEC=%lld", (long long)clock_ms() * 1000 + 999);
     tell(state);
@@ -75,7 +76,7 @@ void supervisor_reloaded(void)
     tell("READY=1");
 }
 
-/* Not put into the environment, where a `command` source would see them. */
+/* Credentials are kept out of the environment, where a `command` source would see them. */
 static struct strings credential_names, credential_values;
 
 static void load_credentials(void)
@@ -84,15 +85,12 @@ static void load_credentials(void)
     DIR *listing = folder ? opendir(folder) : NULL;
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         CLEANUP(freep) char *path = string_format("%s/%s", folder, entry->d_name);
-        CLEANUP(freep) char *line = NULL;
-        FILE *file = fopen(path, "re");
-        if (file && getline(&line, &(size_t){ 0 }, file) >= 0) {
-            line[strcspn(line, "\r\n")] = '\0';
+        CLEANUP(freep) char *content = file_load(path, &(struct error){ 0 });
+        if (content && *content) {
+            content[strcspn(content, "\r\n")] = '\0';
             strings_add(&credential_names, entry->d_name);
-            strings_add(&credential_values, line);
+            strings_add(&credential_values, content);
         }
-        if (file)
-            fclose(file);
     }
     if (listing)
         closedir(listing);

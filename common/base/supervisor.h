@@ -1,16 +1,27 @@
-/* A daemon's side of systemd: notify protocol, SIGHUP and credentials. Without systemd, it tells nobody. */
+/*
+ * What a daemon tells systemd (the sd_notify protocol) and takes from it (SIGHUP to reload). Without systemd
+ * the notifications go nowhere, and nothing fails.
+ */
 #pragma once
 
 #include "common/base/base.h"
 
-/* Says that it is ready. From now on this thread's waits keep the watchdog quiet, and SIGHUP sets a flag. */
+/*
+ * Reports that the daemon is ready, and makes SIGHUP ask for a reload. Call it from the main thread: the
+ * watchdog then watches that thread alone.
+ */
 void supervisor_begin(void);
 void supervisor_stopping(void);
+
+/* Pings the watchdog if that is due. waiter_tick calls it, so every wait does. */
 void supervisor_tick(void);
 
-/* True once for each SIGHUP. The caller then reloads, and says when it is done. */
+/* True once after a SIGHUP. The caller then reloads, and calls supervisor_reloaded whatever the outcome. */
 bool supervisor_wants_reload(void);
 void supervisor_reloaded(void);
 
-/* An environment variable or, failing that, the credential of that name. NULL if there is neither. */
+/*
+ * An environment variable or, failing that, the first line of the systemd credential of that name. NULL if
+ * there is neither. The result lasts as long as the process.
+ */
 const char *environment_value(const char *name);

@@ -33,7 +33,10 @@ struct text text_trim(struct text text)
     return text;
 }
 
-/* What a backslash escapes: "\," stands for a comma even if the separator is ", ". Absent if nothing does. */
+/*
+ * The part of a separator that a backslash escapes. It has no spaces: "\," stands for a comma even if the
+ * separator is ", ". Absent if the separator has a backslash itself, which turns escapes off.
+ */
 static struct text escapable_part(const char *separator)
 {
     struct text whole = text_of(separator), trimmed = text_trim(whole);
@@ -47,6 +50,7 @@ struct text text_cut(struct text *rest, const char *separator)
     size_t width = strlen(separator);
     const char *start = rest->data, *end = start + rest->length;
     const char *found = memmem(start, rest->length, separator, width);
+    /* With a leading space, as in " > ", the escaped form " \> " does not match in the first place. */
     while (found && found > start && found[-1] == '\\' && escapable_part(separator).data == separator)
         found = memmem(found + width, (size_t)(end - found) - width, separator, width);
     *rest = found ? (struct text){ found + width, (size_t)(end - found) - width } : (struct text){ 0 };
@@ -135,6 +139,7 @@ char *name_fold(const char *name)
     return (char *)folded;
 }
 
+/* The Levenshtein distance, ignoring case. Only one row of the usual matrix is kept. */
 static size_t edit_distance(const char *from, const char *to)
 {
     enum { LONGEST = 100 };

@@ -1,9 +1,14 @@
-/* Borrowed runs of bytes, which may hold anything that a supplier wrote. */
+/*
+ * `struct text` is a view of bytes that something else owns. It has no NUL at its end and need not be UTF-8,
+ * because it may be anything that a supplier wrote. Absent text (SQL's NULL) differs from empty text.
+ */
 #pragma once
 
 #include "common/base/base.h"
 
 #include <string.h>
+
+struct buffer;
 
 struct text {
     const char *data; /* NULL: absent */
@@ -24,9 +29,10 @@ struct text text_trim(struct text text);
  */
 struct text text_cut(struct text *rest, const char *separator);
 
-/* Drops the backslash of each escaped separator. The result is `piece`, or replaces `out`, which may hold it.
+/*
+ * Drops the backslash of each escaped separator. Gives `piece` itself if it has no backslash; otherwise the
+ * result replaces the content of `out`. `piece` may point into `out`.
  */
-struct buffer;
 struct text text_unescape(struct text piece, const char *separator, struct buffer *out);
 
 /* The length of the longest prefix that is UTF-8 without NUL, as PostgreSQL's text must be. */
@@ -37,7 +43,7 @@ void text_show_in(struct text text, char *out, size_t size);
 
 enum { PROBLEM_BYTES = 512 };
 
-/* Says why a record is rejected, as `text_show_in` would. The first reason stands. */
+/* Writes why a record is rejected, escaped by text_show_in, unless `problem` has a reason already. */
 void problem_note(char problem[PROBLEM_BYTES], const char *format, ...) PRINTF(2, 3);
 
 /* A clipped value for a message; it lives to the end of the enclosing block. */
@@ -45,8 +51,14 @@ void problem_note(char problem[PROBLEM_BYTES], const char *format, ...) PRINTF(2
 enum { TEXT_SHOWN_SIZE = 84 };
 const char *text_show(struct text text, char out[static TEXT_SHOWN_SIZE]);
 
-/* A name reduced to its letters and digits, case-folded, so that "Unit Price" equals "unit_price". */
+/*
+ * A name reduced to its letters and digits and case-folded, so that "Unit Price" equals "unit_price". The
+ * caller frees it.
+ */
 char *name_fold(const char *name);
 
-/* Keeps in `*nearest` whichever of it (NULL at first) and `candidate` is fewer edits from `name`. */
+/*
+ * For "did you mean": sets `*nearest` to `candidate` if that is fewer edits away from `name`. Start with NULL
+ * and call it for each candidate.
+ */
 void name_keep_nearest(const char *name, const char *candidate, const char **nearest);

@@ -1,4 +1,8 @@
-/* Waiting that stays responsive: to signals, to deadlines, and to connections that must be kept alive. */
+/*
+ * Waiting that stays responsive. Code that blocks does so in short slices, and calls a `struct waiter`
+ * between them. That is how a stop signal, a deadline or a heartbeat on another connection is served in the
+ * middle of a slow statement or download.
+ */
 #pragma once
 
 #include "common/base/error.h"
@@ -8,7 +12,7 @@
 /* Milliseconds on a clock that never steps back. */
 int64_t clock_ms(void);
 
-/* Whatever may block calls `tick` at least every WAIT_TICK_MS, and gives up with its error on false. */
+/* Code that blocks calls `tick` at least every WAIT_TICK_MS. If that fails, it gives up with that error. */
 struct waiter {
     bool (*tick)(void *context, struct error *err); /* NULL: nothing to do */
     void *context;
@@ -19,7 +23,7 @@ MUST_CHECK bool waiter_tick(struct waiter waiter, struct error *err);
 
 enum wait_result { WAIT_READY, WAIT_TIMEOUT, WAIT_ABORTED };
 
-/* Waits for poll `events` on `fd`. A negative timeout is none. */
+/* Waits for poll `events` on `fd`. A negative timeout means no limit. Only WAIT_ABORTED fills `err`. */
 MUST_CHECK enum wait_result wait_for_fd(int fd, short events, int64_t timeout_ms, struct waiter waiter,
                                         struct error *err);
 MUST_CHECK bool wait_ms(int64_t duration_ms, struct waiter waiter, struct error *err);
@@ -31,7 +35,13 @@ bool stop_requested(void);
 /* A tick that fails with ERROR_STOPPED once the flag is set. */
 bool stop_tick(void *unused, struct error *err);
 
-/* One operation's way through an outage:  while (!operation(err)) if (!retry_after(&retry, err)) give up; */
+/*
+ * Retries one operation through an outage. Set the first two members and zero the rest:
+ *
+ *     while (!operation(err))
+ *         if (!retry_after(&retry, err))
+ *             return false;
+ */
 struct retry {
     int64_t limit_ms; /* 0: never give up */
     struct waiter waiter;
@@ -39,5 +49,8 @@ struct retry {
     uint64_t logged_hash;
 };
 
-/* Logs each new cause once and backs off, with jitter. False if `err` is not transient or time is up. */
+/*
+ * Sleeps before the next try, twice as long each time and with jitter. Logs the cause when it changes. Gives
+ * false, with the reason in `err`, if the error is not transient, time is up or the waiter fails.
+ */
 MUST_CHECK bool retry_after(struct retry *retry, struct error *err);

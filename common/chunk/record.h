@@ -1,4 +1,9 @@
-/* A record: the feed's own text of the mapped fields, as spools, chunks and stored rejects hold it. */
+/*
+ * The stored form of a record, in spools, chunks and rejects: the feed's own text of the fields that are
+ * mapped. It is a 4-byte length, then the ordinal and the line as LEB128 numbers, then the problem and each
+ * field as a text (see put_text). The count of fields is not stored; both sides know it from the run's
+ * settings.
+ */
 #pragma once
 
 #include "common/base/buffer.h"

@@ -1,5 +1,7 @@
 -- The columns of table $1, with each domain followed down to its base type.
 -- Text with a backslash is in dollar quotes, which standard_conforming_strings does not affect.
+-- The bits of pg_trigger.tgtype are 1 for FOR EACH ROW, 2 for BEFORE, 4 for INSERT and 16 for UPDATE.
+-- OFFSET 0 keeps a subquery from being merged into the outer one, so that it runs once for each column.
 WITH RECURSIVE typed AS (
     SELECT attnum, atttypid AS type, atttypmod AS typmod, attnotnull AS not_null
     FROM pg_attribute
@@ -32,6 +34,7 @@ SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmo
        CASE WHEN a.attidentity <> ''
             THEN format('nextval(%L)', pg_get_serial_sequence(a.attrelid::regclass::text, a.attname))
             ELSE pg_get_expr(d.tree, a.attrelid) END AS default_sql,
+       -- The default varies if it calls a function that is not immutable, or uses CURRENT_DATE or the like.
        a.attidentity <> '' OR d.tree::text ~ 'SQLVALUEFUNCTION'
            OR EXISTS (SELECT FROM regexp_matches(d.tree::text, $$funcid (\d+)$$, 'g') AS called
                       WHERE (SELECT provolatile FROM pg_proc WHERE oid = called[1]::oid) <> 'i') AS default_varies,
@@ -41,6 +44,7 @@ SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmo
                         AND objid = (SELECT oid FROM pg_attrdef WHERE adrelid = $1 AND adnum = a.attnum))
           AND CASE WHEN relkind = 'S' THEN NOT has_sequence_privilege(oid, 'USAGE, UPDATE') END
         LIMIT 1) AS denied_sequence,
+       -- Whether the column's name is a word in the source or arguments of a row-level BEFORE trigger.
        strpos((SELECT string_agg(' ' || lower(regexp_replace(concat_ws(' ', (SELECT prosrc FROM pg_proc WHERE oid = tgfoid),
                                                              replace(encode(tgargs, 'escape'), $$\000$$, ' ')),
                                                    $$\W+$$, ' ', 'g')) || ' ', '')
@@ -48,6 +52,7 @@ SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmo
                WHERE tgrelid = ANY (ARRAY(SELECT $1 UNION SELECT relid::oid FROM pg_partition_tree($1::regclass)))
                  AND tgenabled <> 'D' AND tgtype & 3 = 3),
               ' ' || lower(regexp_replace(a.attname, $$\W+$$, ' ', 'g')) || ' ') > 0 AS in_trigger,
+       -- A trigger that may store another value than the one sent. One not in PL/pgSQL need only name the column.
        (SELECT quote_ident(min(tgname))
         FROM before_insert, regexp_replace(a.attname, $$\W$$, $$\\\&$$, 'g') AS pattern
         WHERE concat(arguments, ' ', CASE WHEN NOT is_plpgsql THEN source END) ~* ($$\m$$ || pattern || $$\M$$)
@@ -58,6 +63,7 @@ SELECT a.attname AS name, quote_ident(a.attname) AS sql, typed.type, typed.typmo
            -- It drops the row, and may have found or written another in its place.
            OR source ~* $$\mreturn\s+null\M$$
               AND source ~* ($$\m(perform|execute|call|$$ || table_pattern || $$)\M|[(,]\s*new\s*[,)]$$)) AS rewriting_trigger,
+       -- The values of enum encoding in table.h.
        CASE WHEN getdatabaseencoding() = 'UTF8' THEN 0
             WHEN getdatabaseencoding() = 'SQL_ASCII' THEN 1
             WHEN pg_encoding_max_length(pg_char_to_encoding(getdatabaseencoding())) = 1 THEN 2

@@ -9,14 +9,13 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
-/* With heartbeats of a second, a busy server would otherwise pass for a dead one. */
+/* A probe's least heartbeat. With a shorter one, a server that is only busy would pass for a dead one. */
 enum { SHORTEST_PROBE_BEAT_MS = 2000 };
 
-/* Finds the session of the connection named $1. A pooler may add to the name, such as the client's address.
- */
+/* Matches the session of the connection named $1, even if a pooler has added to that name. */
 #define HAS_NAME "strpos(application_name, $1) > 0"
 
-/* Shared, so that each of a program's connections need not wait for the same dead host. */
+/* The host that is tried first. All connections share it, so that only one has to wait for a dead host. */
 static atomic_size_t host_turn;
 
 struct db *db_new(const char *url, int64_t heartbeat_ms, struct waiter waiter)
@@ -60,7 +59,7 @@ bool db_fail_lost(struct db *db, struct error *err)
     return fail(err, ERROR_TRANSIENT, "lost the connection to the database: %s", cause);
 }
 
-/* What each host said, without libpq's hints and the places in the server's source. */
+/* Keeps one line for each host from libpq's message, and drops its hints and source locations. */
 static void list_causes(const char *message, struct buffer *causes)
 {
     for (const char *line = message; *line; line += strspn(line, "\n")) {
@@ -91,7 +90,7 @@ static void ignore_notice(void *context, const char *message)
 static void start_connecting(struct db *db, const struct hosts *hosts)
 {
     const char *beat = db_format_int(db->heartbeat_ms / 1000, (char[24]){ 0 });
-    /* The URL overrides what stands before it. */
+    /* libpq expands the URL in "dbname", so the URL overrides the settings before it but not those after. */
     const char *const settings[][2] = {
         { "target_session_attrs", "read-write" },
         { "keepalives_idle", beat },
@@ -110,7 +109,7 @@ static void start_connecting(struct db *db, const struct hosts *hosts)
         values[i] = settings[i][1];
     }
     db->connection = PQconnectStartParams(keywords, values, true);
-    PQsetErrorVerbosity(db->connection, PQERRORS_VERBOSE);
+    PQsetErrorVerbosity(db->connection, PQERRORS_VERBOSE); /* refusal.c needs the SQLSTATE in the text */
     PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
 }
 
@@ -145,6 +144,7 @@ static bool finish_connecting(struct db *db, struct error *err)
     return PQsetnonblocking(db->connection, true) == 0 || db_fail_lost(db, err);
 }
 
+/* libpq moves past hosts that refuse. Past one that never answers, we move by rotating the list of hosts. */
 static bool connect_to_any_host(struct db *db, struct error *err)
 {
     for (size_t turn = host_turn, tried = 1;; tried++) {
@@ -160,7 +160,10 @@ static bool connect_to_any_host(struct db *db, struct error *err)
     }
 }
 
-/* A server that has not heard of a connection's end would keep its session's locks for hours. */
+/*
+ * After a reconnection, ends the session of the lost connection. If the server never learnt of the loss, that
+ * session would keep its locks for hours.
+ */
 static bool end_former_sessions(struct db *db, struct error *err)
 {
     bool ended = db_done(db_query(db, err,
@@ -168,7 +171,7 @@ static bool end_former_sessions(struct db *db, struct error *err)
                                   "WHERE " HAS_NAME " AND pid <> pg_backend_pid() AND state <> 'idle'",
                                   DB_TEXT(db->name)));
     PQclear(TAKE(db->failure));
-    return ended || db->connection; /* the function may have been revoked */
+    return ended || db->connection; /* carry on if this role may not end sessions */
 }
 
 bool db_connect(struct db *db, struct error *err)
@@ -183,9 +186,19 @@ bool db_connect(struct db *db, struct error *err)
 }
 
 /*
- * Asks over a second connection whether the server is still working on this one's statement. A server that
- * only has no room for the question, by itself or in PgBouncer, gets the benefit of the doubt. So does
- * one where the second connection has lost its own name, since the first cannot be found there either.
+ * The silent-connection probe. A socket is equally quiet during a slow statement and after a firewall or
+ * proxy has dropped the connection. Keepalives cannot tell, since a proxy answers them itself, and a timeout
+ * would break slow statements. So a second connection looks for this one's session in pg_stat_activity, by
+ * its unique application_name.
+ *
+ * The connection counts as abandoned if
+ * - the probe gets no answer from the server either, or
+ * - the session is gone, or
+ * - the session is waiting for its client, and its state is over a second old: each side waits for the other.
+ *
+ * In doubt we go on waiting, and ask again after the next silence. That is so if the server or PgBouncer
+ * answers but has no room for the probe, if the query fails, and if the probe's own name has been replaced on
+ * the way, since this connection's name has then been replaced too.
  */
 static bool is_abandoned(struct db *db)
 {
@@ -204,7 +217,7 @@ static bool is_abandoned(struct db *db)
     return working && PQntuples(working) == 0;
 }
 
-/* The answer may have come while the question was out. */
+/* Whether the server has answered after all, while the probe was running. */
 static bool has_news(const struct db *db)
 {
     return poll(&(struct pollfd){ .fd = PQsocket(db->connection), .events = POLLIN }, 1, 0) > 0;

@@ -1,7 +1,12 @@
 /*
- * One connection to PostgreSQL, made when first needed and again after it is lost. No call blocks without
- * ticking the waiter, and nothing is kept in the session between transactions, so PgBouncer may stand
- * between.
+ * One connection to PostgreSQL, for one thread at a time. It is made when first needed, and again after it is
+ * lost. Every call that blocks ticks the waiter. Nothing is kept in the session between transactions, so
+ * PgBouncer may stand in between.
+ *
+ * A call that fails gives NULL or false, and the kind of its error says what to do (failure.c has the table):
+ * ERROR_TRANSIENT for an outage or a conflict, ERROR_ROW for bad values, ERROR_CONFIG for a refused login,
+ * and ERROR_FAILED for the rest. Nothing is retried here. After a failure within a transaction, call
+ * db_rollback or db_savepoint_end. The caller clears each result, most easily by declaring it as a DB_RESULT.
  */
 #pragma once
 
@@ -13,6 +18,7 @@
 
 struct db;
 
+/* The OIDs of built-in types are the same in every PostgreSQL. */
 enum {
     OID_BYTEA = 17,
     OID_BOOL = 16,
@@ -26,7 +32,10 @@ enum {
     OID_NUMERIC = 1700
 };
 
-/* A NULL `url` leaves it to libpq's PG* variables. Silence is questioned after two heartbeats. */
+/*
+ * A NULL `url` leaves the choice to libpq's PG* variables. When the server has said nothing for two
+ * heartbeats, a second connection asks whether it is still working; see is_abandoned in connection.c.
+ */
 struct db *db_new(const char *url, int64_t heartbeat_ms, struct waiter waiter);
 void db_free(struct db *db);
 DEFINE_CLEANUP(struct db *, db_free)
@@ -38,7 +47,7 @@ bool db_is_connected(const struct db *db);
 void db_set_waiter(struct db *db, struct waiter waiter);
 struct waiter db_waiter(const struct db *db);
 
-/* A parameter in text form, or in binary form if it has a type. */
+/* A parameter. Without a `type` it is sent as text and must end with a NUL; with one it is sent in binary. */
 struct db_param {
     struct text value;
     Oid type;
@@ -56,24 +65,30 @@ PGresult *db_query_params(struct db *db, const char *sql, const struct db_param 
     db_query_params(db, sql, (const struct db_param[]){ __VA_ARGS__ }, \
                     COUNT_OF(((const struct db_param[]){ __VA_ARGS__ })), err)
 
-/* Any number of statements in one round trip; the result is that of the last one that yields rows. */
+/*
+ * Runs any number of statements in one round trip, and gives the result of the last one that yields rows. The
+ * arguments are pasted in as they are, so quote them with db_literal or db_identifier.
+ */
 PGresult *db_script(struct db *db, struct error *err, const char *format, ...) PRINTF(3, 4);
 
-/* For a result that only has to exist: frees it. */
+/* Frees a result and says whether there was one, for statements where only success matters. */
 MUST_CHECK bool db_done(PGresult *result);
 
+/* These read a value by the name of its column, which must exist. NULL reads as 0, false or NULL. */
 int64_t db_int(const PGresult *result, int row, const char *column);
 bool db_bool(const PGresult *result, int row, const char *column);
-const char *db_string(const PGresult *result, int row, const char *column); /* NULL for NULL */
+const char *db_string(const PGresult *result, int row, const char *column); /* borrowed from `result` */
 char *db_string_copy(const PGresult *result, int row, const char *column);
 
 /* Rows that a statement wrote. */
 int64_t db_affected(PGresult *result);
 
 /*
- * The same, whatever the server's defaults. Compiling a statement takes longer than a chunk does. A statement
- * timeout would stop a slow chunk again at every try, and an abandoned transaction must not keep its locks. A
- * session in COPY is not idle, so only keepalives tell the server that feedd's machine is gone.
+ * Starts a transaction that behaves the same whatever the server's defaults are.
+ * - Compiling a statement (jit) takes longer than applying a chunk does.
+ * - A statement timeout would stop a slow chunk again at every try.
+ * - An abandoned transaction must not keep its locks. A session in COPY does not count as idle, so there only
+ *   keepalives tell the server that feedd's machine is gone.
  */
 #define DB_BEGIN                                                                                   \
     "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; SET LOCAL jit = off; " \
@@ -104,7 +119,7 @@ static inline struct text copy_take_value(struct text *values)
     return value;
 }
 
-/* The same, with its length before it. */
+/* As copy_take_value, but the result includes the length prefix. */
 static inline struct text copy_take_prefixed(struct text *values)
 {
     const char *start = values->data;
@@ -112,6 +127,7 @@ static inline struct text copy_take_prefixed(struct text *values)
     return (struct text){ start, (size_t)(values->data - start) };
 }
 
+/* Appends a value with its length prefix; absent text becomes NULL. */
 static inline void copy_add_value(struct buffer *row, struct text value)
 {
     buffer_add_u32(row, value.data ? (uint32_t)value.length : UINT32_MAX);
@@ -125,14 +141,16 @@ static inline void copy_add_bigint(struct buffer *row, uint64_t value)
     buffer_add_u64(row, value);
 }
 
-/* A whole COPY FROM of rows that are at hand. */
+/* db_copy_begin, db_copy_rows and db_copy_end in one call. */
 PGresult *db_copy(struct db *db, const char *sql, struct text rows, struct error *err);
 
 /* The server's own report of the last failure, for PQresultErrorField; NULL if there was none. */
 const PGresult *db_failure(const struct db *db);
+
+/* Whether the SQLSTATE of the last failure starts with `sqlstate`. */
 bool db_failed_with(const struct db *db, const char *sqlstate);
 
-/* A message as this database can store it, whatever its encoding. The caller frees it. */
+/* A copy of `message` with "?" for the bytes that the database's encoding may refuse. The caller frees it. */
 char *db_storable(const struct db *db, const char *message);
 
 /* `string` as a literal. The caller frees it. */
@@ -144,13 +162,18 @@ char *db_identifier(const char *prefix, const char *name);
 /* Text values as an array literal, for a parameter. The caller frees it. */
 char *db_text_array(const struct strings *strings);
 
-/* For building SQL: a growing statement, and a finished part of one. */
+/* Declare variables for building SQL, which are freed at the end of their scope: a buffer, and a string. */
 #define SQL CLEANUP(buffer_free) struct buffer
 #define PIECE CLEANUP(freep) char *
 
-/* A savepoint, which a failure is rolled back to unless the whole transaction is lost. Gives `succeeded`. */
+/*
+ * Bracket work that may fail without ending the transaction. db_savepoint_end releases the savepoint if the
+ * work `succeeded`, and then gives true. Otherwise it rolls back to the savepoint and gives false, with `err`
+ * and db_failure unchanged. If `err` is neither ERROR_ROW nor ERROR_FAILED, the whole transaction is lost and
+ * the caller must call db_rollback.
+ */
 MUST_CHECK bool db_savepoint_begin(struct db *db, struct error *err);
 MUST_CHECK bool db_savepoint_end(struct db *db, bool succeeded, struct error *err);
 
-/* The same, with statements that run last in it and may yet fail it. Each ends in a semicolon. */
+/* As db_savepoint_end, but first runs `last`, which may still fail. Each statement in it ends with ";". */
 MUST_CHECK bool db_savepoint_end_after(struct db *db, bool succeeded, const char *last, struct error *err);

@@ -1,23 +1,24 @@
 /* What a server's error means for feedd: reject a row, wait and retry, or give the chunk up. */
 #include "common/pg/connection.h"
 
-/* The first prefix that fits decides; anything else is ERROR_FAILED. */
+/* The first entry that is a prefix of the SQLSTATE decides; anything else is ERROR_FAILED. */
 static const struct {
     const char *sqlstate;
     enum error_kind kind;
     bool reconnect;
 } meanings[] = {
-    { "2200H", ERROR_FAILED, false }, /* a sequence is used up, which is no row's fault */
-    { "22", ERROR_ROW, false },       /* data exception */
-    { "23", ERROR_ROW, false },       /* a constraint */
-    { "P0001", ERROR_ROW, false },    /* RAISE in a trigger */
-    { "P0002", ERROR_ROW, false },    /* its SELECT INTO STRICT found no row */
-    { "P0003", ERROR_ROW, false },    /* or several */
-    { "P0004", ERROR_ROW, false },    /* its ASSERT */
-    { "45", ERROR_ROW, false },       /* the classes that triggers borrow for errors of their own */
-    { "U", ERROR_ROW, false },           { "54000", ERROR_ROW, false }, /* too large for an index or a page */
-    { "54001", ERROR_ROW, false },                                      /* nested too deeply */
-    { "25006", ERROR_TRANSIENT, true },                                 /* a standby, after a failover */
+    { "2200H", ERROR_FAILED, false },    /* a sequence is used up, which is no row's fault */
+    { "22", ERROR_ROW, false },          /* data exception */
+    { "23", ERROR_ROW, false },          /* a constraint */
+    { "P0001", ERROR_ROW, false },       /* RAISE in a trigger */
+    { "P0002", ERROR_ROW, false },       /* a trigger's SELECT INTO STRICT found no row */
+    { "P0003", ERROR_ROW, false },       /* the same found several */
+    { "P0004", ERROR_ROW, false },       /* a trigger's ASSERT */
+    { "45", ERROR_ROW, false },          /* what MySQL-style triggers raise */
+    { "U", ERROR_ROW, false },           /* user-defined */
+    { "54000", ERROR_ROW, false },       /* too large for an index or a page */
+    { "54001", ERROR_ROW, false },       /* nested too deeply */
+    { "25006", ERROR_TRANSIENT, true },  /* a standby, after a failover */
     { "25P03", ERROR_TRANSIENT, true },  /* idle in a transaction for too long */
     { "25P04", ERROR_TRANSIENT, true },  /* transaction_timeout */
     { "08", ERROR_TRANSIENT, true },     /* the connection */

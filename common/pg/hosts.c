@@ -14,7 +14,10 @@ static const char *value_of(const PQconninfoOption *options, const char *keyword
     return options->val ?: "";
 }
 
-/* libpq would quote a malformed URL, or the part of a password that it took for a host, in its message. */
+/*
+ * Catches a password with an unescaped @ or /, part of which libpq takes for the host, port or database.
+ * libpq would quote that part in its error message.
+ */
 static bool is_sound(const char *url, const PQconninfoOption *options)
 {
     const char *port = value_of(options, "port");

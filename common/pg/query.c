@@ -13,7 +13,7 @@ static bool begin_request(struct db *db, struct error *err)
     return db_connect(db, err);
 }
 
-/* Keeps the server's own last words, if it had any before the connection went. */
+/* The connection is lost. If the server sent an error before that, reports it, as it names the cause. */
 static PGresult *fail_after(struct db *db, PGresult *kept, struct error *err)
 {
     if (kept && err->kind == ERROR_TRANSIENT && PQresultStatus(kept) == PGRES_FATAL_ERROR) {
@@ -24,13 +24,16 @@ static PGresult *fail_after(struct db *db, PGresult *kept, struct error *err)
     return NULL;
 }
 
+/* Which of a script's results matters most: an error, else one with rows, else any. */
 static int rank(const PGresult *result)
 {
     ExecStatusType status = PQresultStatus(result);
     return !result ? 0 : status == PGRES_FATAL_ERROR ? 3 : status == PGRES_TUPLES_OK ? 2 : 1;
 }
 
-/* Reads results until the request is over or a COPY starts. */
+/*
+ * Reads results until the request is over or a COPY starts. Keeps the first error, else the last best result.
+ */
 static PGresult *collect(struct db *db, struct error *err)
 {
     PGresult *kept = NULL;
@@ -184,7 +187,7 @@ bool db_copy_out(struct db *db, const char *sql, bool (*on_row)(void *, struct t
         int length = PQgetCopyData(db->connection, &row, true);
         if (length < 0)
             return db_done(collect_if(length == -1, db, err));
-        /* To be woken for each 8 kB that the server sends would slow both sides. */
+        /* Waking for each 8 kB that the server sends slows both sides, so a long COPY lets data pile up. */
         rows += length > 0;
         if (length == 0 && rows > LONG_COPY_ROWS &&
             poll(&(struct pollfd){ PQsocket(db->connection), .events = POLLIN }, 1, 0) == 0)

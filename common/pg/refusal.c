@@ -4,7 +4,9 @@
 
 #include <fnmatch.h>
 
-/* libpq gives these only as text. feedd sets no locale, so libpq's own words are English, as PgBouncer's are.
+/*
+ * libpq reports a failure to connect only as text, so these are fnmatch patterns. The server's part is
+ * matched by SQLSTATE. The words of libpq and PgBouncer are always English, since feedd sets no locale.
  */
 static const char *const patterns[] = {
     /* PostgreSQL: no such role, a wrong password, no such database, no CONNECT privilege. */
@@ -12,7 +14,7 @@ static const char *const patterns[] = {
     "* 28P01:*",
     "* 3D000:*",
     "* 42501:*",
-    /* PgBouncer has one code for these and for a full pool. */
+    /* PgBouncer also uses 08P01 for a full pool, so its wording must decide. */
     "* 08P01: *authentication failed*",
     "* 08P01: no such user*",
     "* 08P01: no such database*",
@@ -28,7 +30,7 @@ static const char *const patterns[] = {
     "definition of service *",
     "service file *",
     "weak sslmode *",
-    /* libpq: the protection that the settings ask for is not to be had. */
+    /* libpq: the server cannot give the encryption or authentication that the settings require. */
     "*server does not support SSL*",
     "*certificate file \"*",
     "*private key file \"*",

@@ -1,7 +1,7 @@
-/* Which failures to connect call for a change of settings, and not for patience. */
+/* Tells failures to connect that need a change of settings from outages, which are worth waiting out. */
 #pragma once
 
 #include <stdbool.h>
 
-/* `message` is libpq's, in its verbose form. */
+/* True if trying again cannot help. `message` is libpq's error message at PQERRORS_VERBOSE. */
 bool refusal_is_lasting(const char *message);

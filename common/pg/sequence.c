@@ -5,8 +5,9 @@
 #include <pthread.h>
 
 /*
- * setval would go backwards if the application drew past the goal between feedd's look and its call. So a
- * goal within reach of that is approached with nextval, as is a further one by a role that may do no other.
+ * setval would move the sequence backwards if the application drew past the goal between our reading it and
+ * our call. So a goal within NEAR_STEPS is reached by calling nextval repeatedly. A role that may not call
+ * setval does the same for up to MOST_STEPS.
  */
 enum { NEAR_STEPS = 10000, MOST_STEPS = 1000000 };
 
@@ -32,7 +33,10 @@ char *sequence_furthest_sql(const struct sequence *sequence, const char *rows)
         rows, sequence->oid);
 }
 
-/* The goal is a whole number of steps away, since the remainder may tell this server's ids from another's. */
+/*
+ * Finds how many steps away `id` is, and the value that they lead to. That goal stays on the sequence's own
+ * stride, because servers that share a table may tell their ids apart by the remainder.
+ */
 static PGresult *measure(const struct sequence *sequence, struct db *db, long long id, long long step,
                          struct error *err)
 {
@@ -64,7 +68,10 @@ static bool move(const struct sequence *sequence, struct db *db, const PGresult 
                              sequence->oid, sequence->oid, step > 0 ? "<" : ">", goal));
 }
 
-/* A lock keeps consumers from undoing each other's setval. The rollback frees it, and spares the sequence. */
+/*
+ * measure takes an advisory lock, which keeps consumers from undoing each other's setval. Rolling back to the
+ * savepoint releases that lock early, and leaves the sequence moved, as sequences ignore rollbacks.
+ */
 bool sequence_advance(const struct sequence *sequence, struct db *db, const PGresult *furthest,
                       struct error *err)
 {

@@ -19,6 +19,7 @@ static const char deferral_sql[] = {
 #include "common/pg/deferral.sql.inc"
 };
 
+/* Indexes and constraints come as a row for each part. This tells the first row of each. */
 static bool starts_group(const PGresult *result, int row)
 {
     return row == 0 || strcmp(db_string(result, row, "name"), db_string(result, row - 1, "name")) != 0;
@@ -102,7 +103,7 @@ static const struct {
 static PGresult *find_table(struct db *db, const char *name, struct error *err)
 {
     DB_RESULT found = db_query(db, err, table_sql, DB_TEXT(name));
-    bool misspelt = !found && db_failed_with(db, "22023");
+    bool misspelt = !found && db_failed_with(db, "22023"); /* from parse_ident */
     if (misspelt || (found && PQntuples(found) == 0))
         error_set(err, ERROR_CONFIG, "table %s does not exist; create it, or correct the name or its schema",
                   name);
@@ -115,7 +116,10 @@ static PGresult *find_table(struct db *db, const char *name, struct error *err)
     return NULL;
 }
 
-/* The planner overrates these, and would spend half a second compiling them. Only a script can stop that. */
+/*
+ * Runs a catalogue query without jit: the planner overestimates these queries, and would spend half a second
+ * compiling them. SET LOCAL must be in the same script, which takes no parameters, so $1 is pasted in.
+ */
 static PGresult *ask_catalogue(struct db *db, const char *sql, const char *oid, struct error *err)
 {
     SQL filled = { 0 };
@@ -156,7 +160,9 @@ struct table *table_describe(struct db *db, const char *name, struct error *err)
         .before_triggers = db_string_copy(found, 0, "before_triggers"),
         .has_before_trigger = db_string(found, 0, "before_triggers") != NULL,
     };
-    /* The shape comes first, so that a change in between makes it stale rather than the columns. */
+    /*
+     * The shape is read first. After an ALTER TABLE in between it is then out of date, so the change is seen.
+     */
     if (!read_traits(db, table, db_string(found, 0, "oid"), err))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(details); i++) {
@@ -262,8 +268,7 @@ bool table_keeps_its_rows(const struct table *table, struct error *err)
     return !table->router ||
            fail(err, ERROR_CONFIG,
                 "trigger %s sends the new rows of table %s to tables that inherit from it, where no index "
-                "keeps "
-                "a key unique across them; name one of those tables instead, or use PARTITION BY",
+                "keeps a key unique across them; name one of those tables instead, or use PARTITION BY",
                 table->router, table->sql);
 }
 

@@ -1,4 +1,8 @@
-/* A target table, as PostgreSQL's catalogue describes it. Names in SQL are ready to paste. */
+/*
+ * A target table, as PostgreSQL's catalogue describes it. The .sql files of this folder do the asking. The
+ * description is a snapshot that owns all its strings and is only read afterwards, so threads may share it.
+ * Members that are SQL (`sql`, types, collations, conditions) are quoted already; each `name` is not.
+ */
 #pragma once
 
 #include "common/base/list.h"
@@ -15,21 +19,21 @@ enum encoding {
 
 struct table_column {
     char *name, *sql;
-    /* Domains are seen through: these are of the base type. */
+    /* For a domain, the next three lines describe its base type. */
     uint32_t type_oid, element_oid; /* the second is 0 unless it is an array */
     int32_t typmod;
     char *bare_type, *exact_type; /* without and with the typmod */
-    char *declared_type;
-    char *collation;      /* " COLLATE x", or "" for the default or none */
-    bool is_sent_as_text; /* its binary form is its text: enums and citext */
-    bool not_null, deterministic;
+    char *declared_type;          /* as in CREATE TABLE, so it may be a domain */
+    char *collation;              /* " COLLATE x", or "" for the default or none */
+    bool is_sent_as_text;         /* its binary form is its text: enums and citext */
+    bool not_null, deterministic; /* the second: its collation calls only equal bytes equal */
     enum encoding encoding;
     struct sequence sequence;
-    char *rewriting_trigger; /* one that may give an inserted row another value in it; or NULL */
+    char *rewriting_trigger; /* a trigger that may change its value in a new row; or NULL */
     bool generated, always_identity, automatic; /* automatic: generated, identity or serial */
     char *default_sql;                          /* NULL if it has none */
     bool default_varies;                        /* now(), nextval() and the like */
-    char *denied_sequence;                      /* the one behind its default, if this role may not use it */
+    char *denied_sequence;                      /* its default's sequence, if this role may not use it */
     bool in_trigger;                            /* a BEFORE trigger names it, and so may set it */
     bool insertable, updatable;                 /* by this role */
 };
@@ -46,9 +50,10 @@ struct table_index {
     char *name;
     struct index_part *parts;
     size_t part_count;
-    struct strings columns; /* all that it depends on */
+    struct strings columns; /* those in its parts, expressions and predicate */
     char *predicate;        /* NULL unless it is partial */
-    bool nulls_equal, can_be_key;
+    bool nulls_equal;       /* NULLS NOT DISTINCT */
+    bool can_be_key;        /* valid, unique, on plain columns, and over the whole table */
 };
 
 /* A CHECK or a foreign key. */
@@ -57,11 +62,11 @@ struct table_constraint {
     struct strings columns;
     bool is_validated; /* so no stored row breaks it */
     char *parent;      /* the table that a foreign key refers to, as its `sql` */
-    char *condition;   /* false for a row `s` that breaks it; NULL if that cannot be asked */
+    char *condition;   /* SQL that is false for a row `s` that breaks it; NULL if we cannot test it */
 };
 
 struct table {
-    char *sql, *only; /* qualified; the same with ONLY, unless its rows are in partitions */
+    char *sql, *only; /* the qualified name; the same after ONLY, unless it is partitioned */
     char *schema;
     char *router;   /* the trigger that sends new rows to tables that inherit from it; or NULL */
     char *deferral; /* see deferral.sql; or NULL */
@@ -78,7 +83,7 @@ struct table {
     size_t constraint_count;
 };
 
-/* An expression for `shape`, given one for the table's oid. */
+/* SQL that computes `shape` from the table's oid. A writer compares the two to notice an ALTER TABLE. */
 #define TABLE_SHAPE_SQL(oid)                                                                               \
     "(SELECT string_agg(concat_ws(' ', attrelid, attname, atttypid, atttypmod, attnotnull), ',' ORDER BY " \
     "attnum)"                                                                                              \
@@ -89,21 +94,24 @@ struct table *table_describe(struct db *db, const char *name, struct error *err)
 void table_free(struct table *table);
 DEFINE_CLEANUP(struct table *, table_free)
 
-/* By its exact name, else by the only one that differs in case or punctuation alone. */
+/*
+ * Finds a column by its exact name, else the only one whose name differs just in case or punctuation.
+ * Otherwise gives NULL, with an ERROR_CONFIG that suggests the nearest name.
+ */
 const struct table_column *table_find_column(const struct table *table, const char *name, struct error *err);
 
 /* The index that makes exactly these columns unique, or NULL. */
 const struct table_index *table_find_key(const struct table *table, const struct strings *columns);
 
-/* The same, with an ERROR_CONFIG in place of a bare NULL. */
+/* As table_find_key, but NULL comes with an ERROR_CONFIG. Also checks table_keeps_its_rows. */
 const struct table_index *table_require_key(const struct table *table, const struct strings *columns,
                                             struct error *err);
 
 /* Whether the database's encoding may refuse a text. */
 bool column_lacks_characters(const struct table_column *column);
 
-/* An ERROR_CONFIG if it has a `router`. */
+/* Fails with an ERROR_CONFIG if a trigger sends new rows to tables that inherit from this one. */
 MUST_CHECK bool table_keeps_its_rows(const struct table *table, struct error *err);
 
-/* Whether it holds a date or a timestamp. */
+/* Whether its type is date, timestamp or timestamptz. */
 bool column_is_time(const struct table_column *column);

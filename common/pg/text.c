@@ -1,4 +1,4 @@
-/* Values into SQL text, and out of results. */
+/* Quotes values for SQL, and reads values from results. */
 #include "common/pg/db.h"
 
 #include <assert.h>
@@ -38,7 +38,10 @@ int64_t db_affected(PGresult *result)
     return strtoll(PQcmdTuples(result), NULL, 10);
 }
 
-/* libpq's own quoting needs a live connection; the client encoding is always UTF-8, so bytes are safe. */
+/*
+ * Puts `escape` before each `special` byte, or doubles that byte if `escape` is NUL. libpq's own quoting
+ * needs a live connection. Working on bytes is safe because the client encoding is always UTF-8.
+ */
 static void add_quoted(struct buffer *out, const char *string, char quote, const char *special, char escape)
 {
     buffer_add_byte(out, (uint8_t)quote);

@@ -29,7 +29,7 @@ static const char words[][2][WORD_SIZE] = {
     { "enabled", "disabled" },
 };
 
-/* Lowers ASCII, and the accented letters that UTF-8 writes as 0xc3 and one more byte. */
+/* Compares without case. That covers ASCII, and the accented letters whose UTF-8 starts with 0xc3. */
 static bool is_word(struct text text, const char word[static WORD_SIZE])
 {
     if (word[text.length] || !word[text.length - 1])

@@ -16,7 +16,7 @@ static inline int days_in_month(int year, int month)
 
 static inline int64_t days_since_2000(int year, int month, int day)
 {
-    /* The leap days that have passed are those of the years up to this one. */
+    /* `last` is the latest year, counted from 2000, whose February is over. The 1 is the leap day of 2000. */
     int64_t last = year - 2000 - (month <= 2);
     int64_t leap_days = 1 + floor_divide(last, 4) - floor_divide(last, 100) + floor_divide(last, 400);
     return (int64_t)(year - 2000) * 365 + leap_days + days_before_month[month - 1] + day - 1;

@@ -1,4 +1,4 @@
-/* What the files of this folder share: each type's encoder, and the ways to turn a value down. */
+/* What the files of this folder share: each type's encoder, and the ways to refuse a value. */
 #pragma once
 
 #include "common/value/value.h"
@@ -21,7 +21,7 @@ enum value_result value_invalid(struct conversion *conversion, const char *forma
     __attribute__((cold));
 enum value_result value_ambiguous(struct conversion *conversion, const char *reason);
 
-/* VALUE_OK if PostgreSQL can hold these bytes as text. */
+/* VALUE_OK if PostgreSQL can store these bytes as text: UTF-8 without NUL. */
 enum value_result check_text(struct conversion *conversion, struct text text);
 
 /* Rounds towards minus infinity; `divisor` is positive. */

@@ -96,7 +96,7 @@ static const struct {
     { "MX$", "MXN" },
 };
 
-static bool scan_iso_code(struct scan *scan)
+static bool scan_iso_code(struct scanner *scan)
 {
     UChar code[4] = { 0 };
     for (size_t i = 0; i < 3; i++) {
@@ -112,7 +112,7 @@ static bool scan_iso_code(struct scan *scan)
 }
 
 /* "$", "R$", "US$". */
-static bool scan_dollar(struct scan *scan)
+static bool scan_dollar(struct scanner *scan)
 {
     size_t letters = 0;
     while (letters < 2 && is_upper(peek(scan, letters)))
@@ -123,9 +123,9 @@ static bool scan_dollar(struct scan *scan)
     return true;
 }
 
-static bool scan_symbol(struct scan *scan)
+static bool scan_symbol(struct scanner *scan)
 {
-    /* 99 cents is not 99 of what the column counts. */
+    /* The cent sign is refused: "99¢" must not become 99 in a column of dollars. */
     enum { CENT = 0xa2, FULL_WIDTH_CENT = 0xffe0 };
     ucs4_t symbol = 0;
     int length = u8_mbtoucr(&symbol, (const uint8_t *)scan->at, bytes_left(scan));
@@ -136,9 +136,9 @@ static bool scan_symbol(struct scan *scan)
     return true;
 }
 
-static bool scan_abbreviation(struct scan *scan)
+static bool scan_abbreviation(struct scanner *scan)
 {
-    /* After a number, these are Swiss cents and not rupiahs. */
+    /* "Rp." at the very end, as in "50 Rp.", is Swiss cents. Rupiahs are written before the number. */
     if (bytes_left(scan) == strlen("Rp.") && memcmp(scan->at, "Rp.", strlen("Rp.")) == 0)
         return false;
     for (size_t i = 0; i < COUNT_OF(signs); i++)
@@ -149,7 +149,7 @@ static bool scan_abbreviation(struct scan *scan)
 
 size_t currency_length(struct text text)
 {
-    struct scan scan = start_scan(text);
+    struct scanner scan = start_scan(text);
     bool found = text.length && (scan_dollar(&scan) || scan_iso_code(&scan) || scan_symbol(&scan) ||
                                  scan_abbreviation(&scan));
     return found ? (size_t)(scan.at - text.data) : 0;

@@ -3,12 +3,14 @@
 
 #include "common/base/text.h"
 
-/* The setting `currency` that lets a column mix them. */
+/* The value of the setting `currency` that lets a column mix currencies. */
 #define CURRENCY_ANY "any"
 
-/* The length of the one that `text` starts with, or 0. */
+/* The length in bytes of the currency that `text` starts with, or 0. */
 size_t currency_length(struct text text);
 
-/* Whether `sign` may stand for all that `other` may: "$" covers "USD" and "US$", and "€" and "EUR" each
- * other. */
+/*
+ * Whether `sign` can mean every currency that `other` can mean. "$" covers "USD" and "US$", but not the
+ * reverse. "€" and "EUR" cover each other.
+ */
 bool currency_covers(const char *sign, const char *other);

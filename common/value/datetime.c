@@ -10,7 +10,7 @@ enum { MAX_PRECISION = 6 };
 /* 1 for "infinity", -1 for "-infinity", else 0. */
 static int read_infinity(struct text text)
 {
-    struct scan scan = start_scan(text);
+    struct scanner scan = start_scan(text);
     int sign = !scan_byte(&scan, '+') && scan_byte(&scan, '-') ? -1 : 1;
     return scan_word(&scan, "infinity") && at_end(&scan) ? sign : 0;
 }
@@ -34,19 +34,22 @@ static void add_seconds(struct moment *moment, int32_t seconds)
     moment->micros += (int64_t)seconds * MICROS_PER_SECOND;
 }
 
-/* To the same instant on the clocks of `timezone`. `micros` may leave its day. */
+/*
+ * If the text gave an offset, converts to the wall clock of `zone`. `micros` may then fall outside its day.
+ */
 static void move_to_zone(struct moment *moment, const struct zone *zone)
 {
     if (moment->has_offset)
         add_seconds(moment, zone_offset_at(zone, whole_seconds(moment) - moment->offset) - moment->offset);
 }
 
+/* Converts to UTC by the offset in the text, else by `timezone`. */
 static enum value_result move_to_utc(struct conversion *conversion, struct moment *moment)
 {
     enum local_time kind = LOCAL_TIME_UNIQUE;
     if (!moment->has_offset)
         kind = zone_offset_of_local(&spelling_of(conversion)->zone, whole_seconds(moment), &moment->offset);
-    /* A bare date stays good where the clocks change at midnight. */
+    /* A date without a time is accepted even where a change of the clocks skips or repeats its midnight. */
     if (moment->has_time && kind == LOCAL_TIME_SKIPPED)
         return value_invalid(conversion, "does not exist in `timezone`: the clocks went forward past it");
     if (moment->has_time && kind == LOCAL_TIME_REPEATED)

@@ -1,4 +1,7 @@
-/* real and double precision. */
+/*
+ * real and double precision. The result is the nearest representable value, as from strtod in PostgreSQL.
+ * Short numbers take one exact multiplication or division (Clinger's fast path); the others go to strtod.
+ */
 #include "common/value/number.h"
 
 #include <inttypes.h>
@@ -37,10 +40,13 @@ static const struct precision float4 = { "real", 7, 10, round_to_float, parse_fl
 static const struct precision float8 = { "double precision", 15, MANTISSA_DIGITS, round_to_double,
                                          parse_double };
 
-/* Hands the C library digits and an exponent: with no decimal mark, the locale has no say. */
+/* Calls strtod or strtof on the digits and an exponent. There is no decimal mark, so no locale matters. */
 static double parse_digits(const struct number *number, const struct precision *precision)
 {
-    /* No tie between two doubles has more digits; of the rest it only matters whether one is not 0. */
+    /*
+     * A value halfway between two doubles has fewer digits than this. Further digits can only break such a
+     * tie, so the first of them that is not 0 stands for them all.
+     */
     enum { DECISIVE_DIGITS = 770 };
     char string[DECISIVE_DIGITS + sizeof "1e-9223372036854775808"];
     const char *cursor = number->digits;
@@ -67,7 +73,7 @@ static double magnitude(const struct number *number, const struct precision *pre
 
 static bool read_special(struct text text, double *value)
 {
-    struct scan scan = start_scan(text);
+    struct scanner scan = start_scan(text);
     if (scan_word(&scan, "nan")) {
         *value = NAN;
         return at_end(&scan);

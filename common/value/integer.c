@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-/* The whole part, of at most MANTISSA_DIGITS digits; false if there is a fraction besides. */
+/* Gives the whole part, which must have at most MANTISSA_DIGITS digits. False if a decimal is not 0. */
 static bool whole_part(const struct number *number, uint64_t *whole)
 {
     if (number->scale <= 0) {

@@ -1,4 +1,7 @@
-/* json, which PostgreSQL stores as written. yajl checks the grammar; this file, what yajl lets through. */
+/*
+ * json, which PostgreSQL stores as written. yajl checks the grammar, and this file adds the checks in which
+ * PostgreSQL is stricter than yajl.
+ */
 #include "common/value/json.h"
 
 #include "common/value/scan.h"
@@ -8,7 +11,7 @@ static const char not_json[] = "is not valid JSON";
 DEFINE_CLEANUP(yajl_handle, yajl_free)
 
 /* The UTF-16 code unit of a "\u" escape, or -1. */
-static int scan_unicode_escape(struct scan *scan)
+static int scan_unicode_escape(struct scanner *scan)
 {
     if (!scan_string(scan, "\\u"))
         return -1;
@@ -27,8 +30,8 @@ static bool is_surrogate(int unit, int first)
     return unit >= first && unit < first + 0x400;
 }
 
-/* These three return the fault, or NULL. */
-static const char *check_unicode_escape(struct scan *scan)
+/* This and the next two functions give the reason for refusing the value, or NULL. */
+static const char *check_unicode_escape(struct scanner *scan)
 {
     enum { HIGH = 0xd800, LOW = 0xdc00 };
     int unit = scan_unicode_escape(scan);
@@ -40,7 +43,7 @@ static const char *check_unicode_escape(struct scan *scan)
     return NULL;
 }
 
-static const char *check_string(struct scan *scan, bool decoded)
+static const char *check_string(struct scanner *scan, bool decoded)
 {
     while (!scan_byte(scan, '"')) {
         if (bytes_left(scan) < 2)
@@ -60,12 +63,12 @@ static const char *check_document(struct text text, bool decoded)
 {
     const char *fault = NULL;
     int64_t depth = 0;
-    for (struct scan scan = start_scan(text); !fault && !at_end(&scan);) {
+    for (struct scanner scan = start_scan(text); !fault && !at_end(&scan);) {
         char byte = *scan.at++;
         depth += (byte == '[' || byte == '{') - (byte == ']' || byte == '}');
         if (depth > JSON_MAX_DEPTH)
             fault = "is JSON that is nested too deeply";
-        else if (byte == '\f' || byte == '\v') /* white space to yajl alone */
+        else if (byte == '\f' || byte == '\v') /* only yajl takes these for white space */
             fault = not_json;
         else if (byte == '"')
             fault = check_string(&scan, decoded);

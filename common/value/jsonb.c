@@ -1,4 +1,15 @@
-/* jsonb, whose binary form is a version byte and the document as PostgreSQL prints it. */
+/*
+ * jsonb. Its binary form is a version byte and the document as PostgreSQL prints it. Any valid JSON would do
+ * for writing, but to recognise an unchanged value we must print it exactly as PostgreSQL does:
+ * - one space after each comma and colon, and no other;
+ * - an object's keys sorted by length and then by bytes, with only the last of equal keys;
+ * - numbers without an exponent, but with all their decimals: 1.50e1 is 15.0;
+ * - strings with only the necessary escapes.
+ *
+ * No tree is built. yajl's callbacks print each token straight to the output. An object's members are printed
+ * in the order of the input and without commas, and their places are noted. When the object closes, that part
+ * of the output is written again in sorted order. Inner objects are final by then, and move as plain bytes.
+ */
 #include "common/base/json.h"
 #include "common/value/json.h"
 #include "common/value/number.h"
@@ -8,32 +19,33 @@
 
 enum { JSONB_VERSION = 1 };
 
-/* Numbers are printed in full, so a few bytes of exponents could fill the memory. */
+/* How many bytes exponents may add to a document. Without a limit, a few "1e100000" would fill the memory. */
 enum { MAX_GROWTH = 1 << 20 };
 
 /* A member of an object that is still open. */
-struct member {
-    size_t key, key_length; /* in `keys` */
-    size_t start, end;      /* in `out` */
+struct object_member {
+    size_t key, key_length; /* its decoded key, in `keys` */
+    size_t start, end;      /* its printed key and value, in `out` */
 };
 
 struct printer {
     struct conversion *conversion;
     struct buffer *out;
-    struct buffer keys, members, scratch;
-    size_t first_member[JSON_MAX_DEPTH], depth; /* of each open object */
+    struct buffer keys, scratch;
+    struct buffer members;                      /* a stack of struct object_member, for all open objects */
+    size_t first_member[JSON_MAX_DEPTH], depth; /* where each open object starts in `members` */
     size_t growth;
     bool needs_comma;
 };
 
 static size_t count_members(const struct printer *printer)
 {
-    return printer->members.length / sizeof(struct member);
+    return printer->members.length / sizeof(struct object_member);
 }
 
-static struct member *member_at(const struct printer *printer, size_t index)
+static struct object_member *member_at(const struct printer *printer, size_t index)
 {
-    return (struct member *)printer->members.data + index;
+    return (struct object_member *)printer->members.data + index;
 }
 
 static void start_value(struct printer *printer)
@@ -60,6 +72,7 @@ static int on_boolean(void *printer, int value)
     return print_token(printer, value ? "true" : "false");
 }
 
+/* `place` is the power of ten of each printed digit. Places that the text does not cover get zeros. */
 static void print_number(struct buffer *out, const struct number *number, int64_t whole_digits)
 {
     if (number->negative && number->count)
@@ -131,13 +144,13 @@ static int on_start_object(void *context)
     return open_container(printer, "{");
 }
 
-/* Members are printed back to back as they come, and put in order when their object ends. */
+/* Notes where the member starts. reprint_in_order adds the commas between members. */
 static int on_key(void *context, const unsigned char *data, size_t length)
 {
     struct printer *printer = context;
-    struct member member = { .key = printer->keys.length,
-                             .key_length = length,
-                             .start = printer->out->length };
+    struct object_member member = { .key = printer->keys.length,
+                                    .key_length = length,
+                                    .start = printer->out->length };
     buffer_add(&printer->members, &member, sizeof member);
     buffer_add(&printer->keys, data, length);
     printer->needs_comma = false;
@@ -148,7 +161,8 @@ static int on_key(void *context, const unsigned char *data, size_t length)
 }
 
 /* jsonb's order: the shorter key first, then by bytes. */
-static int compare_keys(const struct member *a, const struct member *b, const struct printer *printer)
+static int compare_keys(const struct object_member *a, const struct object_member *b,
+                        const struct printer *printer)
 {
     if (a->key_length != b->key_length)
         return a->key_length < b->key_length ? -1 : 1;
@@ -158,13 +172,13 @@ static int compare_keys(const struct member *a, const struct member *b, const st
 
 static int compare_members(const void *left, const void *right, void *printer)
 {
-    const struct member *a = left, *b = right;
+    const struct object_member *a = left, *b = right;
     int order = compare_keys(a, b, printer);
     return order ? order : (a->start > b->start) - (a->start < b->start);
 }
 
-/* Of members with one key, the last stays. */
-static void reprint_in_order(struct printer *printer, struct member *members, size_t count)
+/* Equal keys sort in the order of the input, so skipping all but the last keeps the one that jsonb keeps. */
+static void reprint_in_order(struct printer *printer, struct object_member *members, size_t count)
 {
     struct buffer *out = printer->out;
     size_t start = members[0].start;
@@ -190,7 +204,7 @@ static int on_end_object(void *context)
     size_t first = printer->first_member[--printer->depth], count = count_members(printer) - first;
     if (count > 1)
         reprint_in_order(printer, member_at(printer, first), count);
-    printer->members.length = first * sizeof(struct member);
+    printer->members.length = first * sizeof(struct object_member);
     return close_container(printer, "}");
 }
 

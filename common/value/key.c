@@ -5,10 +5,13 @@
 #include <unictype.h>
 #include <unistr.h>
 
-/* One digit, then a fraction or a plus in the exponent: "1E10" may well be an article number. */
+/*
+ * Whether it looks like a spreadsheet's scientific notation: one digit, with a fraction after it or a plus in
+ * the exponent. "1E10" has neither, and may well be an article number.
+ */
 static bool is_scientific(struct text text)
 {
-    struct scan scan = start_scan(text);
+    struct scanner scan = start_scan(text);
     if (!scan_int(&scan, 1, &(int){ 0 }))
         return false;
     bool has_fraction = (scan_byte(&scan, '.') || scan_byte(&scan, ',')) &&
@@ -61,7 +64,7 @@ enum value_result key_check_ends(struct conversion *conversion, struct text text
         start++;
     while (start < end && is_padding(end[-1]))
         end--;
-    /* The codec has the better words for bytes that are no text. */
+    /* Invalid UTF-8 is left to the codec, whose message names the cause. */
     if (start == end || text_valid_length(text) < text.length)
         return VALUE_OK;
     ucs4_t first = 0, last = 0;

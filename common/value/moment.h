@@ -1,11 +1,19 @@
-/* Dates and times as people write them, read once for every such type. */
+/*
+ * Parses dates and times as people write them. All four date and time codecs start from this. There are three
+ * steps:
+ * 1. The text is cut into `struct date_parts`, by the column's `date_format` pattern (pattern.c), or else by
+ *    the built-in notations (date_notation.c).
+ * 2. moment.c decides whether the day or the month comes first, and checks that the day and the time exist.
+ *    That gives a `struct moment`.
+ * 3. datetime.c applies the time zone, and encodes the result for the column's type.
+ */
 #pragma once
 
 #include "common/value/calendar.h"
 #include "common/value/scan.h"
 
-/* The fields as they were written. */
-struct written {
+/* The parts as they were written, not yet checked. */
+struct date_parts {
     int year, month, day, weekday; /* Monday is 1; 0 if there was none */
     int hour, minute, second, micros;
     int32_t offset; /* seconds east of UTC */
@@ -17,7 +25,7 @@ struct written {
     bool year_last; /* "03/04/2000": `day` and `month` are the first and second number, whatever they mean */
 };
 
-/* What they mean. */
+/* A valid day and time on a wall clock, with its offset from UTC if the text gave one. */
 struct moment {
     int64_t days;   /* since the start of 2000 */
     int64_t micros; /* since midnight, up to and including 24:00 */
@@ -29,16 +37,16 @@ struct moment {
 enum value_result moment_read(struct conversion *conversion, struct text text, bool is_time,
                               struct moment *moment);
 
-/* The pieces of the notation, which patterns use too. On false the cursor may have moved. */
-bool scan_month_name(struct scan *scan, struct written *written);
-bool scan_weekday_name(struct scan *scan, struct written *written);
-bool scan_fraction_digits(struct scan *scan, struct written *written);
-bool scan_optional_fraction(struct scan *scan, struct written *written);
-bool scan_am_pm(struct scan *scan, struct written *written);
-bool scan_offset(struct scan *scan, int32_t *offset);
-bool scan_zone(struct scan *scan, struct written *written);
+/* Pieces of the notation, which pattern.c uses too. On false the scanner may have moved. */
+bool scan_month_name(struct scanner *scan, struct date_parts *parts);
+bool scan_weekday_name(struct scanner *scan, struct date_parts *parts);
+bool scan_fraction_digits(struct scanner *scan, struct date_parts *parts);
+bool scan_optional_fraction(struct scanner *scan, struct date_parts *parts);
+bool scan_am_pm(struct scanner *scan, struct date_parts *parts);
+bool scan_offset(struct scanner *scan, int32_t *offset);
+bool scan_zone(struct scanner *scan, struct date_parts *parts);
 
-/* Each takes all the rest of the text. */
-bool scan_date_and_time(struct scan scan, struct written *written);
-bool scan_after_date(struct scan *scan, struct written *written);
-bool scan_time_alone(struct scan scan, struct written *written);
+/* Each is true only if it matches all the rest of the text. */
+bool scan_date_and_time(struct scanner scan, struct date_parts *parts);
+bool scan_after_date(struct scanner *scan, struct date_parts *parts);
+bool scan_time_alone(struct scanner scan, struct date_parts *parts);

@@ -1,3 +1,16 @@
+/*
+ * The notation of a number is: [sign, currency] digits [groups] [fraction] [exponent] [sign, currency], with
+ * at most one sign and one currency, and any spaces around those.
+ *
+ * The hard part is that a point and a comma may each be the decimal mark or the thousands separator. If
+ * `decimal` is set, it decides. Otherwise the value has to show which it is:
+ * - "1,5", "0,123" and "1234,567" cannot be groups of thousands, so the comma is the decimal mark.
+ * - "1,234,567" and "1,234.5" can only be groups, so the decimal mark is the point.
+ * - "1,234" may be either, and is ambiguous.
+ *
+ * The first two kinds add to the column's evidence; see value.h. Spaces and apostrophes only ever separate
+ * thousands, and so show nothing.
+ */
 #include "common/value/number.h"
 
 #include "common/value/currency.h"
@@ -26,9 +39,9 @@ const uint64_t powers_of_ten[] = {
     10000000000000000000U,
 };
 
-/* What the text has shown so far, besides its value. */
-struct reading {
-    char mark;      /* the decimal mark, as set or as shown; NUL while it is open */
+/* How the number is written, as far as it has been read. */
+struct number_style {
+    char mark;      /* the decimal mark, from the setting or the text; NUL while unknown */
     bool ambiguous; /* one point or comma before three digits, and nothing else to go by */
     bool has_groups, has_sign, in_parentheses;
     struct text currency;
@@ -44,59 +57,61 @@ static char other_mark(char mark)
     return mark == '.' ? ',' : '.';
 }
 
-static bool scan_currency(struct scan *scan, struct reading *reading)
+static bool scan_currency(struct scanner *scan, struct number_style *style)
 {
-    if (reading->currency.length)
+    if (style->currency.length)
         return false;
-    reading->currency =
-        (struct text){ scan->at, currency_length((struct text){ scan->at, bytes_left(scan) }) };
-    scan->at += reading->currency.length;
-    return reading->currency.length > 0;
+    style->currency = (struct text){ scan->at, currency_length((struct text){ scan->at, bytes_left(scan) }) };
+    scan->at += style->currency.length;
+    return style->currency.length > 0;
 }
 
-static bool scan_leading_sign(struct scan *scan, struct reading *reading, struct number *number)
+static bool scan_leading_sign(struct scanner *scan, struct number_style *style, struct number *number)
 {
-    if (reading->has_sign)
+    if (style->has_sign)
         return false;
-    reading->in_parentheses = scan_byte(scan, '(');
-    number->negative = reading->in_parentheses || scan_minus(scan);
-    reading->has_sign = number->negative || scan_byte(scan, '+');
-    return reading->has_sign;
+    style->in_parentheses = scan_byte(scan, '(');
+    number->negative = style->in_parentheses || scan_minus(scan);
+    style->has_sign = number->negative || scan_byte(scan, '+');
+    return style->has_sign;
 }
 
-/* "12.50-" as ledgers print it, or the end of "(12.50)". */
-static bool scan_trailing_sign(struct scan *scan, struct reading *reading, struct number *number)
+/* The minus of "12.50-", as accounts print it, or the closing parenthesis of "(12.50)". */
+static bool scan_trailing_sign(struct scanner *scan, struct number_style *style, struct number *number)
 {
-    if (reading->in_parentheses && scan_byte(scan, ')')) {
-        reading->in_parentheses = false;
+    if (style->in_parentheses && scan_byte(scan, ')')) {
+        style->in_parentheses = false;
         return true;
     }
-    if (reading->has_sign || !is_digit(scan->at[-1]) || !scan_minus(scan))
+    if (style->has_sign || !is_digit(scan->at[-1]) || !scan_minus(scan))
         return false;
-    reading->has_sign = number->negative = true;
+    style->has_sign = number->negative = true;
     return true;
 }
 
-static bool scan_prefix(struct scan *scan, struct reading *reading, struct number *number)
+static bool scan_prefix(struct scanner *scan, struct number_style *style, struct number *number)
 {
     while (!is_digit(peek(scan, 0)) && !(is_mark(peek(scan, 0)) && is_digit(peek(scan, 1))))
-        if (!scan_leading_sign(scan, reading, number) && !scan_space(scan) && !scan_currency(scan, reading))
+        if (!scan_leading_sign(scan, style, number) && !scan_space(scan) && !scan_currency(scan, style))
             return false;
     return true;
 }
 
-static bool scan_suffix(struct scan *scan, struct reading *reading, struct number *number)
+static bool scan_suffix(struct scanner *scan, struct number_style *style, struct number *number)
 {
     while (!at_end(scan))
-        if (!scan_space(scan) && !scan_trailing_sign(scan, reading, number) && !scan_currency(scan, reading))
+        if (!scan_space(scan) && !scan_trailing_sign(scan, style, number) && !scan_currency(scan, style))
             return false;
-    return !reading->in_parentheses;
+    return !style->in_parentheses;
 }
 
-/* A thousands separator with a digit after it, as one of ". ,'"; else NUL. */
-static char scan_separator(struct scan *scan)
+/*
+ * Takes a possible thousands separator that has a digit after it. Gives a point, comma, space or apostrophe,
+ * whichever Unicode variant was written, or NUL if there is none.
+ */
+static char scan_separator(struct scanner *scan)
 {
-    struct scan ahead = *scan;
+    struct scanner ahead = *scan;
     char separator = peek(&ahead, 0);
     if (is_mark(separator) || separator == '\'')
         ahead.at++;
@@ -112,9 +127,9 @@ static char scan_separator(struct scan *scan)
     return separator;
 }
 
-static bool scan_exponent(struct scan *scan, int64_t *exponent)
+static bool scan_exponent(struct scanner *scan, int64_t *exponent)
 {
-    struct scan ahead = *scan;
+    struct scanner ahead = *scan;
     if (!scan_byte(&ahead, 'e') && !scan_byte(&ahead, 'E'))
         return false;
     bool negative = !scan_byte(&ahead, '+') && scan_minus(&ahead);
@@ -126,14 +141,14 @@ static bool scan_exponent(struct scan *scan, int64_t *exponent)
     return true;
 }
 
-/* The groups after the first, if they are well formed: threes, or in India twos before a last three. */
-static bool scan_groups(struct scan *scan, char separator, struct number *number)
+/* Takes the groups after the first. True if they are well formed: "1,234,567", or in India "12,34,567". */
+static bool scan_groups(struct scanner *scan, char separator, struct number *number)
 {
     bool western = true, indian = separator == ',' && number->count <= 2;
     for (;;) {
         size_t size = scan_digits_onto(scan, SIZE_MAX, &number->mantissa);
         number->count += (int64_t)size;
-        struct scan ahead = *scan;
+        struct scanner ahead = *scan;
         if (scan_separator(&ahead) != separator)
             return size == 3 && (western || indian);
         western &= size == 3;
@@ -142,34 +157,38 @@ static bool scan_groups(struct scan *scan, char separator, struct number *number
     }
 }
 
-/* Takes the rest of the whole part where it is in groups, and notes what that says of the decimal mark. */
-static void scan_grouping(struct scan *scan, struct reading *reading, struct number *number)
+/*
+ * After one to three leading digits, takes the rest of the whole part if it is in groups. Groups with points
+ * imply a decimal comma, and the reverse. If they are no groups, nothing moves and scan_fraction goes on.
+ */
+static void scan_grouping(struct scanner *scan, struct number_style *style, struct number *number)
 {
-    struct scan ahead = *scan;
+    struct scanner ahead = *scan;
     char separator = scan_separator(&ahead);
-    if (!separator || separator == reading->mark)
+    if (!separator || separator == style->mark)
         return;
     struct number grouped = *number;
     if (!scan_groups(&ahead, separator, &grouped))
         return;
-    struct scan after = ahead;
+    struct scanner after = ahead;
     if (scan_exponent(&after, &(int64_t){ 0 }))
-        return; /* 1.234e5 */
-    if (is_mark(separator) && !reading->mark) {
-        reading->mark = other_mark(separator);
-        reading->has_groups = true;
-        reading->ambiguous = grouped.count == number->count + 3 && peek(&ahead, 0) != reading->mark;
+        return; /* in "1.234e5" the point is a decimal mark */
+    if (is_mark(separator) && !style->mark) {
+        style->mark = other_mark(separator);
+        style->has_groups = true;
+        /* One group and no fraction after it: the group may be three decimals instead. */
+        style->ambiguous = grouped.count == number->count + 3 && peek(&ahead, 0) != style->mark;
     }
     *scan = ahead;
     *number = grouped;
 }
 
-static void scan_fraction(struct scan *scan, struct reading *reading, struct number *number)
+static void scan_fraction(struct scanner *scan, struct number_style *style, struct number *number)
 {
     char mark = peek(scan, 0);
-    if (!is_mark(mark) || (reading->mark && mark != reading->mark))
+    if (!is_mark(mark) || (style->mark && mark != style->mark))
         return;
-    reading->mark = mark;
+    style->mark = mark;
     scan->at++;
     number->scale = (int64_t)scan_digits_onto(scan, SIZE_MAX, &number->mantissa);
     number->count += number->scale;
@@ -184,51 +203,52 @@ static void drop_leading_zeros(struct number *number)
         number->count -= *number->digits == '0';
 }
 
-static bool parse_number(struct text text, struct reading *reading, struct number *number)
+static bool parse_number(struct text text, struct number_style *style, struct number *number)
 {
-    struct scan scan = start_scan(text);
+    struct scanner scan = start_scan(text);
     *number = (struct number){ 0 };
     /* Exports put an apostrophe before a sign, so that a spreadsheet sees no formula. */
     scan_byte(&scan, '\'');
-    if (!scan_prefix(&scan, reading, number))
+    if (!scan_prefix(&scan, style, number))
         return false;
     number->digits = scan.at;
     number->count = (int64_t)scan_digits_onto(&scan, SIZE_MAX, &number->mantissa);
     if (!at_end(&scan) && number->count >= 1 && number->count <= 3 && *number->digits != '0')
-        scan_grouping(&scan, reading, number);
-    scan_fraction(&scan, reading, number);
+        scan_grouping(&scan, style, number);
+    scan_fraction(&scan, style, number);
     if (!number->count)
         return false;
     int64_t exponent;
     if (scan_exponent(&scan, &exponent))
         number->scale -= exponent;
     drop_leading_zeros(number);
-    return scan_suffix(&scan, reading, number);
+    return scan_suffix(&scan, style, number);
 }
 
+/* Says so if the number would be valid with the other decimal mark. Out of line, as number_read is hot. */
 static __attribute__((noinline)) enum value_result refuse_number(struct conversion *conversion,
                                                                  struct text text, char decimal)
 {
-    if (decimal && parse_number(text, &(struct reading){ 0 }, &(struct number){ 0 }))
+    if (decimal && parse_number(text, &(struct number_style){ 0 }, &(struct number){ 0 }))
         return value_invalid(conversion, "is not a number with \"%c\" as its `decimal` mark", decimal);
     return value_invalid(conversion, "is not a number");
 }
 
-/* Flattened, so that the cursor and the number stay in registers. */
+/* `flatten` inlines the whole parser, so that the scanner and the number stay in registers. */
 __attribute__((flatten)) enum value_result number_read(struct conversion *conversion, struct text text,
                                                        struct number *number)
 {
     char decimal = spelling_of(conversion)->decimal;
-    struct reading reading = { .mark = decimal };
-    if (!parse_number(text, &reading, number))
+    struct number_style style = { .mark = decimal };
+    if (!parse_number(text, &style, number))
         return refuse_number(conversion, text, decimal);
-    if (reading.currency.length)
-        conversion->currency = reading.currency;
-    if (reading.ambiguous)
+    if (style.currency.length)
+        conversion->currency = style.currency;
+    if (style.ambiguous)
         return value_ambiguous(conversion, "is ambiguous: its mark may separate decimals or thousands; "
                                            "set `decimal` to \".\" or \",\"");
-    conversion->saw_groups |= reading.has_groups;
-    if (reading.mark != decimal)
-        conversion->evidence |= reading.mark == '.' ? EVIDENCE_DECIMAL_POINT : EVIDENCE_DECIMAL_COMMA;
+    conversion->saw_groups |= style.has_groups;
+    if (style.mark != decimal)
+        conversion->evidence |= style.mark == '.' ? EVIDENCE_DECIMAL_POINT : EVIDENCE_DECIMAL_COMMA;
     return VALUE_OK;
 }

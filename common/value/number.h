@@ -1,20 +1,23 @@
-/* Numbers as people write them, read once for every numeric type. */
+/* Parses numbers as people write them. The integer, numeric and floating-point codecs all start from this. */
 #pragma once
 
 #include "common/value/codecs.h"
 #include "common/value/scan.h"
 
-/* The value is its digits, taken as a whole number, times ten to the power of minus `scale`. */
+/*
+ * A decimal number of any length, which borrows its digits from the text. Its value is those digits, taken as
+ * a whole number, times ten to the power of minus `scale`. "0.0125" has the digits 125 and the scale 4.
+ */
 struct number {
     const char *digits; /* the first that is not 0, in the text; see number_next_digit */
-    int64_t count;      /* from there on: 0 for zero */
+    int64_t count;      /* of digits from there on; 0 for zero */
     int64_t scale;      /* digits after the decimal mark, less the exponent */
     uint64_t mantissa;  /* the digits, if `count` is at most MANTISSA_DIGITS */
     bool negative;
 };
 enum { MANTISSA_DIGITS = 19 };
 
-/* What an unconstrained numeric holds before and after its point. */
+/* The most digits that a numeric without a typmod takes before and after its point. */
 enum { NUMERIC_MAX_WHOLE_DIGITS = 131072, NUMERIC_MAX_SCALE = 16383 };
 
 extern const uint64_t powers_of_ten[MANTISSA_DIGITS + 1];
@@ -28,10 +31,13 @@ static inline int64_t number_whole_digits(const struct number *number)
     return number->count - number->scale;
 }
 
-/* From the length of the shortest EAN on, zeros that an exponent implies may be digits that were lost. */
+/* The digits of the shortest EAN. A number this long may be a product code. */
 enum { SHORTEST_CODE = 8 };
 
-/* For a number that may be a code. */
+/*
+ * Refuses a long number whose last digits are only implied by an exponent. A spreadsheet shows the code
+ * 4006381333931 as 4.00638E+12, which would be stored as 4006380000000.
+ */
 static inline enum value_result number_check_digits(struct conversion *conversion,
                                                     const struct number *number)
 {
@@ -41,7 +47,7 @@ static inline enum value_result number_check_digits(struct conversion *conversio
                                      "export the field as text");
 }
 
-/* Steps over separators. `*cursor` starts at `digits` and yields `count` digits. */
+/* Gives the next digit, stepping over separators. Start `*cursor` at `digits`; call at most `count` times. */
 static inline unsigned number_next_digit(const char **cursor)
 {
     while (!is_digit(**cursor))

@@ -1,9 +1,13 @@
+/*
+ * A pattern is compiled to a small subset of strptime's syntax: each field is % and one letter, and any other
+ * byte stands for itself. Variants become one field (%B and MONTH become %b), as scan_field takes them all.
+ */
 #include "common/value/pattern.h"
 
 #include <strings.h>
 
 struct token {
-    const char *written, *fields;
+    const char *written, *fields; /* as in the setting, and in the compiled pattern */
 };
 
 /* In both tables, a token that begins another comes after it. */
@@ -41,7 +45,7 @@ static const struct token *find_token(const char *at, bool percent_style)
     return NULL;
 }
 
-/* Returns where the setting stops making sense: its end, if all is well. */
+/* Appends the compiled pattern. Gives the first unknown field of the setting, or its end if there is none. */
 static const char *translate(const char *setting, struct buffer *pattern)
 {
     bool percent_style = strchr(setting, '%') != NULL;
@@ -63,7 +67,7 @@ static const char *translate(const char *setting, struct buffer *pattern)
     return setting;
 }
 
-/* How often any of `fields` occurs. */
+/* Counts the fields in `pattern` whose letter is one of `fields`. */
 static int count_fields(const char *pattern, const char *fields)
 {
     int count = 0;
@@ -72,7 +76,7 @@ static int count_fields(const char *pattern, const char *fields)
     return count;
 }
 
-/* A whole date, a time, or both; and nothing twice. */
+/* Whether the pattern has a whole date, a time or both, and no part twice. */
 static bool is_complete(const char *pattern)
 {
     if (has_field(pattern, 's'))
@@ -98,90 +102,90 @@ char *pattern_compile(const char *setting, struct error *err)
     return NULL;
 }
 
-static bool scan_unix_time(struct scan *scan, struct written *written)
+static bool scan_unix_time(struct scanner *scan, struct date_parts *parts)
 {
     /* A twelfth digit is far more likely to mean milliseconds than a year after 5000. */
     bool negative = scan_minus(scan);
     uint64_t size = 0;
-    if (!scan_digits_onto(scan, 11, &size) || !scan_optional_fraction(scan, written))
+    if (!scan_digits_onto(scan, 11, &size) || !scan_optional_fraction(scan, parts))
         return false;
-    int64_t micros = ((int64_t)size * MICROS_PER_SECOND + written->micros) * (negative ? -1 : 1) -
+    int64_t micros = ((int64_t)size * MICROS_PER_SECOND + parts->micros) * (negative ? -1 : 1) -
                      (int64_t)UNIX_TIME_OF_2000 * MICROS_PER_SECOND;
-    written->epoch_days = (int)floor_divide(micros, MICROS_PER_DAY);
-    micros -= written->epoch_days * MICROS_PER_DAY;
+    parts->epoch_days = (int)floor_divide(micros, MICROS_PER_DAY);
+    micros -= parts->epoch_days * MICROS_PER_DAY;
     int seconds = (int)(micros / MICROS_PER_SECOND);
-    written->hour = seconds / 3600;
-    written->minute = seconds / 60 % 60;
-    written->second = seconds % 60;
-    written->micros = (int)(micros % MICROS_PER_SECOND);
-    written->is_unix_time = written->has_date = written->has_time = written->has_offset = true;
+    parts->hour = seconds / 3600;
+    parts->minute = seconds / 60 % 60;
+    parts->second = seconds % 60;
+    parts->micros = (int)(micros % MICROS_PER_SECOND);
+    parts->is_unix_time = parts->has_date = parts->has_time = parts->has_offset = true;
     return true;
 }
 
-static bool scan_short_year(struct scan *scan, struct written *written)
+static bool scan_short_year(struct scanner *scan, struct date_parts *parts)
 {
-    if (!scan_two_digits(scan, &written->year))
+    if (!scan_two_digits(scan, &parts->year))
         return false;
-    written->year += written->year < 69 ? 2000 : 1900; /* as in POSIX */
+    parts->year += parts->year < 69 ? 2000 : 1900; /* as in POSIX */
     return true;
 }
 
 /* Without a separator on both sides, "1112024" could be cut in two ways, so the width is fixed. */
-static bool scan_padded(struct scan *scan, const char *field, bool follows_field, int *value)
+static bool scan_padded(struct scanner *scan, const char *field, bool follows_field, int *value)
 {
     bool is_packed = follows_field || field[1] == '%';
     return is_packed ? scan_two_digits(scan, value) : scan_short_int(scan, value);
 }
 
 /* `field` points at the letter after a percent sign in `pattern`. */
-static bool scan_field(struct scan *scan, const char *pattern, const char *field, struct written *written)
+static bool scan_field(struct scanner *scan, const char *pattern, const char *field, struct date_parts *parts)
 {
     bool follows_field = field - pattern >= 3 && field[-3] == '%';
     switch (*field) {
     case 'Y':
-        return scan_int(scan, 4, &written->year) == 4;
+        return scan_int(scan, 4, &parts->year) == 4;
     case 'y':
-        return scan_short_year(scan, written);
+        return scan_short_year(scan, parts);
     case 'm':
-        return scan_padded(scan, field, follows_field, &written->month);
+        return scan_padded(scan, field, follows_field, &parts->month);
     case 'b':
-        return scan_month_name(scan, written);
+        return scan_month_name(scan, parts);
     case 'd':
-        return written->has_date = scan_padded(scan, field, follows_field, &written->day);
+        return parts->has_date = scan_padded(scan, field, follows_field, &parts->day);
     case 'a':
-        return scan_weekday_name(scan, written);
+        return scan_weekday_name(scan, parts);
     case 'H':
-        return written->has_time = scan_padded(scan, field, follows_field, &written->hour);
+        return parts->has_time = scan_padded(scan, field, follows_field, &parts->hour);
     case 'M':
-        return scan_two_digits(scan, &written->minute);
+        return scan_two_digits(scan, &parts->minute);
     case 'S':
-        return scan_two_digits(scan, &written->second) &&
-               (has_field(field, 'f') || scan_optional_fraction(scan, written));
+        return scan_two_digits(scan, &parts->second) &&
+               (has_field(field, 'f') || scan_optional_fraction(scan, parts));
     case 'f':
-        return scan_fraction_digits(scan, written);
+        return scan_fraction_digits(scan, parts);
     case 'p':
-        return scan_am_pm(scan, written);
+        return scan_am_pm(scan, parts);
     case 'z':
-        return scan_zone(scan, written);
+        return scan_zone(scan, parts);
     default:
-        return scan_unix_time(scan, written);
+        return scan_unix_time(scan, parts);
     }
 }
 
-bool pattern_read(const char *pattern, struct text text, struct written *written)
+bool pattern_read(const char *pattern, struct text text, struct date_parts *parts)
 {
-    struct scan scan = start_scan(text);
-    *written = (struct written){ 0 };
+    struct scanner scan = start_scan(text);
+    *parts = (struct date_parts){ 0 };
     for (const char *at = pattern; *at; at++) {
         if (at_end(&scan))
-            return written->has_date && !written->has_time && !count_fields(at, "Yymbd");
-        bool matches = *at == '%'   ? scan_field(&scan, pattern, ++at, written)
+            return parts->has_date && !parts->has_time && !count_fields(at, "Yymbd");
+        bool matches = *at == '%'   ? scan_field(&scan, pattern, ++at, parts)
                        : *at == ' ' ? scan_spaces(&scan) || (at > pattern && at[-1] == ' ')
                                     : scan_byte(&scan, *at);
         if (!matches)
             return false;
     }
-    if (written->has_time || written->has_offset)
+    if (parts->has_time || parts->has_offset)
         return at_end(&scan);
-    return !is_digit(peek(&scan, 0)) && scan_after_date(&scan, written);
+    return !is_digit(peek(&scan, 0)) && scan_after_date(&scan, parts);
 }

@@ -1,10 +1,13 @@
-/* A `date_format` that spells out the notation: "%d/%m/%Y" or "DD/MM/YYYY". */
+/* Reads dates by a `date_format` that is a pattern, such as "%d/%m/%Y" or "DD/MM/YYYY". */
 #pragma once
 
 #include "common/value/moment.h"
 
-/* Checks the setting and reduces either style to %-fields, in a string for the caller to free. */
+/* Compiles either style for pattern_read. The caller frees the result. A wrong setting is an ERROR_CONFIG. */
 char *pattern_compile(const char *setting, struct error *err);
 
-/* False if the text has another shape. A date may come without the pattern's time, or with one it lacks. */
-bool pattern_read(const char *pattern, struct text text, struct written *written);
+/*
+ * False if the text does not match. The time is optional either way: the text may leave out the time that the
+ * pattern has, or add one that the pattern lacks.
+ */
+bool pattern_read(const char *pattern, struct text text, struct date_parts *parts);

@@ -42,6 +42,9 @@ static void print_float(struct text bytes, struct buffer *out)
     buffer_add_text(out, text_of(text));
 }
 
+/*
+ * Prints every limb from the units or above down to the scale, then cuts the excess decimals. See numeric.c.
+ */
 static void print_numeric(struct text bytes, struct buffer *out)
 {
     int count = load_u16(bytes.data), weight = (int16_t)load_u16(bytes.data + 2),
@@ -72,6 +75,7 @@ static void print_time_of_day(struct text bytes, struct buffer *out)
     print_time(integer_of(bytes), out);
 }
 
+/* A date has 4 bytes and counts days; a timestamp has 8 and counts microseconds. */
 static void print_moment(struct text bytes, const char *zone, struct buffer *out)
 {
     int64_t value = integer_of(bytes), most = bytes.length == 4 ? INT32_MAX : INT64_MAX;

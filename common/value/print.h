@@ -1,7 +1,10 @@
-/* Values as text again, for the items of an array or a JSON document. */
+/* Turns the binary form of a value back into text, for the items of an array and for writer plugins. */
 #pragma once
 
 #include "common/value/value.h"
 
-/* Appends what PostgreSQL reads as the same value. False if the feed's own text will do. */
+/*
+ * Appends text that PostgreSQL reads as the same value. Gives false and appends nothing for types such as
+ * text, uuid and json, where the feed's own text already is that.
+ */
 bool value_print(const struct codec *codec, struct text bytes, struct buffer *out);

@@ -1,9 +1,13 @@
-/* A cursor over text. Each `scan_` function moves past what it names, or returns false or 0 and stays. */
+/*
+ * A cursor over text, for the hand-written parsers of this folder. Each `scan_` function here moves past what
+ * it names, or gives false or 0 and does not move. To look ahead, copy the scanner, and assign the copy back
+ * if it matched. Letters and digits are those of ASCII, whatever the locale.
+ */
 #pragma once
 
 #include "common/base/text.h"
 
-struct scan {
+struct scanner {
     const char *at, *end;
 };
 
@@ -34,28 +38,28 @@ static inline int hex_value(char byte)
     return is_digit(byte) ? byte - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
 }
 
-static inline struct scan start_scan(struct text text)
+static inline struct scanner start_scan(struct text text)
 {
-    return (struct scan){ text.data, text.data + text.length };
+    return (struct scanner){ text.data, text.data + text.length };
 }
 
-static inline size_t bytes_left(const struct scan *scan)
+static inline size_t bytes_left(const struct scanner *scan)
 {
     return (size_t)(scan->end - scan->at);
 }
 
-static inline bool at_end(const struct scan *scan)
+static inline bool at_end(const struct scanner *scan)
 {
     return scan->at == scan->end;
 }
 
 /* NUL past the end. */
-static inline char peek(const struct scan *scan, size_t ahead)
+static inline char peek(const struct scanner *scan, size_t ahead)
 {
     return ahead < bytes_left(scan) ? scan->at[ahead] : '\0';
 }
 
-static inline bool scan_byte(struct scan *scan, char byte)
+static inline bool scan_byte(struct scanner *scan, char byte)
 {
     if (at_end(scan) || *scan->at != byte)
         return false;
@@ -63,7 +67,7 @@ static inline bool scan_byte(struct scan *scan, char byte)
     return true;
 }
 
-static inline bool scan_string(struct scan *scan, const char *string)
+static inline bool scan_string(struct scanner *scan, const char *string)
 {
     size_t length = strlen(string);
     if (length > bytes_left(scan) || memcmp(scan->at, string, length) != 0)
@@ -73,7 +77,7 @@ static inline bool scan_string(struct scan *scan, const char *string)
 }
 
 /* A whole word, given in lower case and written in any. */
-static inline bool scan_word(struct scan *scan, const char *word)
+static inline bool scan_word(struct scanner *scan, const char *word)
 {
     size_t length = 0;
     for (; word[length]; length++)
@@ -86,14 +90,14 @@ static inline bool scan_word(struct scan *scan, const char *word)
 }
 
 /* One space: plain, no-break, thin or narrow no-break. */
-static inline bool scan_space(struct scan *scan)
+static inline bool scan_space(struct scanner *scan)
 {
     return scan_byte(scan, ' ') ||
            ((uint8_t)peek(scan, 0) >= 0x80 &&
             (scan_string(scan, "\u00a0") || scan_string(scan, "\u2009") || scan_string(scan, "\u202f")));
 }
 
-static inline bool scan_spaces(struct scan *scan)
+static inline bool scan_spaces(struct scanner *scan)
 {
     const char *start = scan->at;
     while (scan_space(scan))
@@ -102,13 +106,13 @@ static inline bool scan_spaces(struct scan *scan)
 }
 
 /* A hyphen or the minus sign. */
-static inline bool scan_minus(struct scan *scan)
+static inline bool scan_minus(struct scanner *scan)
 {
     return scan_byte(scan, '-') || scan_string(scan, "\u2212");
 }
 
-/* Up to `most` digits; returns how many. `value` is exact up to 19 significant digits. */
-static inline size_t scan_digits_onto(struct scan *scan, size_t most, uint64_t *value)
+/* Appends up to `most` digits to `*value`, and gives their count. More than 19 digits overflow it. */
+static inline size_t scan_digits_onto(struct scanner *scan, size_t most, uint64_t *value)
 {
     const char *start = scan->at, *at = start, *end = most < bytes_left(scan) ? start + most : scan->end;
     uint64_t sum = *value;
@@ -119,8 +123,8 @@ static inline size_t scan_digits_onto(struct scan *scan, size_t most, uint64_t *
     return (size_t)(at - start);
 }
 
-/* Up to `most` digits, which is at most 9; returns how many. */
-static inline size_t scan_int(struct scan *scan, size_t most, int *value)
+/* Reads a number of up to `most` digits, at most 9, and gives their count. */
+static inline size_t scan_int(struct scanner *scan, size_t most, int *value)
 {
     uint64_t sum = 0;
     size_t count = scan_digits_onto(scan, most, &sum);
@@ -128,7 +132,7 @@ static inline size_t scan_int(struct scan *scan, size_t most, int *value)
     return count;
 }
 
-static inline bool scan_two_digits(struct scan *scan, int *value)
+static inline bool scan_two_digits(struct scanner *scan, int *value)
 {
     if (bytes_left(scan) < 2 || !is_digit(scan->at[0]) || !is_digit(scan->at[1]))
         return false;
@@ -138,7 +142,7 @@ static inline bool scan_two_digits(struct scan *scan, int *value)
 }
 
 /* The one or two digits of a day, month or hour. */
-static inline bool scan_short_int(struct scan *scan, int *value)
+static inline bool scan_short_int(struct scanner *scan, int *value)
 {
     return scan_two_digits(scan, value) || scan_int(scan, 1, value);
 }

@@ -6,7 +6,7 @@
 
 enum date_order { ORDER_OPEN, ORDER_DMY, ORDER_MDY, ORDER_YMD };
 
-/* A zeroed one leaves everything open, in UTC. */
+/* A zeroed spelling has no decimal mark or date order set, and is in UTC. */
 struct spelling {
     char decimal; /* '.', ',' or NUL */
     enum date_order order;

@@ -4,7 +4,7 @@
 
 enum { UUID_SIZE = 16 };
 
-static bool scan_uuid(struct scan *scan, char bytes[static UUID_SIZE])
+static bool scan_uuid(struct scanner *scan, char bytes[static UUID_SIZE])
 {
     bool braced = scan_byte(scan, '{');
     for (size_t i = 0; i < UUID_SIZE; i++) {
@@ -21,7 +21,7 @@ static bool scan_uuid(struct scan *scan, char bytes[static UUID_SIZE])
 
 enum value_result encode_uuid(struct conversion *conversion, struct text text, struct buffer *out)
 {
-    struct scan scan = start_scan(text);
+    struct scanner scan = start_scan(text);
     if (!scan_uuid(&scan, buffer_room(out, UUID_SIZE)) || !at_end(&scan))
         return value_invalid(conversion, "is not a UUID");
     out->length += UUID_SIZE;

@@ -59,7 +59,7 @@ enum value_result value_invalid(struct conversion *conversion, const char *forma
     return VALUE_INVALID;
 }
 
-/* No formatting here: most of a column can be ambiguous until its evidence is in. */
+/* Copies where value_invalid formats, for speed: most of a column's values may be ambiguous at first. */
 enum value_result value_ambiguous(struct conversion *conversion, const char *reason)
 {
     size_t length = strnlen(reason, sizeof conversion->reason - 1);

@@ -1,4 +1,18 @@
-/* Turns a feed's text into exactly the bytes that PostgreSQL would send for the stored value. */
+/*
+ * Turns a feed's text into exactly the bytes that PostgreSQL would send for the stored value, in its binary
+ * format. The bytes go to COPY as they are, and comparing them with a scan of the table finds the unchanged
+ * rows.
+ *
+ * A codec does this for one type. A spelling is the settings `decimal`, `date_format` and `timezone`. A
+ * conversion is the working state for one column.
+ *
+ * Without those settings, "1,234" and "03/04/2024" each have two readings, and a codec never guesses: it
+ * gives VALUE_AMBIGUOUS. Values with one reading, such as "1,5" and "31/01/2024", leave evidence in the
+ * conversion. Once the whole feed has been read, the caller turns that evidence into settings
+ * (evidence_decimal and evidence_date_format) and converts the ambiguous values again.
+ *
+ * To add a type, write its encoder, declare it in codecs.h, and add a row to the table in value.c.
+ */
 #pragma once
 
 #include "common/base/buffer.h"
@@ -6,7 +20,7 @@
 
 struct spelling;
 
-/* What a value has shown of its column's conventions; or-ed together over a file. */
+/* What a value shows about how its column is written. The bits of all its values are or-ed together. */
 enum evidence {
     EVIDENCE_DECIMAL_POINT = 1 << 0,
     EVIDENCE_DECIMAL_COMMA = 1 << 1,
@@ -20,14 +34,16 @@ enum value_result {
     VALUE_AMBIGUOUS, /* it has two readings, and the spelling does not say which */
 };
 
-/* One column's converter. It is used by one thread at a time. */
+/*
+ * The state for converting one column. Set the first three members and zero the rest. One thread at a time.
+ */
 struct conversion {
     int32_t typmod;            /* pg_attribute.atttypmod; -1 for none */
     bool counts_bytes;         /* a text's length is in bytes, not characters */
     struct spelling *spelling; /* only read, so it may be shared; NULL is the same as no settings */
-    unsigned evidence;
-    bool saw_groups;      /* a value had points or commas that can only separate thousands */
-    struct text currency; /* the last one that stood beside a number, within that value's text */
+    unsigned evidence;         /* bits of enum evidence */
+    bool saw_groups;           /* a value had points or commas that can only separate thousands */
+    struct text currency;      /* the last currency beside a number; points into that value */
     /* Set unless VALUE_OK. It follows the value in a message ("is not a number") and does not quote it. */
     char reason[160];
 };
@@ -37,7 +53,10 @@ struct codec {
     /* Equal values have equal bytes: always, or (numeric, bpchar) only in a column with a typmod. */
     enum { BYTES_DIFFER, BYTES_EQUAL, BYTES_EQUAL_WITH_TYPMOD } equality;
     bool is_text; /* a value of only blanks is a value, and is not trimmed */
-    /* Appends the binary form, with no length before it. `text` is not empty, unless `is_text`. */
+    /*
+     * Appends the binary form, with no length before it. `text` is not empty, unless `is_text`. Unless the
+     * result is VALUE_OK, the caller must discard what was appended.
+     */
     enum value_result (*encode)(struct conversion *conversion, struct text text, struct buffer *out);
 };
 
@@ -56,12 +75,15 @@ struct spelling *spelling_new(const char *decimal, const char *date_format, cons
                               struct error *err);
 void spelling_free(struct spelling *spelling);
 
-/* False if its time zone has ever changed its clocks. */
+/*
+ * Gives the time zone's offset from UTC. False if the zone has ever changed its clocks, and so has several.
+ */
 bool spelling_fixed_offset(const struct spelling *spelling, int32_t *seconds_east);
 
 /*
- * The `decimal` and `date_format` settings that one-sided evidence amounts to, else NULL. Every value that
- * was VALUE_OK while the evidence was gathered gives the same bytes under them.
+ * The `decimal` or `date_format` setting that the evidence points to. NULL if there is no evidence, or
+ * evidence for both sides. Every value that was VALUE_OK while the evidence was gathered gives the same bytes
+ * under that setting, so it need not be converted again.
  */
 const char *evidence_decimal(unsigned evidence);
 const char *evidence_date_format(unsigned evidence);

@@ -8,7 +8,7 @@ struct transition {
     int32_t offset; /* from then on */
 };
 
-/* A zeroed one is UTC. */
+/* A zeroed zone is UTC. One without transitions has a fixed offset. */
 struct zone {
     int32_t first_offset;
     struct transition *transitions; /* in order */
@@ -21,6 +21,7 @@ enum local_time { LOCAL_TIME_UNIQUE, LOCAL_TIME_SKIPPED, LOCAL_TIME_REPEATED };
 MUST_CHECK bool zone_load(struct zone *zone, const char *name, struct error *err);
 void zone_free(struct zone *zone);
 
+/* The offset in force at an instant in UTC. */
 int32_t zone_offset_at(const struct zone *zone, int64_t instant);
 
 /* The offset of a wall-clock time. Where that is not unique, it is the smaller one, as in PostgreSQL. */

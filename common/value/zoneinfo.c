@@ -1,9 +1,8 @@
 #include "common/value/zoneinfo.h"
 
+#include "common/base/files.h"
 #include "common/value/calendar.h"
 #include "common/value/scan.h"
-
-#include <stdio.h>
 
 enum { HEADER_SIZE = 44, TYPE_SIZE = 6, MAX_FILE_SIZE = 1 << 16, HOUR = 3600 };
 
@@ -14,14 +13,12 @@ struct section {
 };
 
 /* A yearly change of the clocks, "on the last Sunday of March at 02:00". */
-struct change {
+struct clock_change {
     int month, week, weekday; /* week 5 is the last; Sunday is 0 */
     int32_t time, offset_before, offset_after;
 };
 
-DEFINE_CLEANUP(FILE *, fclose)
-
-static bool scan_section(struct scan *scan, size_t time_size, struct section *section)
+static bool scan_section(struct scanner *scan, size_t time_size, struct section *section)
 {
     if (bytes_left(scan) < HEADER_SIZE || memcmp(scan->at, "TZif", 4) != 0)
         return false;
@@ -55,7 +52,7 @@ static bool add_listed(struct zone *zone, const struct section *section)
 }
 
 /* "CET" or "<+03>". */
-static void skip_abbreviation(struct scan *scan)
+static void skip_abbreviation(struct scanner *scan)
 {
     bool quoted = scan_byte(scan, '<');
     while (!at_end(scan) && (quoted ? !scan_byte(scan, '>') : is_letter(*scan->at)))
@@ -63,7 +60,7 @@ static void skip_abbreviation(struct scan *scan)
 }
 
 /* "-1", "26", "2:45". */
-static bool scan_duration(struct scan *scan, int32_t *seconds)
+static bool scan_duration(struct scanner *scan, int32_t *seconds)
 {
     int sign = !scan_byte(scan, '+') && scan_byte(scan, '-') ? -1 : 1, hours, minutes = 0;
     if (!scan_int(scan, 3, &hours) || (scan_byte(scan, ':') && !scan_two_digits(scan, &minutes)))
@@ -73,7 +70,7 @@ static bool scan_duration(struct scan *scan, int32_t *seconds)
 }
 
 /* ",M3.5.0/3". */
-static bool scan_change(struct scan *scan, struct change *change)
+static bool scan_change(struct scanner *scan, struct clock_change *change)
 {
     change->time = 2 * HOUR;
     return scan_string(scan, ",M") && scan_short_int(scan, &change->month) && change->month >= 1 &&
@@ -82,7 +79,7 @@ static bool scan_change(struct scan *scan, struct change *change)
            (!scan_byte(scan, '/') || scan_duration(scan, &change->time));
 }
 
-static void add_change(struct zone *zone, const struct change *change, int year)
+static void add_change(struct zone *zone, const struct clock_change *change, int year)
 {
     int64_t first = days_since_2000(year, change->month, 1);
     int day = (change->weekday - weekday_of(first) + 7) % 7 + (change->week - 1) * 7;
@@ -94,8 +91,11 @@ static void add_change(struct zone *zone, const struct change *change, int year)
         *APPEND(zone->transitions, zone->count) = next;
 }
 
-/* The last line rules after the listed transitions: "CET-1CEST,M3.5.0,M10.5.0/3". Its offsets count west. */
-static bool add_yearly(struct zone *zone, struct scan *scan)
+/*
+ * The file's last line is a POSIX TZ string with the rule for the years after the listed transitions, as in
+ * "CET-1CEST,M3.5.0,M10.5.0/3". This turns it into further transitions. Its offsets count west of UTC.
+ */
+static bool add_yearly(struct zone *zone, struct scanner *scan)
 {
     int32_t standard, summer;
     skip_abbreviation(scan);
@@ -104,8 +104,8 @@ static bool add_yearly(struct zone *zone, struct scan *scan)
     skip_abbreviation(scan);
     if (!scan_duration(scan, &summer))
         summer = standard - HOUR;
-    struct change changes[] = { { .offset_before = -standard, .offset_after = -summer },
-                                { .offset_before = -summer, .offset_after = -standard } };
+    struct clock_change changes[] = { { .offset_before = -standard, .offset_after = -summer },
+                                      { .offset_before = -summer, .offset_after = -standard } };
     if (!scan_change(scan, &changes[0]) || !scan_change(scan, &changes[1]))
         return false;
     bool southern = changes[0].month > changes[1].month;
@@ -118,7 +118,7 @@ static bool add_yearly(struct zone *zone, struct scan *scan)
 
 bool zoneinfo_read(const char *name, struct zone *zone)
 {
-    /* Keeps to the folder, and leaves out "localtime", which differs between machines. */
+    /* Refuses paths that leave the folder, and "localtime", which differs between machines. */
     if (!is_upper(name[0]) || strchr(name, '.'))
         return false;
     const char *folder = getenv("TZDIR");
@@ -127,7 +127,7 @@ bool zoneinfo_read(const char *name, struct zone *zone)
     if (!file)
         return false;
     CLEANUP(freep) char *content = allocate(MAX_FILE_SIZE, 1);
-    struct scan scan = start_scan((struct text){ content, fread(content, 1, MAX_FILE_SIZE, file) });
+    struct scanner scan = start_scan((struct text){ content, fread(content, 1, MAX_FILE_SIZE, file) });
     struct section section;
     return scan_section(&scan, 4, &section) && scan_section(&scan, 8, &section) &&
            add_listed(zone, &section) && scan_byte(&scan, '\n') && add_yearly(zone, &scan);

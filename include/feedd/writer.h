@@ -1,4 +1,11 @@
-/* The interface of feedd's writer plugins. Each is a shared object NAME.so that defines `feedd_writer`. */
+/*
+ * The interface of feedd's writer plugins, which send rows somewhere other than a PostgreSQL table. A plugin
+ * is a shared object NAME.so that defines `feedd_writer`.
+ *
+ * feedd calls `open` once for a state, then `write` and `make_durable` for each batch of rows, and at last
+ * `close`. Delivery is at least once: after a crash or FEEDD_RETRY, `write` gets rows that it has seen
+ * before.
+ */
 #ifndef FEEDD_WRITER_H
 #define FEEDD_WRITER_H
 
@@ -18,7 +25,7 @@ enum feedd_result {
     FEEDD_FAIL,  /* from `open`, a wrong option; otherwise the chunk is dead-lettered */
 };
 
-/* Filled in with any result but FEEDD_OK. It is logged and stored, so keep secrets out. */
+/* The plugin fills this in with any result but FEEDD_OK. It is logged and stored, so keep secrets out. */
 struct feedd_error {
     char message[512];
 };
@@ -52,8 +59,10 @@ struct feedd_row {
 
 /* All the good rows of one chunk. Borrowed until `write` returns. */
 struct feedd_batch {
-    /* A batch may come again, with the same numbers and rows. No other batch has both numbers. Rows from
-     * plain JSON messages come again under new numbers. */
+    /*
+     * Together, these identify the batch: if it comes again, it has the same numbers and rows. The exception
+     * is rows from plain JSON messages, which come again under new numbers.
+     */
     int64_t run, chunk;
     const struct feedd_column *columns;
     size_t column_count;
@@ -71,10 +80,10 @@ enum {
 struct feedd_option {
     const char *name;
     unsigned flags;
-    const char *fallback; /* or NULL */
+    const char *fallback; /* the default, or NULL */
 };
 
-/* Lasts until `close` returns. */
+/* Owned by feedd, and valid until `close` returns. */
 struct feedd_setup {
     const char *resource, *instance; /* the second may be NULL */
     const char *const *options;      /* a value, or NULL, for each that the writer declares, in its order */

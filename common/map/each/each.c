@@ -1,4 +1,6 @@
-/* The sink that stands between the reader and the import. */
+/*
+ * A sink for the reader that passes each record through an explosion, and its rows on to the caller's sink.
+ */
 #include "common/map/each/each.h"
 
 #include "common/map/each/explosion.h"
@@ -8,7 +10,7 @@ struct each {
     const struct resource *resource;
     const struct feed_sink *sink;
     struct strings wanted;        /* every field that the settings name */
-    struct strings paths, folded; /* those that the feed itself must have */
+    struct strings paths, folded; /* those that no step makes, and the same after name_fold */
     struct explosion explosion;   /* zeroed while records pass as they are */
 };
 
@@ -20,6 +22,7 @@ static void each_free(struct each *each)
     strings_free(&each->folded);
 }
 
+/* Whether one of the first `count` steps makes the field, so that it is not looked for in the feed. */
 static bool is_made_by(const struct each_step *steps, size_t count, const char *name)
 {
     for (const struct each_step *step = steps; step < steps + count; step++) {
@@ -59,7 +62,7 @@ static bool take_header(void *context, const struct feed_header *header, struct 
 {
     struct each *each = context;
     explosion_free(&each->explosion);
-    /* Corrected rejects are rows already. */
+    /* A file of corrected rejects has one row to a record already, so it passes unchanged. */
     if (header->corrects_run || header->has_no_records)
         return each->sink->header(each->sink->context, header, err);
     each->explosion.sink = each->sink;
@@ -73,7 +76,7 @@ static enum feed_next take_record(void *context, const struct feed_record *recor
                                 : each->sink->record(each->sink->context, record, err);
 }
 
-/* Leaves out the members' fields in `absent`, and adds to it those that turn out to be. */
+/* Reads the feed, offering no field in `absent`. Adds to `absent` the wanted fields that no member had. */
 static bool read_once(const struct resource *resource, const struct feed_settings *feed,
                       const struct feed_sink *sink, struct strings *absent, struct error *err)
 {

@@ -52,7 +52,7 @@ bool explosion_open(struct explosion *explosion, const struct resource *resource
         strings_add(&row->names, header->names[i]);
     if (!lay_out(explosion, resource, wanted, err) || !offer_header(explosion, err))
         return false;
-    /* Backwards, as a later stage may read an earlier one's fields. */
+    /* Backwards, because a stage must know which of its fields the later stages read. */
     for (size_t i = explosion->stage_count; i--;)
         if (!stage_open(&explosion->stages[i], row, err))
             return false;
@@ -61,7 +61,11 @@ bool explosion_open(struct explosion *explosion, const struct resource *resource
     return true;
 }
 
-static bool charge(struct explosion *explosion, const size_t *places, size_t count, struct error *err)
+/*
+ * Counts the bytes of these fields against the limits for one record. Nested steps multiply, so without
+ * limits a small record could make rows without end.
+ */
+static bool spend_budget(struct explosion *explosion, const size_t *places, size_t count, struct error *err)
 {
     for (size_t i = 0; i < count; i++)
         explosion->bytes += explosion->row.values[places[i]].length;
@@ -72,14 +76,14 @@ static bool charge(struct explosion *explosion, const size_t *places, size_t cou
                 (unsigned long long)explosion->row.line, MOST_MEMBERS, MOST_BYTES >> 20);
 }
 
-/* The stages from `depth` on have no member, so their fields are empty. */
+/* Gives the row to the sink. A rejected row stops at stage `depth`; the fields from there on are emptied. */
 static bool deliver(struct explosion *explosion, size_t depth, const char *problem, struct error *err)
 {
     struct wide_row *row = &explosion->row;
     if (depth < explosion->stage_count)
         for (size_t i = explosion->stages[depth].first_place; i < row->names.count; i++)
             row->values[i] = (struct text){ 0 };
-    if (!charge(explosion, explosion->used, explosion->used_count, err))
+    if (!spend_budget(explosion, explosion->used, explosion->used_count, err))
         return false;
     struct feed_record record = { row->line, row->values, problem,
                                   explosion->marks_numbers ? row->is_number : NULL };
@@ -90,6 +94,7 @@ static bool deliver(struct explosion *explosion, size_t depth, const char *probl
     return next != FEED_FAILED;
 }
 
+/* Runs the later stages for each member of stage `depth`. Past the last stage, the row is complete. */
 static bool explode(struct explosion *explosion, size_t depth, struct error *err)
 {
     struct wide_row *row = &explosion->row;
@@ -100,7 +105,7 @@ static bool explode(struct explosion *explosion, size_t depth, struct error *err
     if (!stage->kind->begin(stage, row, &count, err))
         return false;
     explosion->members += *row->problem ? 0 : count;
-    if (!charge(explosion, stage->sources, stage->source_count, err))
+    if (!spend_budget(explosion, stage->sources, stage->source_count, err))
         return false;
     if (*row->problem)
         return deliver(explosion, depth, row->problem, err);
@@ -113,9 +118,9 @@ static bool explode(struct explosion *explosion, size_t depth, struct error *err
 void explosion_find_missing(const struct explosion *explosion, struct strings *missing)
 {
     for (size_t i = 0; i < explosion->stage_count; i++)
-        EACH_OUTLET (outlet, &explosion->stages[i])
-            if (outlet->is_missing && explosion->stages[i].had_members)
-                strings_add(missing, outlet->name);
+        EACH_OUTPUT(output, &explosion->stages[i])
+    if (output->is_missing && explosion->stages[i].had_members)
+        strings_add(missing, output->name);
 }
 
 /* Even when the sink has enough, only the rest of the feed tells a rare field from a misspelt one. */

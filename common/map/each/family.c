@@ -1,17 +1,21 @@
-/* The step `family`: a member for each text that the * of its patterns stands for among the fields' names. */
+/*
+ * The step `family`, for fields like "name.de", "name.en", "text.de" and "text.en". With the patterns
+ * "name.*" and "text.*" there is a member for "de" and one for "en". The members follow from the header
+ * alone.
+ */
 #include "common/map/each/stage.h"
 
 #include <ctype.h>
 
-enum { LONGEST_NAME = 255 }; /* as matching takes more than linear time */
+enum { LONGEST_NAME = 255 }; /* longer names never match, as matching is not linear */
 
-struct member {
-    struct strings stars;
-    size_t *places; /* for each pattern; NOT_FOUND where the feed has no such field */
+struct family_member {
+    struct strings stars; /* the text that each * stands for */
+    size_t *places;       /* for each pattern; NOT_FOUND where the feed has no such field */
 };
 
 struct family {
-    struct member *members;
+    struct family_member *members;
     size_t count;
 };
 
@@ -46,7 +50,7 @@ bool family_has(const struct each_step *step, const char *name)
     return false;
 }
 
-static bool is_named(const struct member *member, const struct text *stars)
+static bool is_named(const struct family_member *member, const struct text *stars)
 {
     for (size_t i = 0; i < member->stars.count; i++)
         if (strncasecmp(member->stars.items[i], stars[i].data, stars[i].length) != 0 ||
@@ -55,13 +59,14 @@ static bool is_named(const struct member *member, const struct text *stars)
     return true;
 }
 
-static struct member *enter_member(struct stage *stage, const struct text *stars)
+/* Finds the member with these texts for its stars, or adds it. */
+static struct family_member *enter_member(struct stage *stage, const struct text *stars)
 {
     struct family *family = stage->state;
     for (size_t i = 0; i < family->count; i++)
         if (is_named(&family->members[i], stars))
             return &family->members[i];
-    struct member *member = APPEND(family->members, family->count);
+    struct family_member *member = APPEND(family->members, family->count);
     for (size_t i = 0; i < stage->step->as.count; i++)
         *APPEND(member->stars.items, member->stars.count) =
             string_format("%.*s", (int)stars[i].length, stars[i].data);
@@ -103,7 +108,7 @@ bool family_lay_out(struct stage *stage, struct wide_row *row, struct error *err
         size_t pattern = find_pattern(patterns, row->names.items[place], stars);
         if (pattern == NOT_FOUND)
             continue;
-        struct member *member = enter_member(stage, stars);
+        struct family_member *member = enter_member(stage, stars);
         if (member->places[pattern] != NOT_FOUND)
             return fail(err, ERROR_FAILED, "the feed has more than one field \"%s\" for each; rename one",
                         TEXT_SHOW(text_of(row->names.items[place])));
@@ -143,7 +148,7 @@ static bool begin_family(struct stage *stage, struct wide_row *row, size_t *coun
 
 static bool take_member(struct stage *stage, struct wide_row *row, size_t index)
 {
-    const struct member *member = &((struct family *)stage->state)->members[index];
+    const struct family_member *member = &((struct family *)stage->state)->members[index];
     bool is_filled = false;
     for (size_t i = 0; i < each_sources(stage->step)->count; i++) {
         size_t from = member->places[i], to = stage->first_place + i;
@@ -151,9 +156,9 @@ static bool take_member(struct stage *stage, struct wide_row *row, size_t index)
         row->is_number[to] = from != NOT_FOUND && row->is_number[from];
         is_filled = is_filled || text_trim(row->values[to]).length;
     }
-    EACH_OUTLET (outlet, stage)
-        if (outlet->path)
-            row->values[outlet->place] = text_of(member->stars.items[outlet->lane]);
+    EACH_OUTPUT(output, stage)
+    if (output->path)
+        row->values[output->place] = text_of(member->stars.items[output->as_index]);
     return is_filled;
 }
 

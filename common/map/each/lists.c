@@ -1,4 +1,8 @@
-/* The step `list`. A nested list reaches it as JSON, just as a cell does that holds a JSON array. */
+/*
+ * The step `list`. Its source is always JSON text: the reader renders a nested JSON or XML list as JSON, so
+ * it looks the same as a cell with a JSON array. The text is parsed onto a tape (see common/read/tree), and
+ * the paths within a member are matched as a reader matches those within a record.
+ */
 #include "common/map/each/stage.h"
 #include "common/read/json/parser.h"
 #include "common/read/tree/fields.h"
@@ -6,21 +10,24 @@
 
 #define TEXT_KEY "#text"
 
-/* One parser serves all of a field's cells: each becomes the only value of a record on its tape. */
-struct lane {
+/*
+ * Parses all the cells of one source field, so that its table of paths is built only once. It sees them as
+ * one endless list of records, each with the cell as its only value.
+ */
+struct cell_parser {
     struct paths paths;
     struct walk walk;
-    struct json_parser parser;
+    struct json_parser json;
     const struct path *root;
-    size_t known_paths; /* when the selectors were made */
-    const struct item *next, *end;
+    size_t known_paths;            /* paths.count when the selectors were last made */
+    const struct item *next, *end; /* the members of the current cell that are left */
 };
 
 struct lists {
-    struct lane *lanes;
-    struct selector *selectors; /* for each outlet; without steps until its path has been met */
+    struct cell_parser *parsers; /* for each source */
+    struct selector *selectors;  /* for each output; without steps until its path has been met */
     struct matches matches;
-    struct tape member; /* a view of a lane's tape */
+    struct tape member; /* the current member, as a view of its parser's tape */
 };
 
 static enum offer offers_path(const struct each_step *step, const char *path)
@@ -37,69 +44,70 @@ static enum feed_next keep_tape(void *context, struct tape *tape, struct error *
     return FEED_MORE;
 }
 
-static void open_lane(struct lane *lane)
+static void open_cell_parser(struct cell_parser *parser)
 {
-    paths_init(&lane->paths);
-    path_want(lane->paths.all[0]);
-    lane->walk = (struct walk){ .paths = &lane->paths, .records = lane->paths.all[0], .deliver = keep_tape };
-    walk_start(&lane->walk);
-    json_parser_open(&lane->parser, &lane->walk, true);
-    walk_open(&lane->walk, ITEM_LIST);
+    paths_init(&parser->paths);
+    path_want(parser->paths.all[0]);
+    parser->walk =
+        (struct walk){ .paths = &parser->paths, .records = parser->paths.all[0], .deliver = keep_tape };
+    walk_start(&parser->walk);
+    json_parser_open(&parser->json, &parser->walk, true);
+    walk_open(&parser->walk, ITEM_LIST);
 }
 
 static bool open_lists(struct stage *stage, struct wide_row *row, struct error *err)
 {
     struct lists *lists = stage->state = allocate(1, sizeof *lists);
-    lists->lanes = allocate(stage->source_count, sizeof *lists->lanes);
-    lists->selectors = allocate(stage->outlet_count, sizeof *lists->selectors);
-    EACH_OUTLET (outlet, stage)
-        if (outlet->path && strcmp(outlet->path, TEXT_KEY) == 0)
-            outlet->path = "";
+    lists->parsers = allocate(stage->source_count, sizeof *lists->parsers);
+    lists->selectors = allocate(stage->output_count, sizeof *lists->selectors);
+    EACH_OUTPUT(output, stage)
+    if (output->path && strcmp(output->path, TEXT_KEY) == 0)
+        output->path = "";
     bool is_open = true;
     for (size_t i = 0; i < stage->source_count; i++) {
-        open_lane(&lists->lanes[i]);
+        open_cell_parser(&lists->parsers[i]);
         is_open = is_open && row_want(row, stage->sources[i], FEED_JSON, err);
     }
     return is_open;
 }
 
 /* Why the cell is not one JSON value, or NULL. */
-static const char *parse_cell(struct lane *lane, const char *name, struct text cell)
+static const char *parse_cell(struct cell_parser *parser, const char *name, struct text cell)
 {
-    struct walk *walk = &lane->walk;
+    struct walk *walk = &parser->walk;
     if (!walk_open(walk, ITEM_OBJECT) || !walk_name(walk, text_of(name)))
         return "its name is too long";
-    lane->root = walk->named;
-    if (!json_parser_feed(&lane->parser, &cell, true) ||
-        !json_parser_feed(&lane->parser, &(struct text){ "\n", 1 }, true))
-        return lane->parser.error;
+    parser->root = walk->named;
+    if (!json_parser_feed(&parser->json, &cell, true) ||
+        !json_parser_feed(&parser->json, &(struct text){ "\n", 1 }, true))
+        return parser->json.error;
     if (walk->top != walk->record || walk->tape.count == 1)
         return "it ends too early";
     return walk->tape.items[1].size + 1 < walk->tape.count ? "it holds several values" : NULL;
 }
 
-static bool read_cell(struct lane *lane, const char *name, struct text cell, struct wide_row *row,
+static bool read_cell(struct cell_parser *parser, const char *name, struct text cell, struct wide_row *row,
                       struct error *err)
 {
-    struct walk *walk = &lane->walk;
+    struct walk *walk = &parser->walk;
     walk->err = err;
-    lane->parser.line = row->line;
-    const char *cause = parse_cell(lane, name, cell);
+    parser->json.line = row->line;
+    const char *cause = parse_cell(parser, name, cell);
     if (walk->state != FEED_MORE)
         return false;
     if (cause) {
         problem_note(row->problem, "\"%s\" is not valid JSON (%s): %s", name, cause, TEXT_SHOW(cell));
-        json_parser_free(&lane->parser);
-        json_parser_open(&lane->parser, walk, true);
+        json_parser_free(&parser->json);
+        json_parser_open(&parser->json, walk, true);
     } else if (*walk->tape.problem) {
         problem_note(row->problem, "%s", walk->tape.problem);
     }
-    lane->next = walk->tape.items + 1;
-    lane->end = walk->tape.items + walk->tape.count;
+    parser->next = walk->tape.items + 1;
+    parser->end = walk->tape.items + walk->tape.count;
     return walk_deliver(walk);
 }
 
-/* Lists within the list count as one, since a path through a list gives one for each of its members. */
+/* Gives the next member, or NULL. Nested lists are flattened, since a path through two lists gives those. */
 static const struct item *next_member(const struct item **next, const struct item *end)
 {
     while (*next != end && (*next)->kind == ITEM_LIST)
@@ -111,18 +119,20 @@ static const struct item *next_member(const struct item **next, const struct ite
     return member;
 }
 
+/* A selector can only name paths that have been seen, so they are made again when a cell brings new ones. */
 static void renew_selectors(struct stage *stage, size_t place)
 {
     struct lists *lists = stage->state;
-    struct lane *lane = &lists->lanes[place];
-    lane->known_paths = lane->paths.count;
-    EACH_OUTLET (outlet, stage) {
-        struct selector *selector = &lists->selectors[outlet - stage->outlets];
-        if (outlet->lane != place || !outlet->path || !*outlet->path)
+    struct cell_parser *parser = &lists->parsers[place];
+    parser->known_paths = parser->paths.count;
+    EACH_OUTPUT(output, stage)
+    {
+        struct selector *selector = &lists->selectors[output - stage->outputs];
+        if (output->as_index != place || !output->path || !*output->path)
             continue;
         free(selector->steps);
         *selector = (struct selector){ 0 };
-        if (!selector_parse(selector, &lane->paths, lane->root, outlet->path))
+        if (!selector_parse(selector, &parser->paths, parser->root, output->path))
             selector->count = 0;
     }
 }
@@ -130,22 +140,25 @@ static void renew_selectors(struct stage *stage, size_t place)
 static bool begin_lists(struct stage *stage, struct wide_row *row, size_t *count, struct error *err)
 {
     for (size_t i = 0; i < stage->source_count; i++) {
-        struct lane *lane = &((struct lists *)stage->state)->lanes[i];
+        struct cell_parser *parser = &((struct lists *)stage->state)->parsers[i];
         struct text cell = text_trim(row->values[stage->sources[i]]);
-        lane->next = lane->end = NULL;
-        if (cell.length && !read_cell(lane, stage->step->as.items[i], cell, row, err))
+        parser->next = parser->end = NULL;
+        if (cell.length && !read_cell(parser, stage->step->as.items[i], cell, row, err))
             return false;
-        if (cell.length && lane->known_paths != lane->paths.count)
+        if (cell.length && parser->known_paths != parser->paths.count)
             renew_selectors(stage, i);
         size_t members = 0;
-        for (const struct item *next = lane->next; next_member(&next, lane->end);)
+        for (const struct item *next = parser->next; next_member(&next, parser->end);)
             members++;
         stage_align(stage, row, i, members, count);
     }
     return true;
 }
 
-/* Undoes what JSON did to an element: its text is its value, and a list may be wrapped. NULL if blank. */
+/*
+ * An XML element with attributes or children arrives as a JSON object. This gives what an XML reader would
+ * take as its value: its "#text", or its only child if a list is wanted. NULL if it has only attributes.
+ */
 static const struct item *element_value(const struct item *item, enum feed_shape shape)
 {
     const struct item *content = NULL;
@@ -172,43 +185,47 @@ static void keep_element_values(struct matches *matches, enum feed_shape shape)
 
 static bool is_imported(const struct stage *stage, const char *path)
 {
-    EACH_OUTLET (outlet, stage)
-        if (outlet->path && strcmp(outlet->path, path) == 0)
-            return true;
+    EACH_OUTPUT(output, stage)
+    if (output->path && strcmp(output->path, path) == 0)
+        return true;
     return false;
 }
 
-/* Whether "Price" is the "price" of other members is a guess, and so is that this one has none. */
-static void check_twins(const struct stage *stage, const struct outlet *outlet, struct wide_row *row)
+/*
+ * Rejects a member that lacks "price" but has "Price". To take that value would be a guess, and so would
+ * NULL.
+ */
+static void check_other_case(const struct stage *stage, const struct stage_output *output,
+                             struct wide_row *row)
 {
     const struct item *member = ((struct lists *)stage->state)->member.items;
     for (const struct item *item = member + 1; item < member + member->size; item++) {
         const char *path = path_from(item->path, member->path);
-        if (strcasecmp(path, outlet->path) == 0 && !is_imported(stage, path))
+        if (strcasecmp(path, output->path) == 0 && !is_imported(stage, path))
             problem_note(row->problem,
                          "the member has \"%s\" but no \"%s\"; spell it one way, or import both", path,
-                         outlet->path);
+                         output->path);
     }
 }
 
-static void render_outlet(struct stage *stage, struct outlet *outlet, struct wide_row *row)
+static void render_output(struct stage *stage, struct stage_output *output, struct wide_row *row)
 {
     struct lists *lists = stage->state;
     const struct item *member = lists->member.items;
-    struct matches itself = { &member, .count = 1 }, *matches = *outlet->path ? &lists->matches : &itself;
-    if (*outlet->path)
-        selector_match(&lists->selectors[outlet - stage->outlets], &lists->member, matches);
+    struct matches itself = { &member, .count = 1 }, *matches = *output->path ? &lists->matches : &itself;
+    if (*output->path)
+        selector_match(&lists->selectors[output - stage->outputs], &lists->member, matches);
     if (matches->count)
-        outlet->is_missing = false;
+        output->is_missing = false;
     else
-        check_twins(stage, outlet, row);
+        check_other_case(stage, output, row);
     if (row->is_xml)
-        keep_element_values(matches, row->shapes[outlet->place]);
-    outlet->rendered.length = 0;
-    row->is_number[outlet->place] =
+        keep_element_values(matches, row->shapes[output->place]);
+    output->rendered.length = 0;
+    row->is_number[output->place] =
         matches->count &&
-        fields_render(&lists->member, matches, row->shapes[outlet->place], outlet->name, &outlet->rendered);
-    row->values[outlet->place] = buffer_text(&outlet->rendered);
+        fields_render(&lists->member, matches, row->shapes[output->place], output->name, &output->rendered);
+    row->values[output->place] = buffer_text(&output->rendered);
 }
 
 static bool take_item(struct stage *stage, struct wide_row *row, size_t index)
@@ -218,17 +235,18 @@ static bool take_item(struct stage *stage, struct wide_row *row, size_t index)
     bool is_filled = false;
     *lists->member.problem = '\0';
     for (size_t i = 0; i < stage->source_count; i++) {
-        struct lane *lane = &lists->lanes[i];
-        const struct item *item = next_member(&lane->next, lane->end);
+        struct cell_parser *parser = &lists->parsers[i];
+        const struct item *item = next_member(&parser->next, parser->end);
         lists->member.items = (struct item *)item;
-        lists->member.bytes = lane->walk.tape.bytes;
+        lists->member.bytes = parser->walk.tape.bytes;
         bool has_value = item && (item->size > 1 || text_trim(item_text(&lists->member, item)).length);
         is_filled |= has_value;
-        EACH_OUTLET (outlet, stage) {
-            if (outlet->lane == i && outlet->path && has_value)
-                render_outlet(stage, outlet, row);
-            else if (outlet->lane == i)
-                row->values[outlet->place] = (struct text){ 0 };
+        EACH_OUTPUT(output, stage)
+        {
+            if (output->as_index == i && output->path && has_value)
+                render_output(stage, output, row);
+            else if (output->as_index == i)
+                row->values[output->place] = (struct text){ 0 };
         }
     }
     if (*lists->member.problem)
@@ -240,13 +258,13 @@ static void close_lists(struct stage *stage)
 {
     struct lists *lists = stage->state;
     for (size_t i = 0; i < stage->source_count; i++) {
-        json_parser_free(&lists->lanes[i].parser);
-        walk_free(&lists->lanes[i].walk);
-        paths_free(&lists->lanes[i].paths);
+        json_parser_free(&lists->parsers[i].json);
+        walk_free(&lists->parsers[i].walk);
+        paths_free(&lists->parsers[i].paths);
     }
-    for (size_t i = 0; i < stage->outlet_count; i++)
+    for (size_t i = 0; i < stage->output_count; i++)
         free(lists->selectors[i].steps);
-    free(lists->lanes);
+    free(lists->parsers);
     free(lists->selectors);
     free(lists->matches.items);
 }

@@ -32,21 +32,24 @@ static bool find_sources(struct stage *stage, const struct wide_row *row, struct
     return true;
 }
 
-static void add_outlet(struct stage *stage, struct wide_row *row, const char *name, struct outlet outlet)
+static void add_output(struct stage *stage, struct wide_row *row, const char *name,
+                       struct stage_output output)
 {
-    outlet.name = name;
-    outlet.place = row->names.count;
-    *APPEND(stage->outlets, stage->outlet_count) = outlet;
+    output.name = name;
+    output.place = row->names.count;
+    *APPEND(stage->outputs, stage->output_count) = output;
     strings_add(&row->names, name);
 }
 
-static void add_lane(struct stage *stage, struct wide_row *row, size_t lane, const struct strings *wanted)
+/* Adds the fields under one name of `as`, which hide any earlier fields under that name. */
+static void add_outputs(struct stage *stage, struct wide_row *row, size_t as_index,
+                        const struct strings *wanted)
 {
-    const char *as = stage->step->as.items[lane];
+    const char *as = stage->step->as.items[as_index];
     for (size_t i = 0; i < stage->first_place; i++)
         if (path_within(row->names.items[i], as))
             *row->names.items[i] = '\0';
-    add_outlet(stage, row, as, (struct outlet){ .lane = lane, .path = "" });
+    add_output(stage, row, as, (struct stage_output){ .as_index = as_index, .path = "" });
     for (size_t i = 0; i < wanted->count; i++) {
         const char *path = path_within(wanted->items[i], as);
         enum offer offer = !path || !*path                    ? OFFER_NO
@@ -54,8 +57,9 @@ static void add_lane(struct stage *stage, struct wide_row *row, size_t lane, con
                            : stage->kind->offers              ? stage->kind->offers(stage->step, path)
                                                               : OFFER_NO;
         if (offer)
-            add_outlet(stage, row, wanted->items[i],
-                       (struct outlet){ .lane = lane, .path = path, .is_missing = offer == OFFER_IF_FOUND });
+            add_output(stage, row, wanted->items[i],
+                       (struct stage_output){
+                           .as_index = as_index, .path = path, .is_missing = offer == OFFER_IF_FOUND });
     }
 }
 
@@ -69,24 +73,27 @@ bool stage_lay_out(struct stage *stage, const struct each_step *step, struct wid
     *stage = (struct stage){ step, kinds[step->kind], .first_place = row->names.count };
     if (!(step->kind == EACH_FAMILY ? family_lay_out(stage, row, err) : find_sources(stage, row, err)))
         return false;
-    for (size_t lane = 0; lane < step->as.count; lane++)
-        add_lane(stage, row, lane, wanted);
+    for (size_t as_index = 0; as_index < step->as.count; as_index++)
+        add_outputs(stage, row, as_index, wanted);
     return true;
 }
 
 bool stage_open(struct stage *stage, struct wide_row *row, struct error *err)
 {
+    /* Outputs that nobody reads are dropped, so that they cost nothing for each member. */
     size_t used = 0;
-    EACH_OUTLET (outlet, stage) {
-        if (strcmp(outlet->path, POSITION_PATH) == 0)
-            outlet->path = NULL;
-        if (row->shapes[outlet->place])
-            stage->outlets[used++] = *outlet;
+    EACH_OUTPUT(output, stage)
+    {
+        if (strcmp(output->path, POSITION_PATH) == 0)
+            output->path = NULL;
+        if (row->shapes[output->place])
+            stage->outputs[used++] = *output;
     }
-    stage->outlet_count = used;
+    stage->output_count = used;
     return stage->kind->open(stage, row, err);
 }
 
+/* `number` is not 0. This runs for every member, where printf would be slow. */
 static struct text spell_number(size_t number, struct buffer *out)
 {
     enum { MOST_DIGITS = 20 };
@@ -101,19 +108,20 @@ bool stage_take(struct stage *stage, struct wide_row *row, size_t index)
     if (!stage->kind->take(stage, row, index))
         return false;
     stage->had_members = true;
-    EACH_OUTLET (outlet, stage)
-        if (!outlet->path)
-            row->values[outlet->place] = spell_number(index + 1, &outlet->rendered);
+    EACH_OUTPUT(output, stage)
+    if (!output->path)
+        row->values[output->place] = spell_number(index + 1, &output->rendered);
     return true;
 }
 
-void stage_align(const struct stage *stage, struct wide_row *row, size_t lane, size_t members, size_t *count)
+void stage_align(const struct stage *stage, struct wide_row *row, size_t as_index, size_t members,
+                 size_t *count)
 {
     if (members && *count && members != *count)
         problem_note(row->problem,
                      "\"%s\" has %zu members, but the list beside it has %zu; make them equally long: %s",
-                     each_sources(stage->step)->items[lane], members, *count,
-                     TEXT_SHOW(row->values[stage->sources[lane]]));
+                     each_sources(stage->step)->items[as_index], members, *count,
+                     TEXT_SHOW(row->values[stage->sources[as_index]]));
     if (members)
         *count = members;
 }
@@ -122,9 +130,9 @@ void stage_free(struct stage *stage)
 {
     if (stage->state && stage->kind->close)
         stage->kind->close(stage);
-    EACH_OUTLET (outlet, stage)
-        buffer_free(&outlet->rendered);
+    EACH_OUTPUT(output, stage)
+    buffer_free(&output->rendered);
     free(stage->state);
-    free(stage->outlets);
+    free(stage->outputs);
     free(stage->sources);
 }
