@@ -58,3 +58,9 @@ void memory_keep_small(void)
     mallopt(M_MMAP_THRESHOLD, 3 << 20);
     mallopt(M_TRIM_THRESHOLD, 12 << 20);
 }
+
+const char *getenv_nonempty(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}

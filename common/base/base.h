@@ -52,6 +52,9 @@ char *string_copy(const char *string); /* NULL stays NULL */
  */
 void memory_keep_small(void);
 
+/* As getenv, but an empty variable counts as unset, as that is how scripts pass on an unset one. */
+const char *getenv_nonempty(const char *name);
+
 /*
  * Grows a heap array by one zeroed element and yields a pointer to it. The array must start as NULL and be
  * sized by APPEND alone. It may move, so earlier pointers into it become invalid.

@@ -7,8 +7,7 @@
 /* The default is not /tmp, which is often kept in memory. */
 static const char *folder(void)
 {
-    const char *chosen = getenv("TMPDIR");
-    return chosen && *chosen ? chosen : "/var/tmp";
+    return getenv_nonempty("TMPDIR") ?: "/var/tmp";
 }
 
 static bool fail_to(const char *action, struct error *err)

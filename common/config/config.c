@@ -126,9 +126,7 @@ struct config *config_load(const char *path, bool optional, struct error *err)
     CLEANUP(config_freep) struct config *config = allocate(1, sizeof *config);
     settings_apply_defaults(config_settings, config);
     settings_apply_environment(config_settings, config);
-    const char *from_environment = getenv("FEEDD_CONFIG");
-    if (!path && from_environment && *from_environment)
-        path = from_environment;
+    path = path ?: getenv_nonempty("FEEDD_CONFIG");
     if (!path && (!optional || access(FEEDD_CONFIG_PATH, R_OK) == 0))
         path = FEEDD_CONFIG_PATH;
     if (path && !read_files(config, path, err))
@@ -158,7 +156,7 @@ void config_log_reload(bool is_loaded, const struct error *err)
 
 void config_adopt(const struct config *config)
 {
-    log_set_format(getenv("FEEDD_LOG_FORMAT") ?: config->log_format);
+    log_set_format(getenv_nonempty("FEEDD_LOG_FORMAT") ?: config->log_format);
 }
 
 void config_free(struct config *config)

@@ -121,8 +121,8 @@ bool zoneinfo_read(const char *name, struct zone *zone)
     /* Refuses paths that leave the folder, and "localtime", which differs between machines. */
     if (!is_upper(name[0]) || strchr(name, '.'))
         return false;
-    const char *folder = getenv("TZDIR");
-    CLEANUP(freep) char *path = string_format("%s/%s", folder ? folder : "/usr/share/zoneinfo", name);
+    const char *folder = getenv_nonempty("TZDIR") ?: "/usr/share/zoneinfo";
+    CLEANUP(freep) char *path = string_format("%s/%s", folder, name);
     CLEANUP(fclosep) FILE *file = fopen(path, "re");
     if (!file)
         return false;

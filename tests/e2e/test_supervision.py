@@ -92,6 +92,13 @@ def test_secrets_may_come_from_credentials(feedd, db):
     feedd.ctl("migrate", env={"CREDENTIALS_DIRECTORY": str(feedd.folder / "credentials")})
 
 
+def test_an_empty_log_format_variable_leaves_the_setting_in_force(feedd):
+    feedd.configure({"log_format": "json"})
+    feedd.publish(priced(1))
+    log = feedd.consumer("--until-empty", "--verbose", env={"FEEDD_LOG_FORMAT": ""}).stderr
+    assert "applied 1 row" in [json.loads(line)["message"] for line in log.splitlines()]
+
+
 def test_logs_name_run_and_chunk_as_text_or_json(feedd):
     feedd.configure(chunk_size=2)
     run = feedd.publish(priced(3))

@@ -142,6 +142,17 @@ static void an_offset_or_a_time_is_never_dropped(void **state)
         assert_invalid(written, "`extract`");
 }
 
+static void an_empty_tzdir_counts_as_unset(void **state)
+{
+    (void)state;
+    struct error err;
+    setenv("TZDIR", "", true);
+    struct spelling *spelling = spelling_new(NULL, NULL, "Europe/Berlin", &err);
+    unsetenv("TZDIR");
+    assert_non_null(spelling);
+    spelling_free(spelling);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +162,7 @@ int main(void)
         cmocka_unit_test(a_pattern_may_be_in_either_style),
         cmocka_unit_test(a_pattern_for_dates_leaves_time_columns_alone),
         cmocka_unit_test(local_times_are_read_in_the_timezone),
+        cmocka_unit_test(an_empty_tzdir_counts_as_unset),
         cmocka_unit_test(an_offset_or_a_time_is_never_dropped),
     };
     return cmocka_run_group_tests(tests, connect_database, disconnect_database);
