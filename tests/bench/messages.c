@@ -1,5 +1,7 @@
-/* Publishes the lines of its input as a message each, or acknowledges messages unread: the floor for draining
- * them. */
+/*
+ * Publishes each line of its input as a message, or acknowledges messages without looking at them. The latter
+ * is the fastest that any consumer could drain a queue.
+ */
 #include "common/amqp/broker.h"
 #include "consumer/pending.h"
 
@@ -17,18 +19,18 @@ static bool publish(const struct broker_settings *settings, const char *queue, s
     return publisher_await_confirms(publisher, err);
 }
 
-/* With feedd's prefetch, and as few frames. */
+/* Uses the consumer's prefetch, and acknowledges in as few frames as it does. */
 static bool acknowledge(const struct broker_settings *settings, const char *queue, size_t count,
                         struct error *err)
 {
     CLEANUP(subscription_freep)
     struct subscription *subscription =
-        subscription_new(settings, &queue, 1, GATHER_PREFETCH, (struct waiter){ 0 });
+        subscription_new(settings, &queue, 1, MESSAGE_PREFETCH, (struct waiter){ 0 });
     struct delivery delivery = { 0 };
     bool received = true;
     for (size_t i = 1; i <= count && received; i++) {
         received = subscription_next(subscription, -1, &delivery, &received, err);
-        if (received && (i % (GATHER_PREFETCH / 2) == 0 || i == count))
+        if (received && (i % (MESSAGE_PREFETCH / 2) == 0 || i == count))
             subscription_ack_all(subscription, delivery.connection_number, &delivery.tag, 1, UINT64_MAX);
     }
     buffer_free(&delivery.body);
