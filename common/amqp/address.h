@@ -1,4 +1,4 @@
-/* A broker's URL, taken apart. */
+/* Parses a broker's URL into its parts, with escapes decoded and defaults filled in. */
 #pragma once
 
 #include "common/base/error.h"

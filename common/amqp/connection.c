@@ -3,83 +3,66 @@
 #include "common/amqp/refusal.h"
 #include "common/base/log.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <sys/param.h>
 
 enum {
     CHANNEL = 1,
-    FRAME_HEAD = 7, /* type, channel and length */
-    FRAME_OVERHEAD = FRAME_HEAD + 1,
-    LOGIN_TIMEOUT_MS = 10000,
+    FRAME_OVERHEAD = 8, /* type, channel, length and end mark */
+    /* What a write may take from the send buffer beyond its own bytes, for the kernel's bookkeeping. */
+    WRITE_OVERHEAD = 1024,
+    ROOM_TIMEOUT_MS = 10000,
     ANSWER_TIMEOUT_MS = 30000,
     /* With heartbeats of a second, a busy broker would otherwise pass for a dead one. */
     SILENCE_GRACE_MS = 2000,
 };
 
-/* Room for a payload of any allowed size, which end_frame then adds to the output. */
-static char *begin_frame(struct link *link)
+static void switch_on(const struct link *link, int tcp_option)
 {
-    return buffer_room(&link->output, link->frame_size) + FRAME_HEAD;
+    setsockopt(link->fd, IPPROTO_TCP, tcp_option, &(int){ 1 }, sizeof(int));
 }
 
-static void end_frame(struct link *link, uint8_t type, uint16_t channel, size_t payload_length)
+static bool is_ready(const struct link *link, short events)
 {
-    buffer_add_byte(&link->output, type);
-    buffer_add_u16(&link->output, channel);
-    buffer_add_u32(&link->output, (uint32_t)payload_length);
-    link->output.length += payload_length;
-    buffer_add_byte(&link->output, AMQP_FRAME_END);
+    return poll(&(struct pollfd){ .fd = link->fd, .events = events }, 1, 0) > 0;
 }
 
-static amqp_bytes_t room_after(const struct link *link, char *payload, size_t used)
-{
-    return (amqp_bytes_t){ link->frame_size - FRAME_OVERHEAD - used, payload + used };
-}
-
-static bool too_long(const char *what, struct error *err)
-{
-    return fail(err, ERROR_CONFIG, "cannot encode %s for the broker; shorten any name of more than 255 bytes",
-                what);
-}
-
-bool connection_put_method(struct connection *connection, amqp_method_number_t id, void *method,
-                           struct error *err)
+void connection_adopt(struct connection *connection, amqp_connection_state_t state)
 {
     struct link *link = &connection->link;
-    char *payload = begin_frame(link);
-    store_u32(payload, id);
-    int length = amqp_encode_method(id, method, room_after(link, payload, sizeof id));
-    if (length < 0)
-        return too_long(amqp_method_name(id), err);
-    bool about_connection = id >> 16 == AMQP_CONNECTION_CLASS;
-    end_frame(link, AMQP_FRAME_METHOD, about_connection ? 0 : CHANNEL, sizeof id + (size_t)length);
-    return true;
+    link->state = state;
+    link->fd = amqp_get_sockfd(state);
+    link->frame_size = (size_t)MAX(amqp_get_frame_max(state), AMQP_FRAME_MIN_SIZE);
+    link->heartbeat_ms = amqp_get_heartbeat(state) * 1000L;
+    link->last_read_ms = link->last_write_ms = clock_ms();
+    /*
+     * This turns rabbitmq-c's heartbeats off, in favour of connection_flush. It would send them only while
+     * reading, which a busy consumer does not, and would block on one when an alarm has filled the socket.
+     */
+    link->in_order = amqp_tune_connection(state, CHANNEL, LARGEST_FRAME, 0) == AMQP_STATUS_OK;
+    /*
+     * rabbitmq-c writes each frame by itself. The cork gathers them into full packets until the next flush.
+     */
+    switch_on(link, TCP_CORK);
 }
 
-bool connection_put_header(struct connection *connection, amqp_basic_properties_t *properties,
-                           size_t body_size, struct error *err)
-{
-    enum { WEIGHT_AT = 2, SIZE_AT = 4, PROPERTIES_AT = 12 };
-    struct link *link = &connection->link;
-    char *payload = begin_frame(link);
-    store_u16(payload, AMQP_BASIC_CLASS);
-    store_u16(payload + WEIGHT_AT, 0);
-    store_u64(payload + SIZE_AT, body_size);
-    int length =
-        amqp_encode_properties(AMQP_BASIC_CLASS, properties, room_after(link, payload, PROPERTIES_AT));
-    if (length < 0)
-        return too_long("a message's properties", err);
-    end_frame(link, AMQP_FRAME_HEADER, CHANNEL, PROPERTIES_AT + (size_t)length);
-    return true;
-}
-
-size_t connection_put_body(struct connection *connection, struct text body)
+/*
+ * A write in rabbitmq-c blocks until the socket has taken the whole frame, and reads nothing meanwhile. Under
+ * an alarm it would thus never see the broker's notice, on whichever thread it ran. So frames are written
+ * only when they fit. Linux reports a socket as writable while a third of its send buffer is free. Counting
+ * on an eighth leaves a margin for TLS, and for one method and header beyond the count.
+ */
+bool connection_has_room(struct connection *connection)
 {
     struct link *link = &connection->link;
-    size_t length = MIN(body.length, link->frame_size - FRAME_OVERHEAD);
-    memcpy(begin_frame(link), body.data, length);
-    end_frame(link, AMQP_FRAME_BODY, CHANNEL, length);
-    return length;
+    if (link->room <= 0 && is_ready(link, POLLOUT)) {
+        int buffer_size = 0;
+        getsockopt(link->fd, SOL_SOCKET, SO_SNDBUF, &buffer_size, &(socklen_t){ sizeof buffer_size });
+        link->room = MAX(buffer_size / 8, 1);
+    }
+    return link->room > 0;
 }
 
 static bool broken(struct link *link)
@@ -88,68 +71,103 @@ static bool broken(struct link *link)
     return false;
 }
 
-bool connection_flush(struct connection *connection, struct error *err)
+/* `size` is the most that the frame's payload can be. */
+static bool write_frame(struct link *link, const amqp_frame_t *frame, size_t size, struct error *err)
 {
-    struct link *link = &connection->link;
-    if (link->heartbeat_ms && !link->output.length &&
-        clock_ms() - link->last_write_ms >= link->heartbeat_ms / 3)
-        end_frame(link, AMQP_FRAME_HEARTBEAT, 0, 0);
-    while (link->output_sent < link->output.length) {
-        struct text rest = { link->output.data + link->output_sent, link->output.length - link->output_sent };
-        size_t moved;
-        if (!transport_write(&link->transport, rest, &moved, err))
-            return broken(link);
-        if (!moved)
-            return true;
-        link->output_sent += moved;
-        link->last_write_ms = clock_ms();
-    }
-    link->output.length = link->output_sent = 0;
+    int status = amqp_send_frame(link->state, frame);
+    if (status != AMQP_STATUS_OK)
+        return refusal_explain_send(&link->address, status, err) || broken(link);
+    link->room -= (int64_t)size + WRITE_OVERHEAD;
+    link->needs_flush = true;
+    link->last_write_ms = clock_ms();
     return true;
 }
 
-static int64_t longest_silence_ms(int64_t heartbeat_ms)
+static bool no_answer(struct link *link, struct error *err)
+{
+    error_set(err, ERROR_TRANSIENT, "the broker at %s does not answer", link->address.name);
+    return broken(link);
+}
+
+bool connection_put_method(struct connection *connection, amqp_method_number_t id, void *method,
+                           struct error *err)
+{
+    enum { LARGEST_METHOD = 512 };
+    struct link *link = &connection->link;
+    /* The owner's waiter is left out because it may itself write to this connection. */
+    if (!connection_has_room(connection) &&
+        wait_for_fd(link->fd, POLLOUT, connection_timeout(connection, ROOM_TIMEOUT_MS), (struct waiter){ 0 },
+                    err) != WAIT_READY)
+        return no_answer(link, err);
+    bool about_connection = id >> 16 == AMQP_CONNECTION_CLASS;
+    amqp_frame_t frame = { AMQP_FRAME_METHOD, about_connection ? 0 : CHANNEL,
+                           .payload.method = { id, method } };
+    return write_frame(link, &frame, LARGEST_METHOD, err);
+}
+
+bool connection_put_publish(struct connection *connection, amqp_basic_publish_t *publish,
+                            amqp_basic_properties_t *properties, size_t body_size, struct error *err)
+{
+    amqp_frame_t header = { AMQP_FRAME_HEADER, CHANNEL,
+                            .payload.properties = { AMQP_BASIC_CLASS, body_size, .decoded = properties } };
+    return connection_put_method(connection, AMQP_BASIC_PUBLISH_METHOD, publish, err) &&
+           write_frame(&connection->link, &header, AMQP_FRAME_MIN_SIZE, err);
+}
+
+bool connection_put_body(struct connection *connection, struct text *body, struct error *err)
+{
+    struct link *link = &connection->link;
+    size_t largest = MIN(MAX((size_t)link->room, AMQP_FRAME_MIN_SIZE), link->frame_size) - FRAME_OVERHEAD;
+    size_t length = MIN(body->length, largest);
+    amqp_frame_t frame = { AMQP_FRAME_BODY, CHANNEL,
+                           .payload.body_fragment = { length, (void *)body->data } };
+    *body = (struct text){ body->data + length, body->length - length };
+    return write_frame(link, &frame, length, err);
+}
+
+bool connection_flush(struct connection *connection, struct error *err)
+{
+    struct link *link = &connection->link;
+    if (clock_ms() - link->last_write_ms >= link->heartbeat_ms / 3 && connection_has_room(connection) &&
+        !write_frame(link, &(amqp_frame_t){ .frame_type = AMQP_FRAME_HEARTBEAT }, 0, err))
+        return false;
+    /* Setting TCP_NODELAY sends what a corked socket has gathered; see tcp(7). */
+    if (link->needs_flush)
+        switch_on(link, TCP_NODELAY);
+    link->needs_flush = false;
+    return true;
+}
+
+int64_t longest_silence_ms(int64_t heartbeat_ms)
 {
     return 2 * heartbeat_ms + SILENCE_GRACE_MS;
 }
 
-static bool read_input(struct link *link, struct error *err)
+/* rabbitmq-c swallows heartbeats, so a readable socket is what shows that the broker is alive. */
+static bool read_frame(struct link *link, amqp_frame_t *frame, struct error *err)
 {
-    bool is_first = !link->transport.has_received;
-    link->input.length = link->input_used = 0;
-    char *room = buffer_room(&link->input, LARGEST_FRAME);
-    if (!transport_read(&link->transport, room, LARGEST_FRAME, &link->input.length, err))
-        return false;
-    if (link->input.length)
-        link->last_read_ms = clock_ms();
-    if (link->input.length && is_first && room[0] != AMQP_FRAME_METHOD)
-        return fail(
-            err, ERROR_CONFIG,
-            "the server at %s does not speak AMQP 0-9-1; check the port, and whether it needs amqps://",
-            link->address.name);
-    if (link->heartbeat_ms && clock_ms() - link->last_read_ms > longest_silence_ms(link->heartbeat_ms))
-        return fail(err, ERROR_TRANSIENT,
+    frame->frame_type = 0;
+    if (!amqp_data_in_buffer(link->state) && !amqp_frames_enqueued(link->state) && !is_ready(link, POLLIN))
+        return clock_ms() - link->last_read_ms <= longest_silence_ms(link->heartbeat_ms) ||
+               fail(err, ERROR_TRANSIENT,
                     "lost the connection to the broker at %s: its heartbeats have stopped",
                     link->address.name);
-    return true;
+    link->last_read_ms = clock_ms();
+    amqp_maybe_release_buffers(link->state);
+    int status = amqp_simple_wait_frame_noblock(link->state, frame, &(struct timeval){ 0 });
+    if (status == AMQP_STATUS_TIMEOUT)
+        frame->frame_type = 0;
+    return status == AMQP_STATUS_OK || status == AMQP_STATUS_TIMEOUT ||
+           refusal_explain_loss(&link->address, status, err);
 }
 
-static bool decode_frame(struct link *link, amqp_frame_t *frame, struct error *err)
+/* Confirms a close if the socket has room. A failure to do so matters less than the broker's reason. */
+static void confirm_close(struct connection *connection, amqp_method_number_t id)
 {
-    amqp_maybe_release_buffers(link->decoder);
-    for (frame->frame_type = 0; !frame->frame_type;) {
-        if (link->input_used == link->input.length && !read_input(link, err))
-            return false;
-        amqp_bytes_t rest = { link->input.length - link->input_used, link->input.data + link->input_used };
-        if (!rest.len)
-            return true;
-        int used = amqp_handle_input(link->decoder, rest, frame);
-        if (used < 0)
-            return fail(err, ERROR_TRANSIENT, "cannot decode what the broker at %s sent: %s",
-                        link->address.name, amqp_error_string2(used));
-        link->input_used += (size_t)used;
-    }
-    return true;
+    struct error ignored;
+    amqp_channel_close_ok_t no_arguments = { 0 };
+    if (!connection_has_room(connection) || !connection_put_method(connection, id, &no_arguments, &ignored))
+        broken(&connection->link);
 }
 
 static bool take_channel_close(struct connection *connection, const amqp_channel_close_t *close,
@@ -158,18 +176,15 @@ static bool take_channel_close(struct connection *connection, const amqp_channel
     struct link *link = &connection->link;
     link->channel_open = false;
     link->refusal = close->reply_code;
-    if (connection_put_method(connection, AMQP_CHANNEL_CLOSE_OK_METHOD, &(amqp_channel_close_ok_t){ 0 }, err))
-        refusal_explain(&link->address, close->reply_code, close->reply_text, err);
+    confirm_close(connection, AMQP_CHANNEL_CLOSE_OK_METHOD);
+    refusal_explain(&link->address, close->reply_code, close->reply_text, err);
     return false;
 }
 
 static bool take_connection_close(struct connection *connection, const amqp_connection_close_t *close,
                                   struct error *err)
 {
-    amqp_connection_close_ok_t farewell = { 0 };
-    bool answered = connection_put_method(connection, AMQP_CONNECTION_CLOSE_OK_METHOD, &farewell, err) &&
-                    connection_flush(connection, err);
-    (void)answered; /* the broker's reason matters more */
+    confirm_close(connection, AMQP_CONNECTION_CLOSE_OK_METHOD);
     refusal_explain(&connection->link.address, close->reply_code, close->reply_text, err);
     return broken(&connection->link);
 }
@@ -185,7 +200,7 @@ bool connection_poll(struct connection *connection, amqp_frame_t *frame, struct 
 {
     struct link *link = &connection->link;
     for (;;) {
-        if (!decode_frame(link, frame, err))
+        if (!read_frame(link, frame, err))
             return broken(link);
         switch (method_of(frame)) {
         case AMQP_CHANNEL_CLOSE_METHOD:
@@ -200,8 +215,7 @@ bool connection_poll(struct connection *connection, amqp_frame_t *frame, struct 
             log_info("the broker at %s takes messages again", link->address.name);
             break;
         default:
-            if (frame->frame_type != AMQP_FRAME_HEARTBEAT)
-                return true;
+            return true;
         }
     }
 }
@@ -209,13 +223,15 @@ bool connection_poll(struct connection *connection, amqp_frame_t *frame, struct 
 bool connection_sleep(struct connection *connection, int64_t until_ms, struct error *err)
 {
     struct link *link = &connection->link;
-    short events = POLLIN | (connection_has_output(connection) ? POLLOUT : 0);
+    short events = POLLIN | (link->room > 0 ? 0 : POLLOUT);
     link->last_tick_ms = clock_ms();
     int64_t duration = MAX(MIN(until_ms - link->last_tick_ms, WAIT_TICK_MS), 0);
-    return wait_for_fd(link->transport.fd, events, duration, connection->waiter, err) != WAIT_ABORTED;
+    enum wait_result result = wait_for_fd(link->fd, events, duration, connection->waiter, err);
+    connection_has_room(connection); /* renews the count, or the next sleep would end at once too */
+    return result != WAIT_ABORTED;
 }
 
-/* A stream of frames leaves no time to sleep, and so none to tick. */
+/* The waiter usually ticks in connection_sleep, which is never reached while frames keep arriving. */
 static bool tick_if_due(struct connection *connection, struct error *err)
 {
     if (clock_ms() - connection->link.last_tick_ms < WAIT_TICK_MS)
@@ -246,22 +262,11 @@ int64_t connection_timeout(const struct connection *connection, int64_t usual_ms
     return MIN(usual_ms, MAX(connection->give_up_at_ms - clock_ms(), SHORTEST_TIMEOUT_MS));
 }
 
-static int64_t login_timeout(const struct broker_settings *settings)
-{
-    return MIN(LOGIN_TIMEOUT_MS, longest_silence_ms(settings->heartbeat_ms ?: LOGIN_TIMEOUT_MS));
-}
-
 bool connection_expect_frame(struct connection *connection, amqp_frame_t *frame, struct error *err)
 {
-    struct link *link = &connection->link;
-    int64_t timeout = connection_timeout(connection, link->in_order ? ANSWER_TIMEOUT_MS
-                                                                    : login_timeout(connection->settings));
-    if (!connection_receive(connection, clock_ms() + timeout, frame, err))
-        return false;
-    if (frame->frame_type)
-        return true;
-    error_set(err, ERROR_TRANSIENT, "the broker at %s does not answer", link->address.name);
-    return broken(link);
+    int64_t deadline_ms = clock_ms() + connection_timeout(connection, ANSWER_TIMEOUT_MS);
+    return connection_receive(connection, deadline_ms, frame, err) &&
+           (frame->frame_type || no_answer(&connection->link, err));
 }
 
 void *connection_expect(struct connection *connection, amqp_method_number_t id, struct error *err)

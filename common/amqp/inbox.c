@@ -11,7 +11,10 @@ struct inbox_entry {
     uint64_t offset;
 };
 
-/* Growing in place would copy the old content and double the size. */
+/*
+ * Empties the buffer and makes room for `size` bytes. Growing it would copy the old content and double its
+ * size.
+ */
 static void empty_with_room(struct buffer *buffer, size_t size)
 {
     if (buffer->capacity <= size + 1)

@@ -27,7 +27,7 @@ bool inspector_queue(struct inspector *inspector, const char *queue, struct queu
     return connection_open_channel(connection, err) && queue_probe(connection, queue, state, err);
 }
 
-/* What is kept of a message while its frames come. */
+/* A message that is being put together from its frames. */
 struct fetched {
     uint64_t tag, size;
     char *id, *reason;
@@ -43,14 +43,9 @@ static void fetched_free(struct fetched *fetched)
 
 static char *reason_of(const amqp_basic_properties_t *properties)
 {
-    for (int i = 0; properties->_flags & AMQP_BASIC_HEADERS_FLAG && i < properties->headers.num_entries;
-         i++) {
-        const amqp_table_entry_t *header = &properties->headers.entries[i];
-        if (header->key.len == strlen(REASON_HEADER) && bytes_start_with(header->key, REASON_HEADER) &&
-            header->value.kind == AMQP_FIELD_KIND_UTF8)
-            return string_format("%.*s", BYTES_SHOWN(header->value.value.bytes));
-    }
-    return NULL;
+    const amqp_bytes_t *reason =
+        properties->_flags & AMQP_BASIC_HEADERS_FLAG ? table_text(&properties->headers, REASON_HEADER) : NULL;
+    return reason ? string_format("%.*s", BYTES_SHOWN(*reason)) : NULL;
 }
 
 /* Leaves the tag at 0 if the queue is empty. Messages that stay unacknowledged are not fetched twice. */

@@ -1,9 +1,11 @@
-/* The start and the end of a connection. */
+/* Opens and closes a connection and its channel, and moves on to the next address after a failure. */
 #pragma once
 
 #include "common/amqp/connection.h"
 
-/* Logs in at the first address that works, and opens the channel. */
+/*
+ * Logs in at the first address that works, and opens the channel. A failure lists the cause for each address.
+ */
 MUST_CHECK bool connection_open(struct connection *connection, struct error *err);
 
 /* Opens the channel again if it has been closed. */
@@ -12,8 +14,11 @@ MUST_CHECK bool connection_open_channel(struct connection *connection, struct er
 /* Once this succeeds, the broker has seen every ack and has taken back every other delivery. */
 MUST_CHECK bool connection_close_channel(struct connection *connection, struct error *err);
 
-/* Takes leave politely if the connection is in order, for a few seconds at most. It may be closed already. */
+/*
+ * Closes the connection, if it is open. If it is in order, this first tells the broker and waits a few
+ * seconds at most for the answer.
+ */
 void connection_close(struct connection *connection);
 
-/* The same after a failure: the next connection_open starts with the next address. */
+/* Closes it after a failure, so that the next connection_open starts with the next address. */
 void connection_abandon(struct connection *connection);

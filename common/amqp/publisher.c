@@ -27,7 +27,7 @@ static const char *queue_of(const struct publisher *publisher, const struct unco
     return message->reason ? publisher->error_queue : publisher->queue;
 }
 
-static void restart_patience(struct publisher *publisher)
+static void restart_timers(struct publisher *publisher)
 {
     int64_t now = publisher->last_progress_ms = clock_ms();
     publisher->retry.first_failure_ms = now;
@@ -43,12 +43,12 @@ static bool read_confirms(struct publisher *publisher, struct error *err)
         if (method_of(&frame) == AMQP_BASIC_ACK_METHOD) {
             const amqp_basic_ack_t *ack = frame.payload.method.decoded;
             window_settle(&publisher->window, ack->delivery_tag, ack->multiple, true);
-            restart_patience(publisher);
+            restart_timers(publisher);
         } else if (method_of(&frame) == AMQP_BASIC_NACK_METHOD) {
             const amqp_basic_nack_t *nack = frame.payload.method.decoded;
             window_settle(&publisher->window, nack->delivery_tag, nack->multiple, false);
         } else if (method_of(&frame) == AMQP_BASIC_RETURN_METHOD) {
-            /* A false ack follows, which a new connection will not see. */
+            /* The broker acks a returned message too. Failing here reconnects, so that ack is never read. */
             const amqp_basic_return_t *returned = frame.payload.method.decoded;
             return fail(err, ERROR_TRANSIENT, "the queue \"%.*s\" is gone from the broker at %s",
                         BYTES_SHOWN(returned->routing_key), publisher->connection.link.address.name);
@@ -74,11 +74,10 @@ static bool begin_message(struct publisher *publisher, struct unconfirmed *messa
     message->state = SENT;
     message->number = ++publisher->last_number;
     publisher->body_to_send = message->body;
-    return connection_put_method(&publisher->connection, AMQP_BASIC_PUBLISH_METHOD, &publish, err) &&
-           connection_put_header(&publisher->connection, &properties, message->body.length, err);
+    return connection_put_publish(&publisher->connection, &publish, &properties, message->body.length, err);
 }
 
-/* Nothing new goes out after a refusal, so that the refused keep their turn. */
+/* No new message goes out after a nack, so that the refused ones are sent again first. */
 static bool has_more_to_send(struct publisher *publisher)
 {
     return publisher->body_to_send.length ||
@@ -89,18 +88,13 @@ static bool send_what_fits(struct publisher *publisher, struct error *err)
 {
     struct connection *connection = &publisher->connection;
     struct text *body = &publisher->body_to_send;
-    while (connection_flush(connection, err)) {
-        if (connection_has_output(connection) || !has_more_to_send(publisher))
-            return true;
-        if (!body->length && !begin_message(publisher, window_first(&publisher->window, UNSENT), err))
+    while (has_more_to_send(publisher) && connection_has_room(connection)) {
+        if (!(body->length ? connection_put_body(connection, body, err)
+                           : begin_message(publisher, window_first(&publisher->window, UNSENT), err)))
             return false;
-        if (body->length) {
-            size_t length = connection_put_body(connection, *body);
-            *body = (struct text){ body->data + length, body->length - length };
-        }
         publisher->last_progress_ms = clock_ms();
     }
-    return false;
+    return connection_flush(connection, err);
 }
 
 static bool fail_for_alarm(const struct link *link, enum error_kind kind, struct error *err)
@@ -109,7 +103,7 @@ static bool fail_for_alarm(const struct link *link, enum error_kind kind, struct
                 link->alarm);
 }
 
-static bool check_patience(const struct publisher *publisher, struct error *err)
+static bool check_timers(const struct publisher *publisher, struct error *err)
 {
     const struct link *link = &publisher->connection.link;
     int64_t now = clock_ms(), give_up_at = publisher->connection.give_up_at_ms;
@@ -136,11 +130,14 @@ void publisher_fail_on_alarm(struct publisher *publisher)
     publisher->connection.waiter = (struct waiter){ alarm_tick, publisher };
 }
 
-/* The broker tells of an alarm only after a message. This one is for no queue, so it is dropped. */
+/*
+ * The broker reports an alarm only to a connection that has published. This message has no queue, so it is
+ * dropped.
+ */
 static bool probe_for_alarm(struct connection *connection, struct error *err)
 {
-    return connection_put_method(connection, AMQP_BASIC_PUBLISH_METHOD, &(amqp_basic_publish_t){ 0 }, err) &&
-           connection_put_header(connection, &(amqp_basic_properties_t){ 0 }, 0, err);
+    return connection_put_publish(connection, &(amqp_basic_publish_t){ 0 }, &(amqp_basic_properties_t){ 0 },
+                                  0, err);
 }
 
 static bool connect_publisher(struct publisher *publisher, struct error *err)
@@ -160,11 +157,10 @@ static bool is_done(struct publisher *publisher, enum goal goal)
     struct window *window = &publisher->window;
     if (goal == ALL_CONFIRMED)
         return !window->count;
-    return window_has_room(window) && !window_first(window, REFUSED) && !has_more_to_send(publisher) &&
-           !connection_has_output(&publisher->connection);
+    return window_has_room(window) && !window_first(window, REFUSED) && !has_more_to_send(publisher);
 }
 
-/* Runs until it is done, or until all that is left has been refused or held back. */
+/* Sends and reads confirms until the goal is reached, or until a message is refused and none is in flight. */
 static bool exchange(struct publisher *publisher, enum goal goal, struct error *err)
 {
     struct connection *connection = &publisher->connection;
@@ -176,7 +172,7 @@ static bool exchange(struct publisher *publisher, enum goal goal, struct error *
             return true;
         if (connection->link.alarm[0])
             publisher->last_progress_ms = clock_ms();
-        if (!check_patience(publisher, err) || !connection_sleep(connection, INT64_MAX, err))
+        if (!check_timers(publisher, err) || !connection_sleep(connection, INT64_MAX, err))
             return false;
     }
     return false;
@@ -184,7 +180,7 @@ static bool exchange(struct publisher *publisher, enum goal goal, struct error *
 
 static void disconnect_publisher(struct publisher *publisher)
 {
-    /* A goodbye cannot cut into a message, and would only wait behind those that are stuck. */
+    /* Skip the polite close: it may not interrupt a message, and would wait behind those that are stuck. */
     if (window_first(&publisher->window, SENT))
         publisher->connection.link.in_order = false;
     publisher->body_to_send = (struct text){ 0 };
@@ -209,7 +205,7 @@ static bool attempt(struct publisher *publisher, enum goal goal, struct error *e
 
 static bool drive(struct publisher *publisher, enum goal goal, struct error *err)
 {
-    restart_patience(publisher);
+    restart_timers(publisher);
     while (!attempt(publisher, goal, err)) {
         if (!retry_after(&publisher->retry, err)) {
             publisher->failure = *err;
@@ -219,8 +215,11 @@ static bool drive(struct publisher *publisher, enum goal goal, struct error *err
     return true;
 }
 
-/* Nobody sends heartbeats between calls. A connection lost that way, with all confirmed, is no outage. */
-static void drop_if_lapsed(struct publisher *publisher)
+/*
+ * No heartbeats go out between calls, so the broker may have dropped an idle connection. Closing it here lets
+ * the caller reconnect without reporting an outage.
+ */
+static void drop_if_stale(struct publisher *publisher)
 {
     struct connection *connection = &publisher->connection;
     if (!connection_is_open(connection) ||
@@ -253,7 +252,7 @@ bool publisher_send(struct publisher *publisher, const struct message *message, 
 {
     if (!is_usable(publisher, err))
         return false;
-    drop_if_lapsed(publisher);
+    drop_if_stale(publisher);
     window_add(&publisher->window, message);
     return drive(publisher, ROOM_FOR_MORE, err);
 }
@@ -262,7 +261,7 @@ bool publisher_await_confirms(struct publisher *publisher, struct error *err)
 {
     if (!is_usable(publisher, err))
         return false;
-    drop_if_lapsed(publisher);
+    drop_if_stale(publisher);
     return !publisher->window.count || drive(publisher, ALL_CONFIRMED, err);
 }
 

@@ -13,7 +13,8 @@ bool queue_measure(struct connection *connection, const char *queue, struct queu
     return answer != NULL;
 }
 
-/* RabbitMQ also answers "not found" for a queue that exists, with its messages, but cannot be used just now.
+/*
+ * RabbitMQ also answers "not found" for a queue that exists, with its messages, but cannot be used just now.
  */
 static bool is_out_of_reach(const char *answer)
 {

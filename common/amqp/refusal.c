@@ -1,7 +1,14 @@
 #include "common/amqp/refusal.h"
 
-/* One code covers unlike causes, which only the wording tells apart. The first match decides. */
-static const struct refusal {
+#include "common/amqp/tls.h"
+
+#include <errno.h>
+#include <openssl/err.h>
+
+/*
+ * One reply code covers several causes, which only the broker's wording tells apart. The first match decides.
+ */
+static const struct known_refusal {
     int code;
     enum error_kind kind;
     const char *wording, *user, *remedy;
@@ -33,10 +40,10 @@ static const struct refusal {
     { AMQP_NOT_IMPLEMENTED, ERROR_CONFIG, "", NULL, "use a quorum or classic queue" },
 };
 
-static const struct refusal *find_refusal(int code, const char *text, const char *user)
+static const struct known_refusal *find_refusal(int code, const char *text, const char *user)
 {
-    static const struct refusal outage = { .kind = ERROR_TRANSIENT };
-    for (const struct refusal *known = refusals; known < refusals + COUNT_OF(refusals); known++)
+    static const struct known_refusal outage = { .kind = ERROR_TRANSIENT };
+    for (const struct known_refusal *known = refusals; known < refusals + COUNT_OF(refusals); known++)
         if (known->code == code && strstr(text, known->wording) &&
             (!known->user || strcmp(known->user, user) == 0))
             return known;
@@ -46,7 +53,31 @@ static const struct refusal *find_refusal(int code, const char *text, const char
 void refusal_explain(const struct address *address, int code, amqp_bytes_t text, struct error *err)
 {
     CLEANUP(freep) char *words = string_format("%.*s", BYTES_SHOWN(text));
-    const struct refusal *refusal = find_refusal(code, words, address->user);
+    const struct known_refusal *refusal = find_refusal(code, words, address->user);
     error_set(err, refusal->kind, "the broker at %s said \"%s\"%s%s", address->name, words,
               refusal->remedy ? "; " : "", refusal->remedy ?: "");
+}
+
+static const char *cause_of(int status)
+{
+    bool is_tls = status == AMQP_STATUS_SSL_ERROR || status == AMQP_STATUS_SSL_CONNECTION_FAILED;
+    if (is_tls && ERR_peek_error())
+        return tls_reason();
+    if (!is_tls && status != AMQP_STATUS_SOCKET_ERROR && status != AMQP_STATUS_CONNECTION_CLOSED)
+        return amqp_error_string2(status);
+    return status != AMQP_STATUS_CONNECTION_CLOSED && errno ? strerror(errno) : "closed by the other end";
+}
+
+bool refusal_explain_loss(const struct address *address, int status, struct error *err)
+{
+    return fail(err, ERROR_TRANSIENT, "lost the connection to the broker at %s: %s", address->name,
+                cause_of(status));
+}
+
+bool refusal_explain_send(const struct address *address, int status, struct error *err)
+{
+    if (status == AMQP_STATUS_BAD_AMQP_DATA || status == AMQP_STATUS_TABLE_TOO_BIG)
+        return fail(err, ERROR_CONFIG,
+                    "cannot encode a request for the broker; shorten any name of more than 255 bytes");
+    return refusal_explain_loss(address, status, err);
 }

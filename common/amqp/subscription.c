@@ -5,7 +5,10 @@
 #include <sys/param.h>
 
 enum {
-    /* Deliveries wait best in the socket, but the broker drops a peer that takes nothing for 30 s. */
+    /*
+     * Deliveries cost nothing while they stay in the socket, but the broker drops a peer that reads nothing
+     * for 30 s.
+     */
     LONGEST_UNREAD_MS = 2000,
     KEEP_ALIVE_PAUSE_MS = 20,
     KEEP_ALIVE_READING_MS = 50,
@@ -27,7 +30,7 @@ struct subscription {
     struct delivery announced; /* its header and body are yet to come */
     struct inbox inbox;
     struct error failure; /* not yet reported */
-    bool busy;            /* its own waiter may call subscription_keep_alive */
+    bool busy;            /* a call is under way, so subscription_keep_alive from its waiter does nothing */
     bool reading_ahead;
     int64_t last_caught_up_ms, last_keep_alive_ms;
 };
@@ -53,7 +56,10 @@ static bool take_announcement(struct subscription *subscription, const amqp_basi
     return queue_of_tag(subscription, deliver->consumer_tag, &subscription->announced.queue, err);
 }
 
-/* The connection lasts until this is reported, so that a delivery in hand can still be acknowledged. */
+/*
+ * Only notes the failure. The connection stays open until it is reported, so that the delivery being worked
+ * on can still be acknowledged.
+ */
 static bool take_cancellation(struct subscription *subscription, const amqp_basic_cancel_t *cancel,
                               struct error *err)
 {
@@ -90,7 +96,10 @@ static bool take_early_frame(void *subscription, const amqp_frame_t *frame, stru
     return take_frame(subscription, frame, NULL, err);
 }
 
-/* Only the last request asks for an answer: deliveries would queue up ahead of each one. */
+/*
+ * Starts a consumer for each queue that has none. Only the last request asks for an answer, because
+ * deliveries would arrive ahead of each answer and have to be stored.
+ */
 static bool consume_all(struct subscription *subscription, struct error *err)
 {
     struct connection *connection = &subscription->connection;
@@ -105,7 +114,10 @@ static bool consume_all(struct subscription *subscription, struct error *err)
         per_consumer.prefetch_count = subscription->prefetches[i];
         if (differs && !connection_call(connection, AMQP_BASIC_QOS_METHOD, &per_consumer, err))
             return false;
-        /* A cancelled consumer lives on in the broker while it holds messages, so its tag is not reused. */
+        /*
+         * A cancelled consumer lives on in the broker while it has unacknowledged messages, so its tag is not
+         * reused.
+         */
         subscription->tags[i] = string_format("%zu.%llu", i, (unsigned long long)++subscription->tags_made);
         amqp_basic_consume_t request = { .queue = amqp_cstring_bytes(subscription->queues[i]),
                                          .consumer_tag = amqp_cstring_bytes(subscription->tags[i]),
@@ -165,7 +177,7 @@ static bool end_call(struct subscription *subscription, bool succeeded)
 }
 
 /* Sends a heartbeat if one is due, and empties the socket into the inbox if it has been left too long. */
-static bool tend(struct subscription *subscription, struct error *err)
+static bool keep_up(struct subscription *subscription, struct error *err)
 {
     struct connection *connection = &subscription->connection;
     int64_t start = clock_ms();
@@ -187,7 +199,7 @@ static bool await_delivery(struct subscription *subscription, int64_t timeout_ms
 {
     int64_t deadline = timeout_ms < 0 ? INT64_MAX : clock_ms() + timeout_ms;
     subscription->reading_ahead = false;
-    if (inbox_has_complete(&subscription->inbox) && !tend(subscription, err))
+    if (inbox_has_complete(&subscription->inbox) && !keep_up(subscription, err))
         return false;
     while (!inbox_has_complete(&subscription->inbox) && !subscription->failure.kind) {
         amqp_frame_t frame;
@@ -257,7 +269,7 @@ bool subscription_is_current(const struct subscription *subscription, uint64_t c
            connection_number == subscription->connection_number;
 }
 
-/* One frame settles all tags up to `through`; each of the others takes its own. */
+/* One frame acknowledges all tags up to `through`. Each higher tag needs a frame of its own. */
 static void acknowledge(struct subscription *subscription, uint64_t connection_number, const uint64_t *tags,
                         size_t count, uint64_t through)
 {
@@ -283,9 +295,9 @@ void subscription_ack(struct subscription *subscription, struct delivery *delive
 }
 
 void subscription_ack_all(struct subscription *subscription, uint64_t connection_number, const uint64_t *tags,
-                          size_t count, uint64_t held_tag)
+                          size_t count, uint64_t open_tag)
 {
-    uint64_t first_open = MIN(inbox_first_tag(&subscription->inbox), held_tag), through = 0;
+    uint64_t first_open = MIN(inbox_first_tag(&subscription->inbox), open_tag), through = 0;
     for (size_t i = 0; i < count; i++)
         through = tags[i] < first_open ? MAX(through, tags[i]) : through;
     acknowledge(subscription, connection_number, tags, count, through);
@@ -296,14 +308,17 @@ void subscription_keep_alive(struct subscription *subscription)
     if (subscription->busy || !connection_is_open(&subscription->connection) ||
         clock_ms() - subscription->last_keep_alive_ms < KEEP_ALIVE_PAUSE_MS)
         return;
-    if (!tend(subscription, &subscription->failure))
+    if (!keep_up(subscription, &subscription->failure))
         disconnect_after_failure(subscription);
     subscription->last_keep_alive_ms = clock_ms();
 }
 
 bool subscription_backlog(struct subscription *subscription, size_t queue, uint64_t *count, struct error *err)
 {
-    /* A message that has just left the queue can trail the first answer, but not a second. */
+    /*
+     * A message on its way here is no longer counted, and may arrive after the answer. It does arrive before
+     * a second answer, so a count of zero is checked again.
+     */
     return end_call(subscription, begin_call(subscription, err) &&
                                       measure_backlog(subscription, queue, count, err) &&
                                       (*count || measure_backlog(subscription, queue, count, err)));
@@ -316,7 +331,7 @@ void subscription_pause(struct subscription *subscription, size_t queue)
         return;
     CLEANUP(freep) char *tag = TAKE(subscription->tags[queue]);
     subscription->is_consuming_all = false;
-    /* Not under the owner's waiter, since it must also work once a signal has asked to stop. */
+    /* The owner's waiter is left out, since this must also work after a signal has asked to stop. */
     struct waiter waiter = connection->waiter;
     connection->waiter = (struct waiter){ 0 };
     connection->give_up_at_ms = clock_ms() + CANCEL_TIMEOUT_MS;

@@ -1,4 +1,6 @@
 """Connections that are refused, cut or silent, and work that is merely slow."""
+import os
+
 import pytest
 
 from harness.database import connect
@@ -112,6 +114,18 @@ def test_producer_loses_the_broker_in_mid_publish(feedd, db, broker, relays, fau
     feedd.drain()
     assert counts(feedd.status(producer.json_lines[0]["run"])) == {"inserted": 50}
     broker.assert_drained()
+
+
+def test_producer_with_a_full_socket_notices_a_silent_broker(feedd, db, relays):
+    db.execute("ALTER TABLE product ADD body text")
+    feedd.configure(top={**QUICK, "broker": relays["broker"].url})
+    feedd.write("sku,body\n" + "".join(f"P{sku:05},{os.urandom(2**19).hex()}\n" for sku in range(12)))
+    relays["broker"].before(b"P00000", Link.freeze)
+    producer = feedd.producer("--all", "--json")
+    assert producer.stderr.count("heartbeats have stopped") == 1
+    feedd.configure()
+    feedd.drain()
+    assert counts(feedd.status(producer.json_lines[0]["run"])) == {"inserted": 12}
 
 
 @pytest.mark.parametrize("fault", ["cut", "freeze"])

@@ -5,11 +5,6 @@
 #include "common/amqp/broker.h"
 #include "common/amqp/protocol.h"
 
-#if __has_include(<rabbitmq-c/tcp_socket.h>)
-#include <rabbitmq-c/tcp_socket.h>
-#else
-#include <amqp_tcp_socket.h>
-#endif
 #include <setjmp.h>
 #include <unistd.h>
 
