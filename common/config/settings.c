@@ -29,6 +29,8 @@ const struct setting config_settings[] = {
     { "database", &kind_string, AT(database), .environment = "FEEDD_DATABASE_URL" },
     { "broker", &kind_strings, AT(broker_urls), SETTING_DEFERRED, .environment = "FEEDD_BROKER_URL" },
     { "broker_ca_file", &kind_string, AT(broker.ca_file), .flags = SETTING_PATH },
+    { "broker_cert_file", &kind_string, AT(broker.cert_file), .flags = SETTING_PATH },
+    { "broker_key_file", &kind_string, AT(broker.key_file), .flags = SETTING_PATH },
     { "queue_type", &kind_string, AT(broker.queue_type), .fallback = "\"quorum\"",
       CHOICES("quorum", "classic") },
     { "heartbeat", &kind_duration, AT(broker.heartbeat_ms), .fallback = "\"10s\"", .min = 1, .max = 600 },
