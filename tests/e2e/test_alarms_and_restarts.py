@@ -2,6 +2,8 @@
 
 The file's name sorts early, so that this long group starts first.
 """
+import os
+import signal
 import subprocess
 from contextlib import contextmanager
 
@@ -151,6 +153,23 @@ def test_alarm_holds_producers_while_consumers_drain(servers, feedd, db, resourc
     assert producer.stderr.count("alarm") == 1
 
 
+def test_alarm_is_reported_and_waited_out_with_a_full_socket(servers, feedd, db, tls):
+    db.execute("ALTER TABLE product ADD body text")
+    feedd.write("sku,body\n" + "".join(f"{sku},{os.urandom(2**19).hex()}\n" for sku in range(16)))
+    with alarm(servers, "memory"):
+        stopped = feedd.start("feedd-producer", "--all")
+        stopped.await_log("an alarm (low on memory)")
+        stopped.signal(signal.SIGTERM)
+        assert "stopped by a signal" in stopped.expect(EXIT_FAILED).stderr
+        feedd.configure(top=tls | {"heartbeat": "1s"})
+        producer = feedd.start("feedd-producer", "--all", "--json")
+        producer.await_log("an alarm (low on memory)")
+        db.execute("SELECT pg_sleep(5)")  # longer than a silent broker is borne
+    assert "trying again" not in producer.expect(0).stderr
+    feedd.drain()
+    assert counts(feedd.status(producer.json_lines[0]["run"])) == {"inserted": 16}
+
+
 def test_alarm_delays_a_dead_letter_and_nothing_else(servers, feedd, db, broker):
     db.execute("CREATE TABLE gone (LIKE product INCLUDING ALL)")
     feedd.configure_resources({"gone": {"queue": "import.product"}, "product": {}})
@@ -278,6 +297,20 @@ def tls(servers):
 def test_amqps(feedd, tls):
     feedd.configure(top=tls)
     assert counts(feedd.load(priced(30000))) == {"inserted": 30000}
+
+
+def test_amqps_with_a_client_certificate(servers, feedd, broker, tls):
+    feedd.configure(top=tls | {"broker_cert_file": servers.environment["FEEDD_BROKER_CERT_FILE"]})
+    feedd.start_consumers(1)
+    assert counts(feedd.await_end(feedd.publish(priced(3)))) == {"inserted": 3}
+    assert "CN=client" in servers("rabbitmqctl", "list_connections", "peer_cert_subject")
+
+
+def test_amqp_and_amqps_are_mixed_up(servers, feedd, tls):
+    feedd.configure(top={"broker": tls["broker"].replace("amqps:", "amqp:")})
+    assert "whether it needs amqps://" in feedd.consumer(status=EXIT_USAGE).stderr
+    feedd.configure(top={"broker": servers.environment["FEEDD_BROKER_URL"].replace("amqp:", "amqps:")})
+    assert "check that this is its amqps port" in feedd.consumer(status=EXIT_USAGE).stderr
 
 
 def another_authority(tls, folder):
