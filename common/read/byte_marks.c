@@ -1,6 +1,6 @@
 #include "common/read/byte_marks.h"
 
-#include "common/read/decoder.h"
+#include "common/read/scan.h"
 
 #include <ctype.h>
 #include <unistr.h>
@@ -23,11 +23,6 @@ static uint8_t marked_byte(struct text mark)
     return (uint8_t)strtoul(digits, NULL, 16);
 }
 
-static struct text after(struct text text, size_t length)
-{
-    return (struct text){ text.data + length, text.length - length };
-}
-
 /* The supplier's own U+FFFD is marked too, and so is the start of what only looks like a mark. */
 void byte_marks_write(struct text value, struct buffer *out)
 {
@@ -40,7 +35,7 @@ void byte_marks_write(struct text value, struct buffer *out)
         else
             for (size_t i = 0; i < length; i++)
                 buffer_printf(out, MARK_START "%02X>", (uint8_t)value.data[i]);
-        value = after(value, length);
+        value = skip_bytes(value, length);
     }
 }
 
@@ -52,7 +47,7 @@ struct text byte_marks_read(struct text cell, struct buffer *out)
     while (cell.length) {
         bool is_mark = starts_with_mark(cell);
         buffer_add_byte(out, is_mark ? marked_byte(cell) : (uint8_t)cell.data[0]);
-        cell = after(cell, is_mark ? MARK_BYTES : 1);
+        cell = skip_bytes(cell, is_mark ? MARK_BYTES : 1);
     }
     return buffer_text(out);
 }

@@ -1,35 +1,16 @@
 #include "common/read/content.h"
 
-#include "common/read/corrections.h"
+#include "common/read/scan.h"
 #include "common/read/source/unpack.h"
 
 #include <ctype.h>
 #include <sys/param.h>
 
-enum { START_BYTES = 4096, STYLES_BYTES = 64 << 10, FIRST_LINE_BYTES = 512 << 10 };
+/* Most kinds of content show within this many bytes. */
+enum { START_BYTES = 4096 };
 
 #define EXCEL_2003_NAMESPACE "urn:schemas-microsoft-com:office:spreadsheet"
 #define EXCEL_HTML_NAMESPACE "urn:schemas-microsoft-com:office:excel"
-
-enum look { LOOKS_PLAIN, LOOKS_JSON, LOOKS_XML, LOOKS_ZIP };
-
-static const struct format {
-    const char *name, *title, *extensions;
-    enum look look;
-    const struct reader *reader;
-} formats[] = {
-    { "csv", "CSV text", ".csv .tsv ", LOOKS_PLAIN, &csv_reader },
-
-    { "json", "JSON", ".json ", LOOKS_JSON, &json_reader },
-    { "jsonl", "JSON Lines", ".jsonl .ndjson ", LOOKS_JSON, &jsonl_reader },
-
-    { "xml", "XML", ".xml .rss .atom ", LOOKS_XML, &xml_reader },
-
-    { "xlsx", "an xlsx workbook", ".xlsx .xlsm ", LOOKS_ZIP, &xlsx_reader },
-};
-
-#define EACH_FORMAT(each) \
-    for (const struct format *each = formats; each < formats + COUNT_OF(formats); each++)
 
 static const struct signature {
     const char *bytes, *name, *remedy;
@@ -99,19 +80,6 @@ static bool is_json(const char *start)
     return is_one_of(start[0], "{[") && is_one_of(*skip_blanks(start + 1), "{[\"]}");
 }
 
-/* In one JSON document, no object follows another without a comma. */
-static bool is_json_lines(struct text text)
-{
-    text = text_trim(text);
-    const char *end = memchr(text.data, '\n', text.length);
-    if (!end || text.data[0] != '{')
-        return false;
-    size_t length = (size_t)(end - text.data);
-    struct text first = text_trim((struct text){ text.data, length });
-    return first.data[first.length - 1] == '}' &&
-           starts_with(text_trim((struct text){ end, text.length - length }), text_of("{"));
-}
-
 static bool refuse(const char *name, const char *remedy, struct error *err)
 {
     return fail(err, ERROR_FAILED, "the content is %s, not a feed; %s", name, remedy);
@@ -119,9 +87,10 @@ static bool refuse(const char *name, const char *remedy, struct error *err)
 
 /* Excel opens these as workbooks, so exports name them .xls. As XML, their records would be nameless cells.
  */
-static bool check_disguise(struct text text, const char *name, struct error *err)
+bool content_check_disguise(struct text text, const char *name, struct error *err)
 {
-    CLEANUP(freep) char *string = string_format("%.*s", (int)MIN(text.length, STYLES_BYTES), text.data);
+    CLEANUP(freep)
+    char *string = string_format("%.*s", (int)MIN(text.length, CONTENT_SAMPLE_BYTES), text.data);
     const char *first = skip_blanks(string), *root = skip_prolog(first), *extension = strrchr(name, '.');
     if (!is_markup(first))
         return true;
@@ -139,9 +108,10 @@ static bool check_disguise(struct text text, const char *name, struct error *err
            fail(err, ERROR_FAILED, "the content is %s, which feedd does not read; " WORKBOOK_REMEDY, kind);
 }
 
-static bool find_look(struct text start, enum look *look, struct error *err)
+bool content_classify(struct text start, enum content_kind *kind, struct error *err)
 {
-    *look = LOOKS_ZIP;
+    start.length = MIN(start.length, START_BYTES);
+    *kind = CONTENT_ZIP;
     if (starts_with(start, text_of(ZIP_SIGNATURE)))
         return true;
     for (const struct signature *known = unreadable; known < unreadable + COUNT_OF(unreadable); known++)
@@ -152,84 +122,7 @@ static bool find_look(struct text start, enum look *look, struct error *err)
                       err);
     CLEANUP(freep) char *string = string_format("%.*s", (int)start.length, start.data);
     const char *first = skip_blanks(string);
-    *look = is_markup(first) ? LOOKS_XML : is_json(first) ? LOOKS_JSON : LOOKS_PLAIN;
-    return *look != LOOKS_XML || !is_html(first) ||
+    *kind = is_markup(first) ? CONTENT_XML : is_json(first) ? CONTENT_JSON : CONTENT_PLAIN;
+    return *kind != CONTENT_XML || !is_html(first) ||
            refuse("an HTML page", "the download probably met an error or a login page", err);
-}
-
-static const struct format *format_named(const char *name)
-{
-    EACH_FORMAT(format)
-    if (strcmp(format->name, name) == 0)
-        return format;
-    return NULL;
-}
-
-static const struct format *format_of_file(const char *name)
-{
-    const char *extension = strrchr(name, '.');
-    CLEANUP(freep) char *word = string_format("%s ", extension ? extension : "?");
-    EACH_FORMAT(format)
-    if (strcasestr(format->extensions, word))
-        return format;
-    return NULL;
-}
-
-static const struct format *format_of_look(enum look look)
-{
-    const struct format *format = formats;
-    while (format->look != look)
-        format++;
-    return format;
-}
-
-/* Plain text contradicts nothing: the format's own reader says best what is wrong with it. */
-static const struct format *choose_format(struct decoder *decoder, enum look look, const char *name,
-                                          const char *setting, struct error *err)
-{
-    const struct format *seen = format_of_look(look);
-    const struct format *said = setting ? format_named(setting) : format_of_file(name);
-    if (said && look != LOOKS_PLAIN && look != said->look) {
-        if (look == LOOKS_ZIP && xlsx_holds_corrections(decoder))
-            return seen;
-        error_set(
-            err, ERROR_FAILED,
-            "the content is %s, not %s; if it is the feed and not an error message, set `format` to \"%s\"",
-            seen->title, said->title, seen->name);
-        return NULL;
-    }
-    if (setting || look != LOOKS_JSON)
-        return said ? said : seen;
-    if (!decoder_fill(decoder, FIRST_LINE_BYTES, err))
-        return NULL;
-    if (starts_with(text_trim(decoder->unread), text_of("[")))
-        return seen;
-    return is_json_lines(decoder->unread) ? format_named("jsonl") : said ? said : seen;
-}
-
-const struct reader *content_find_reader(struct decoder *decoder, const char *name,
-                                         const struct feed_settings *settings, struct error *err)
-{
-    if (!decoder_fill(decoder, STYLES_BYTES, err))
-        return NULL;
-    struct text start = { decoder->unread.data, MIN(decoder->unread.length, START_BYTES) };
-    if (corrections_recognize(start))
-        return &corrections_reader;
-    /* With `records`, someone has looked at the markup and wants it read as XML. */
-    if (!settings->records && !check_disguise(decoder->unread, name, err))
-        return NULL;
-    enum look look;
-    const struct format *format =
-        find_look(start, &look, err) ? choose_format(decoder, look, name, settings->format, err) : NULL;
-    if (format && !format->reader)
-        error_set(err, ERROR_FAILED, "the content is %s; export the feed as CSV", format->title);
-    return format ? format->reader : NULL;
-}
-
-bool content_check_settings(const struct feed_settings *settings, struct error *err)
-{
-    EACH_FORMAT(format)
-    if (format->reader && format->reader->check && !format->reader->check(settings, err))
-        return false;
-    return true;
 }

@@ -61,7 +61,7 @@ static bool copy_pages(struct feed_copy *copy, const struct feed_settings *setti
                        struct error *err)
 {
     CLEANUP(download_freep)
-    struct download *download =
+    struct url_download *download =
         download_new(settings->source, &settings->headers, settings->allowed_urls, waiter);
     for (size_t count = 0; download_has_page(download);) {
         struct copied_file *page = APPEND(copy->files, count);

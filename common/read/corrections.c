@@ -3,7 +3,6 @@
 #include "common/read/byte_marks.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <xxhash.h>
 
 enum { OWN_COLUMNS = 3, DIGITS_SHOWN_IN_FULL = 11 };
@@ -59,7 +58,7 @@ void corrections_guard(struct text value, struct buffer *out)
 /* Any apostrophe in front is a guard: one that belongs to the value has another before it. */
 static struct text unguarded(struct text cell)
 {
-    return cell.length && cell.data[0] == '\'' ? (struct text){ cell.data + 1, cell.length - 1 } : cell;
+    return cell.length && cell.data[0] == '\'' ? skip_bytes(cell, 1) : cell;
 }
 
 /* A spreadsheet saves 12.50 and 12,50 as 12.5, which is no correction. */
@@ -78,13 +77,15 @@ static void add_as_saved(struct text value, struct buffer *out)
         buffer_printf(out, ".%.*s", (int)(end - digits - 1), value.data + digits + 1);
 }
 
-static void add_seal(const struct text *fields, size_t count, void (*add_value)(struct text, struct buffer *),
-                     struct buffer *out)
+static void add_seal(const struct text *fields, size_t count, bool as_written, struct buffer *out)
 {
     CLEANUP(buffer_free) struct buffer value = { 0 };
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++, value.length = 0) {
-        add_value(text_trim(fields[i]), &value);
+        if (as_written)
+            buffer_add_text(&value, text_trim(fields[i]));
+        else
+            add_as_saved(text_trim(fields[i]), &value);
         hash = XXH3_64bits_withSeed(value.data, value.length, hash);
     }
     buffer_printf(out, " [%08x]", (unsigned)hash);
@@ -92,7 +93,7 @@ static void add_seal(const struct text *fields, size_t count, void (*add_value)(
 
 void corrections_seal(const struct text *fields, size_t count, struct buffer *out)
 {
-    add_seal(fields, count, add_as_saved, out);
+    add_seal(fields, count, false, out);
 }
 
 bool corrections_recognize(struct text start)
@@ -101,7 +102,7 @@ bool corrections_recognize(struct text start)
     return start.length >= quote + length && strncasecmp(start.data + quote, CORRECTIONS_LINE, length) == 0;
 }
 
-struct filter {
+struct corrections_filter {
     const struct feed_sink *sink;
     struct text *fields;
     struct buffer *restored; /* for each field */
@@ -117,7 +118,7 @@ static bool expects(void *context, const char *name)
 
 static bool pass_header(void *context, const struct feed_header *header, struct error *err)
 {
-    struct filter *filter = context;
+    struct corrections_filter *filter = context;
     const char *number =
         header->count >= OWN_COLUMNS ? strpbrk(header->names[OWN_COLUMNS - 1], "123456789") : NULL;
     if (!number || !expects(NULL, header->names[OWN_COLUMNS - 1]))
@@ -138,27 +139,15 @@ static bool pass_header(void *context, const struct feed_header *header, struct 
     return filter->sink->header(filter->sink->context, &own, err);
 }
 
-static void add_as_written(struct text value, struct buffer *out)
-{
-    buffer_add_text(out, value);
-}
-
-static bool has_seal(const struct filter *filter, struct text error,
-                     void (*add_value)(struct text, struct buffer *))
+static bool has_seal(const struct corrections_filter *filter, struct text error, bool as_written)
 {
     CLEANUP(buffer_free) struct buffer seal = { 0 };
-    add_seal(filter->fields, filter->count, add_value, &seal);
+    add_seal(filter->fields, filter->count, as_written, &seal);
     return error.length && memmem(error.data, error.length, seal.data, seal.length);
 }
 
-/* The files of release 0.1.0 have a digest of the values as they were written. */
-static bool is_still_sealed(const struct filter *filter, struct text error)
-{
-    return has_seal(filter, error, add_as_saved) || has_seal(filter, error, add_as_written);
-}
-
 /* The values' own check would let U+FFFD pass, and would point to `encoding`, which this file ignores. */
-static struct text restore_value(struct filter *filter, size_t place, struct text cell)
+static struct text restore_value(struct corrections_filter *filter, size_t place, struct text cell)
 {
     struct text value = byte_marks_read(unguarded(cell), &filter->restored[place]);
     if (value.length && (has_replacement_character(cell) || text_valid_length(value) != value.length))
@@ -171,14 +160,15 @@ static struct text restore_value(struct filter *filter, size_t place, struct tex
 
 static enum feed_next pass_record(void *context, const struct feed_record *record, struct error *err)
 {
-    struct filter *filter = context;
+    struct corrections_filter *filter = context;
     *filter->problem = '\0';
     for (size_t i = 0; i < filter->count; i++)
         filter->fields[i] = restore_value(filter, i, record->fields[OWN_COLUMNS + i]);
     struct feed_record own = *record;
     own.fields = filter->fields;
     own.is_number = record->is_number ? record->is_number + OWN_COLUMNS : NULL;
-    if (!own.problem && is_still_sealed(filter, record->fields[OWN_COLUMNS - 1]))
+    struct text error = record->fields[OWN_COLUMNS - 1];
+    if (!own.problem && (has_seal(filter, error, false) || has_seal(filter, error, true)))
         own.problem = STILL_BROKEN;
     if (!own.problem && *filter->problem)
         own.problem = filter->problem;
@@ -188,7 +178,7 @@ static enum feed_next pass_record(void *context, const struct feed_record *recor
 bool corrections_read(bool (*read)(void *file, const struct feed_sink *sink, struct error *err), void *file,
                       const struct feed_sink *sink, struct error *err)
 {
-    struct filter filter = { .sink = sink };
+    struct corrections_filter filter = { .sink = sink };
     struct feed_sink filtering = { .context = &filter,
                                    .expects = expects,
                                    .header = pass_header,

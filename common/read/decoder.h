@@ -1,6 +1,7 @@
 /* A moving window on a source's text, in UTF-8. */
 #pragma once
 
+#include "common/read/scan.h"
 #include "common/read/source/source.h"
 
 #include <iconv.h>
@@ -37,7 +38,10 @@ MUST_CHECK bool decoder_rewind(struct decoder *decoder, struct error *err);
 
 void decoder_free(struct decoder *decoder);
 
-static inline bool starts_with(struct text text, struct text start)
+/* Takes `length` bytes, which `unread` must have. They stay valid until the next decoder_fill. */
+static inline struct text decoder_take(struct decoder *decoder, size_t length)
 {
-    return text.length >= start.length && memcmp(text.data, start.data, start.length) == 0;
+    struct text taken = { decoder->unread.data, length };
+    decoder->unread = skip_bytes(decoder->unread, length);
+    return taken;
 }

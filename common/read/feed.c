@@ -1,10 +1,10 @@
 #include "common/read/feed.h"
 
 #include "common/base/log.h"
-#include "common/read/content.h"
 #include "common/read/copy.h"
 #include "common/read/multifile.h"
 #include "common/read/pages.h"
+#include "common/read/reader.h"
 #include "common/read/share.h"
 #include "common/read/source/file.h"
 #include "common/read/source/unpack.h"
@@ -29,7 +29,7 @@ bool feed_settings_check(const struct feed_settings *settings, struct error *err
         return fail(err, ERROR_CONFIG, "a command's output has no age; remove `max_age`");
     if (settings->encoding && !decoder_check_encoding(settings->encoding, err))
         return false;
-    return check_headers(&settings->headers, err) && content_check_settings(settings, err);
+    return check_headers(&settings->headers, err) && readers_check_settings(settings, err);
 }
 
 struct feed_settings feed_with_file(const struct feed_settings *settings, const char *file)
@@ -99,7 +99,7 @@ static bool read_content(const struct unpacking *content, const struct feed_sett
     CLEANUP(decoder_free) struct decoder decoder = { 0 };
     if (!decoder_open(&decoder, content->source, settings->encoding, err))
         return false;
-    const struct reader *reader = content_find_reader(&decoder, content->name, settings, err);
+    const struct reader *reader = reader_choose(&decoder, content->name, settings, err);
     return reader && reader->read(&decoder, settings, sink, err);
 }
 
@@ -155,8 +155,8 @@ static bool read_sources(const struct feed_settings *settings, const struct stri
 }
 
 /* Also sets the format and the records, so that an error's text cannot pass for a page without records. */
-static bool survey_pages(struct pages *pages, struct feed_settings *settings, const struct feed_copy *copy,
-                         struct error *err)
+static bool discover_pages(struct pages *pages, struct feed_settings *settings, const struct feed_copy *copy,
+                           struct error *err)
 {
     log_info("the feed has %zu pages", copy->sources.count);
     for (size_t i = 0; i < copy->sources.count && !pages->is_table; i++) {
@@ -176,7 +176,7 @@ static bool read_multifile(struct feed_settings settings, const struct strings *
     CLEANUP(pages_free) struct pages pages = { .sink = sink };
     bool has_records_setting = settings.records != NULL;
     if (copy && sources->count > 1 && feed_is_download(&settings) &&
-        !survey_pages(&pages, &settings, copy, err))
+        !discover_pages(&pages, &settings, copy, err))
         return false;
     settings.records_were_found = !has_records_setting;
     CLEANUP(multifile_free)

@@ -106,6 +106,13 @@ struct feed_sink {
     struct waiter waiter; /* ticked for each block read, too */
 };
 
+/* Whether the import looks for this name, as a field or as a path. */
+static inline bool sink_expects(const struct feed_sink *sink, const char *name)
+{
+    return (sink->paths && strings_has(sink->paths, name)) ||
+           (sink->expects && sink->expects(sink->context, name));
+}
+
 /* True only if the feed was whole, and did not change while it was read. Errors name the source. */
 MUST_CHECK bool feed_read(const struct feed_settings *settings, const struct feed_sink *sink,
                           struct error *err);

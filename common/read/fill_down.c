@@ -1,5 +1,7 @@
 #include "common/read/fill_down.h"
 
+#include "common/read/scan.h"
+
 void fill_down_open(struct fill_down *fill, const size_t *places, size_t count,
                     const struct feed_header *header)
 {
@@ -19,7 +21,7 @@ static bool continues(const struct fill_down *fill, const struct text *fields)
     for (size_t i = 0; i < fill->count; i++) {
         struct text text = text_trim(fields[fill->places[i]]);
         struct text first = text_trim(buffer_text(&fill->first_row[i]));
-        if (text.length && (text.length != first.length || memcmp(text.data, first.data, text.length) != 0))
+        if (text.length && !is_same_text(text, first))
             return false;
     }
     return true;

@@ -1,7 +1,5 @@
 #include "common/read/pages.h"
 
-#include "common/read/tree/fields.h"
-
 static bool expects(void *context, const char *name)
 {
     return sink_expects(((struct pages *)context)->sink, name);

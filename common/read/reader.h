@@ -12,9 +12,20 @@ struct reader {
                  struct error *err);
 };
 
-extern const struct reader json_reader, jsonl_reader, xml_reader;
-extern const struct reader csv_reader;
-extern const struct reader xlsx_reader;
+extern const struct reader csv_reader, json_reader, jsonl_reader, xml_reader, xlsx_reader;
+
+/*
+ * Chooses by the `format` setting, or else by the file's `name` and first bytes; it takes no text from the
+ * decoder. NULL, with an error that says what came instead, if the content is no feed or another format.
+ */
+MUST_CHECK const struct reader *reader_choose(struct decoder *decoder, const char *name,
+                                              const struct feed_settings *settings, struct error *err);
+
+/* Runs every reader's `check`. */
+MUST_CHECK bool readers_check_settings(const struct feed_settings *settings, struct error *err);
+
+/* Whether text that looks like JSON is JSON Lines. */
+bool jsonl_recognize(struct text start);
 
 /* Whether a zip archive is a workbook of corrected rejects, which any resource takes whatever its format. */
 bool xlsx_holds_corrections(struct decoder *decoder);

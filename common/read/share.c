@@ -6,15 +6,15 @@
 
 #include <stdatomic.h>
 
-enum { LOOK_EVERY_MS = 5 };
+enum { POLL_EVERY_MS = 5 };
 
-enum stage { UNTOUCHED, FETCHING, FETCHED, FAILED };
+enum fetch_state { UNTOUCHED, FETCHING, FETCHED, FAILED };
 
 /* Only the import that took it out of UNTOUCHED writes `copy` and `failure`, and only while FETCHING. */
-struct shared {
+struct shared_source {
     atomic_size_t users; /* that are not done */
     atomic_bool is_kept; /* even for a single user */
-    _Atomic enum stage stage;
+    _Atomic enum fetch_state state;
     struct feed_copy copy;
     struct error failure;
 };
@@ -22,7 +22,7 @@ struct shared {
 /* The lists do not change once imports have started. */
 struct feed_share {
     struct strings keys;
-    struct shared *items;
+    struct shared_source *items;
     size_t count;
 };
 
@@ -57,7 +57,7 @@ static char *key_of(const struct feed_settings *settings)
     return string_copy(buffer_string(&key));
 }
 
-static struct shared *find(const struct feed_share *share, const struct feed_settings *settings)
+static struct shared_source *find(const struct feed_share *share, const struct feed_settings *settings)
 {
     CLEANUP(freep) char *key = key_of(settings);
     size_t place = share ? strings_find(&share->keys, key) : NOT_FOUND;
@@ -73,13 +73,14 @@ void feed_share_expect(struct feed_share *share, const struct feed_settings *set
 {
     CLEANUP(freep) char *key = key_of(settings);
     size_t place = strings_intern(&share->keys, key);
-    struct shared *shared = place < share->count ? &share->items[place] : APPEND(share->items, share->count);
+    struct shared_source *shared =
+        place < share->count ? &share->items[place] : APPEND(share->items, share->count);
     shared->users++;
 }
 
 void feed_share_done(struct feed_share *share, const struct feed_settings *settings)
 {
-    struct shared *shared = find(share, settings);
+    struct shared_source *shared = find(share, settings);
     if (shared && --shared->users == 0)
         feed_copy_free(&shared->copy);
 }
@@ -98,12 +99,12 @@ static bool is_in_regular_files(const struct feed_settings *settings)
 
 void feed_share_keep(struct feed_share *share, const struct feed_settings *settings)
 {
-    struct shared *shared = find(share, settings);
+    struct shared_source *shared = find(share, settings);
     if (shared && !is_in_regular_files(settings))
         shared->is_kept = true;
 }
 
-static bool fetch(struct shared *shared, const struct feed_settings *settings, struct waiter waiter,
+static bool fetch(struct shared_source *shared, const struct feed_settings *settings, struct waiter waiter,
                   struct error *err)
 {
     bool fetched = feed_copy_fetch(&shared->copy, settings, waiter, err);
@@ -111,32 +112,32 @@ static bool fetch(struct shared *shared, const struct feed_settings *settings, s
         feed_copy_free(&shared->copy);
         shared->failure = *err;
     }
-    shared->stage = fetched ? FETCHED : FAILED;
+    shared->state = fetched ? FETCHED : FAILED;
     return fetched;
 }
 
-static bool await_fetch(const struct shared *shared, struct waiter waiter, struct error *err)
+static bool await_fetch(const struct shared_source *shared, struct waiter waiter, struct error *err)
 {
-    while (shared->stage == FETCHING)
-        if (!wait_ms(LOOK_EVERY_MS, waiter, err))
+    while (shared->state == FETCHING)
+        if (!wait_ms(POLL_EVERY_MS, waiter, err))
             return false;
-    if (shared->stage == FAILED)
+    if (shared->state == FAILED)
         *err = shared->failure;
-    return shared->stage == FETCHED;
+    return shared->state == FETCHED;
 }
 
 bool feed_share_get(struct feed_share *share, const struct feed_settings *settings, struct waiter waiter,
                     const struct feed_copy **copy, struct error *err)
 {
-    struct shared *shared = find(share, settings);
-    /* In this order: once the caller is the only user, nobody else can move the stage. */
-    if (!shared || (shared->users == 1 && shared->stage == UNTOUCHED && !shared->is_kept)) {
+    struct shared_source *shared = find(share, settings);
+    /* In this order: once the caller is the only user, nobody else can move the state. */
+    if (!shared || (shared->users == 1 && shared->state == UNTOUCHED && !shared->is_kept)) {
         *copy = NULL;
         return true;
     }
     *copy = &shared->copy;
-    enum stage expected = UNTOUCHED;
-    return atomic_compare_exchange_strong(&shared->stage, &expected, FETCHING)
+    enum fetch_state expected = UNTOUCHED;
+    return atomic_compare_exchange_strong(&shared->state, &expected, FETCHING)
                ? fetch(shared, settings, waiter, err)
                : await_fetch(shared, waiter, err);
 }

@@ -51,8 +51,8 @@ static void add_column(struct buffer *out, const struct proposed_column *column,
     CLEANUP(buffer_free) struct buffer more = { 0 };
     add_setting(&more, " ", "column", is_spellable(column->name) ? NULL : column->name);
     add_setting(&more, " ", "default", column->in_key && column->field->has_gaps ? "" : NULL);
-    add_setting(&more, " ", "decimal", column->verdict.decimal);
-    add_setting(&more, " ", "date_format", column->verdict.date_format);
+    add_setting(&more, " ", "decimal", column->guessed.decimal);
+    add_setting(&more, " ", "date_format", column->guessed.date_format);
     CLEANUP(freep)
     char *label = is_spellable(column->name) ? string_copy(column->name) : string_format("C%zu", place + 1);
     if (more.length) {
@@ -62,8 +62,8 @@ static void add_column(struct buffer *out, const struct proposed_column *column,
     } else {
         add_setting(out, NEXT_LINE "  ", label, column->from);
     }
-    if (column->verdict.doubt)
-        buffer_printf(out, " # %s", column->verdict.doubt);
+    if (column->guessed.doubt)
+        buffer_printf(out, " # %s", column->guessed.doubt);
 }
 
 static void add_key(struct buffer *out, const struct proposal *proposal)
@@ -104,8 +104,8 @@ static char *resource_name(const struct request *request, const char *source)
     CLEANUP(freep) char *path = is_url(source) ? url_part(source, CURLUPART_PATH) : string_copy(source);
     const char *base = request->table ? request->table : path ? basename(path) : "";
     CLEANUP(freep) char *stem = string_format("%.*s", (int)strcspn(base, request->table ? "" : "."), base);
-    CLEANUP(freep) char *name = guess_snake_case(stem);
-    bool may_be_secret = !request->table && is_url(source) && !guess_has_no_secret(stem);
+    CLEANUP(freep) char *name = naming_snake_case(stem);
+    bool may_be_secret = !request->table && is_url(source) && !naming_has_no_secret(stem);
     return is_spellable(name) && !may_be_secret ? TAKE(name) : string_copy("feed");
 }
 
@@ -152,7 +152,7 @@ static char *absolute(const char *path)
 static bool may_hold_secret(const char *url)
 {
     const char *authority = strstr(url, "://") + strlen("://");
-    return strpbrk(url, "@?#") || !guess_has_no_secret(authority + strcspn(authority, "/"));
+    return strpbrk(url, "@?#") || !naming_has_no_secret(authority + strcspn(authority, "/"));
 }
 
 /* The output is for a file that others may read, and suppliers put tokens anywhere in a URL. */
@@ -176,7 +176,7 @@ static struct table *find_table(const struct request *request, const char *name)
 
 bool init_resource(const struct request *request, struct error *err)
 {
-    CLEANUP(buffer_free) struct buffer overrides = { 0 }, shown = { 0 }, block = { 0 }, sql = { 0 };
+    CLEANUP(buffer_free) struct buffer overrides = { 0 }, shown = { 0 }, text = { 0 }, sql = { 0 };
     CLEANUP(resource_freep)
     struct resource *given = read_overrides(request, &overrides, &shown, err)
                                  ? resource_parse(buffer_string(&overrides), err)
@@ -197,22 +197,22 @@ bool init_resource(const struct request *request, struct error *err)
         log_warning("rows that would be rejected: %llu; %s", (unsigned long long)profile.bad_rows,
                     profile.first_problem);
 
-    buffer_printf(&block, "resources = {\n  %s = {", name);
-    add_source(&block, feed.source);
-    add_setting(&block, NEXT_LINE, "format", feed.format ? NULL : profile.format);
-    add_setting(&block, NEXT_LINE, "records", feed.records ? NULL : profile.records);
-    buffer_add_text(&block, buffer_text(&shown));
-    add_setting(&block, NEXT_LINE, "table", request->table ? request->table : name);
-    add_key(&block, &proposal);
-    buffer_printf(&block, NEXT_LINE "columns = {");
+    buffer_printf(&text, "resources = {\n  %s = {", name);
+    add_source(&text, feed.source);
+    add_setting(&text, NEXT_LINE, "format", feed.format ? NULL : profile.format);
+    add_setting(&text, NEXT_LINE, "records", feed.records ? NULL : profile.records);
+    buffer_add_text(&text, buffer_text(&shown));
+    add_setting(&text, NEXT_LINE, "table", request->table ? request->table : name);
+    add_key(&text, &proposal);
+    buffer_printf(&text, NEXT_LINE "columns = {");
     for (size_t i = 0; i < proposal.count; i++)
-        add_column(&block, &proposal.columns[i], i);
-    buffer_printf(&block, NEXT_LINE "};\n  };\n};\n");
+        add_column(&text, &proposal.columns[i], i);
+    buffer_printf(&text, NEXT_LINE "};\n  };\n};\n");
     if (!table)
         add_create_table(&sql, table_sql, &proposal);
     /* As a comment, so that all of the output is a file for conf.d. */
     if (sql.length)
-        buffer_printf(&block, "\n/*\n%s*/\n", buffer_string(&sql));
-    fputs(buffer_string(request->sql ? &sql : &block), stdout);
+        buffer_printf(&text, "\n/*\n%s*/\n", buffer_string(&sql));
+    fputs(buffer_string(request->sql ? &sql : &text), stdout);
     return true;
 }

@@ -26,7 +26,7 @@ static void choose_candidates(struct profile *profile)
 {
     CLEANUP(freep) size_t *ranks = allocate(profile->field_count, sizeof *ranks);
     for (size_t i = 0; i < profile->field_count; i++)
-        ranks[i] = guess_identifier_rank(profile->fields[i].name);
+        ranks[i] = naming_identifier_rank(profile->fields[i].name);
     while (profile->candidate_count < MIN(profile->field_count, PROFILE_KEY_CANDIDATES)) {
         bool by_name = profile->candidate_count < PROFILE_KEY_CANDIDATES / 2;
         size_t best = NOT_FOUND;

@@ -57,7 +57,7 @@ static bool is_place(const char *field)
 
 static char *new_name(const struct proposal *proposal, const char *field, size_t place)
 {
-    CLEANUP(freep) char *stem = guess_snake_case(is_place(field) ? "" : field);
+    CLEANUP(freep) char *stem = naming_snake_case(is_place(field) ? "" : field);
     stem[text_valid_length((struct text){ stem, strnlen(stem, NAME_BYTES) })] = '\0';
     char *name = *stem ? string_copy(stem) : string_format("column_%zu", place + 1);
     for (int number = 2; is_taken(proposal, name); number++) {
@@ -94,10 +94,10 @@ static void add_column(struct proposal *proposal, const struct profile *profile,
         field,
         table ? stored_name(proposal, table, field->name) : new_name(proposal, field->name, place),
         by_place ? string_format("#%zu", place + 1) : string_copy(field->name),
-        .verdict = document ? (struct verdict){ .type = "jsonb" }
-                            : guess_verdict(&field->guess, field->name, profile->point_is_usual),
+        .guessed = document ? (struct guessed_type){ .type = "jsonb" }
+                            : guess_type(&field->guess, field->name, profile->point_is_usual),
     };
-    column.type = string_format("%s%s", column.verdict.type, field->has_lists && !document ? "[]" : "");
+    column.type = string_format("%s%s", column.guessed.type, field->has_lists && !document ? "[]" : "");
     *APPEND(proposal->columns, proposal->count) = column;
 }
 
@@ -130,7 +130,7 @@ static bool add_parts(const struct proposal *proposal, const struct profile *pro
         uint64_t count = 0;
         if (!may_be_in_key(column))
             continue;
-        bool is_optional = column->field->has_gaps && guess_is_barcode(column->field->name);
+        bool is_optional = column->field->has_gaps && naming_is_barcode(column->field->name);
         if (turn < candidates ? is_optional && !*key : !is_optional)
             continue;
         if (!profile_distinct(profile, *key | 1U << i, &count, err))
@@ -192,7 +192,7 @@ static size_t rank_index(const struct proposal *proposal, const struct table_ind
             continue;
         covered++;
         has_gaps |= column->field->has_gaps;
-        best = MIN(best, guess_identifier_rank(column->field->name));
+        best = MIN(best, naming_identifier_rank(column->field->name));
     }
     return index->can_be_key && covered == index->columns.count ? best + (has_gaps ? UINT16_MAX : 0)
                                                                 : NOT_FOUND;

@@ -8,7 +8,7 @@ struct proposed_column {
     const struct field_profile *field;
     char *name; /* NULL if the table that is there has no column for the field */
     char *from, *type;
-    struct verdict verdict;
+    struct guessed_type guessed;
     bool in_key;
     bool is_withheld; /* it has no name because its column is an identity or a serial */
 };

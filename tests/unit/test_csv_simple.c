@@ -8,7 +8,7 @@
 #include <cmocka.h>
 
 struct comparison {
-    const struct row *row;
+    const struct tabular_row *row;
     size_t count;
 };
 
@@ -35,7 +35,7 @@ static void agrees_with_libcsv(void **state)
         for (size_t i = 0; i < length; i++)
             line[i] = alphabet[(size_t)rand_r(&seed) % (sizeof alphabet - 1)];
         struct dialect dialect = { .delimiter = round % 2 ? ',' : '\t', .quote = '"' };
-        struct row row = { .cells = cells };
+        struct tabular_row row = { .cells = cells };
         if (!split_simple_line(dialect, (struct text){ line, length }, &row))
             continue;
         struct comparison comparison = { .row = &row };

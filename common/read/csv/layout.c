@@ -9,7 +9,7 @@ enum { FIRST_SAMPLE_BYTES = 64 << 10, ENOUGH_ROWS = 8 };
 static const char usual_delimiters[] = ",;\t|";
 
 /* The first rows as one delimiter splits them. */
-struct sample {
+struct csv_sample {
     char delimiter;
     struct first_rows first;
     size_t header;
@@ -17,7 +17,7 @@ struct sample {
     bool wants_text; /* and more text might help */
 };
 
-struct search {
+struct layout_search {
     const struct decoder *decoder;
     const struct feed_settings *settings;
     const struct feed_sink *sink;
@@ -25,20 +25,20 @@ struct search {
 };
 
 /* An error only ends the sample: the delimiter may be the wrong one, and if not, the reading reports it. */
-static struct sample take_sample(const struct search *search, char delimiter)
+static struct csv_sample take_sample(const struct layout_search *search, char delimiter)
 {
     const struct decoder *decoder = search->decoder;
     struct dialect dialect = search->dialect;
     dialect.delimiter = delimiter;
-    struct sample sample = { .delimiter = delimiter };
+    struct csv_sample sample = { .delimiter = delimiter };
     CLEANUP(splitter_freep) struct splitter *splitter = splitter_new(dialect, 0);
     struct text text = decoder->unread;
     struct error ignored;
-    struct row *row;
+    struct tabular_row *row;
     enum split_result result = SPLIT_ROW;
     while (sample.first.count < MOST_FIRST_ROWS &&
            (result = splitter_next(splitter, &text, decoder->ended, &row, &ignored)) == SPLIT_ROW)
-        sample.first.rows[sample.first.count++] = shape_of(row, search->sink);
+        sample.first.rows[sample.first.count++] = row_traits_of(row, search->sink);
     sample.is_stuck = result != SPLIT_END && sample.first.count < ENOUGH_ROWS;
     sample.wants_text = sample.is_stuck && result == SPLIT_NEEDS_TEXT;
     sample.header = count_title_rows(&sample.first, search->settings);
@@ -51,14 +51,14 @@ static int compare_sizes(size_t a, size_t b)
 }
 
 /* How many of the delimiters in the sample fall into columns that the header has. */
-static size_t count_aligned(const struct sample *sample)
+static size_t count_aligned(const struct csv_sample *sample)
 {
     size_t usual = usual_count(&sample->first, sample->header);
     size_t columns = MIN(usual, sample->first.rows[sample->header].count);
     return columns ? (columns - 1) * rows_with_count(&sample->first, sample->header, usual) : 0;
 }
 
-static bool could_be_headless(const struct sample *sample, const struct strings *names)
+static bool could_be_headless(const struct csv_sample *sample, const struct strings *names)
 {
     size_t usual = usual_count(&sample->first, 0), broken = 0;
     for (size_t i = 0; i < sample->first.count; i++)
@@ -67,7 +67,8 @@ static bool could_be_headless(const struct sample *sample, const struct strings 
 }
 
 /* Above zero if `a` has the likelier delimiter. */
-static int compare_samples(const struct sample *a, const struct sample *b, const struct feed_heading *heading)
+static int compare_samples(const struct csv_sample *a, const struct csv_sample *b,
+                           const struct feed_heading *heading)
 {
     /* No name would show a wrong choice here, so more columns are no reason. */
     if (heading->place == HEADER_NONE) {
@@ -75,7 +76,7 @@ static int compare_samples(const struct sample *a, const struct sample *b, const
         if (fits_a || fits_b)
             return fits_a - fits_b;
     }
-    const struct shape *header_a = &a->first.rows[a->header], *header_b = &b->first.rows[b->header];
+    const struct row_traits *header_a = &a->first.rows[a->header], *header_b = &b->first.rows[b->header];
     if (header_a->expected != header_b->expected)
         return compare_sizes(header_a->expected, header_b->expected);
     if (count_aligned(a) != count_aligned(b))
@@ -87,7 +88,7 @@ static int compare_samples(const struct sample *a, const struct sample *b, const
 }
 
 /* Returns another delimiter that does just as well as the best, or 0. */
-static char find_best_sample(const struct search *search, struct sample *best)
+static char find_best_sample(const struct layout_search *search, struct csv_sample *best)
 {
     const char known[] = { search->dialect.delimiter, '\0' };
     char rival = 0;
@@ -95,7 +96,7 @@ static char find_best_sample(const struct search *search, struct sample *best)
     for (const char *delimiter = *known ? known : usual_delimiters; *delimiter; delimiter++) {
         if (!dialect_allows_delimiter(search->dialect, *delimiter))
             continue;
-        struct sample sample = take_sample(search, *delimiter);
+        struct csv_sample sample = take_sample(search, *delimiter);
         int order = best->delimiter ? compare_samples(&sample, best, &search->settings->header) : 1;
         if (order > 0) {
             *best = sample;
@@ -108,7 +109,7 @@ static char find_best_sample(const struct search *search, struct sample *best)
 }
 
 /* If some rows match the header, an empty surplus cell in others more likely shows shifted values. */
-static size_t find_padded_count(const struct sample *sample, size_t first, size_t header_count)
+static size_t find_padded_count(const struct csv_sample *sample, size_t first, size_t header_count)
 {
     size_t usual = usual_count(&sample->first, first);
     if (usual <= header_count || rows_with_count(&sample->first, first, header_count))
@@ -132,7 +133,7 @@ static char take_sep_line(struct text *text, struct dialect dialect)
     if (!dialect_allows_delimiter(dialect, delimiter) || (text->data[at] != '\r' && text->data[at] != '\n'))
         return 0;
     /* The line end stays, and counts as a blank line. */
-    *text = (struct text){ text->data + at, text->length - at };
+    *text = skip_bytes(*text, at);
     return delimiter;
 }
 
@@ -146,15 +147,15 @@ static bool skip_lines(struct decoder *decoder, int64_t count, struct error *err
             return fail(err, ERROR_FAILED,
                         "the feed has fewer lines than `skip_lines`; check its export or download");
         count -= text->data[0] == '\n' || (text->data[0] == '\r' && !starts_with(*text, text_of("\r\n")));
-        *text = (struct text){ text->data + 1, text->length - 1 };
+        decoder_take(decoder, 1);
     }
     return decoder_fill(decoder, FIRST_SAMPLE_BYTES, err);
 }
 
 bool layout_find(struct decoder *decoder, const struct feed_settings *settings, const struct feed_sink *sink,
-                 struct layout *layout, struct error *err)
+                 struct csv_layout *layout, struct error *err)
 {
-    struct search search = { decoder, settings, .sink = sink };
+    struct layout_search search = { decoder, settings, .sink = sink };
     if (!dialect_from(settings, &search.dialect, err) || !decoder_fill(decoder, FIRST_SAMPLE_BYTES, err))
         return false;
     char declared = take_sep_line(&decoder->unread, search.dialect);
@@ -162,7 +163,7 @@ bool layout_find(struct decoder *decoder, const struct feed_settings *settings, 
         search.dialect.delimiter = declared;
     if (!skip_lines(decoder, settings->skip_lines, err))
         return false;
-    struct sample best = { 0 };
+    struct csv_sample best = { 0 };
     char rival = find_best_sample(&search, &best);
     while (best.wants_text && decoder->unread.length <= FEED_MAX_RECORD_BYTES) {
         if (!decoder_fill(decoder, 2 * decoder->unread.length + 1, err))
@@ -173,7 +174,7 @@ bool layout_find(struct decoder *decoder, const struct feed_settings *settings, 
         return fail(err, ERROR_FAILED, "the fields may be separated by \"%c\" or by \"%c\"; set `delimiter`",
                     best.delimiter, rival);
     search.dialect.delimiter = best.delimiter;
-    *layout = (struct layout){ search.dialect, best.first, .title_rows = best.header };
+    *layout = (struct csv_layout){ search.dialect, best.first, .title_rows = best.header };
     layout->padded_count =
         settings->header.place == HEADER_NONE
             ? find_padded_count(&best, 0, settings->header.names.count)

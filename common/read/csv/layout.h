@@ -1,10 +1,11 @@
 /* Finds a CSV feed's delimiter and its header from its first rows. */
 #pragma once
 
-#include "common/read/header_row.h"
+#include "common/read/csv/splitter.h"
 #include "common/read/reader.h"
+#include "common/read/tabular/header_row.h"
 
-struct layout {
+struct csv_layout {
     struct dialect dialect;
     struct first_rows first;
     size_t title_rows;   /* rows above the header, blank ones aside */
@@ -13,4 +14,4 @@ struct layout {
 
 /* Takes nothing from the decoder but a "sep=;" line and `skip_lines`. */
 MUST_CHECK bool layout_find(struct decoder *decoder, const struct feed_settings *settings,
-                            const struct feed_sink *sink, struct layout *layout, struct error *err);
+                            const struct feed_sink *sink, struct csv_layout *layout, struct error *err);

@@ -1,6 +1,7 @@
 #include "common/read/csv/quotes.h"
 
-#include "common/read/header_row.h"
+#include "common/read/scan.h"
+#include "common/read/tabular/header_row.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -9,24 +10,19 @@
 #define CONFIRM_DOUBLE_QUOTES "to \"\\\"\""
 
 /* One line of a row, as it would be read if the quotes around its line ends were text. */
-struct line {
+struct line_as_row {
     size_t count;
     uint64_t figures, words; /* a bit for each of the first columns that holds one */
     bool is_filled;
 };
 
-struct lines {
+struct joined_lines {
     size_t width;
     size_t filled, fitting; /* lines that are not blank, and those of them that have the width */
-    struct line first, last;
+    struct line_as_row first, last;
 };
 
-static bool is_line_end(char byte)
-{
-    return byte == '\n' || byte == '\r';
-}
-
-static void add_cell(struct line *line, struct text cell)
+static void add_cell(struct line_as_row *line, struct text cell)
 {
     uint64_t column = line->count < 64 ? (uint64_t)1 << line->count : 0;
     bool has_digit = false, has_letter = false;
@@ -40,7 +36,7 @@ static void add_cell(struct line *line, struct text cell)
     line->count++;
 }
 
-static void count_line(struct lines *lines)
+static void count_line(struct joined_lines *lines)
 {
     if (!lines->last.is_filled)
         return;
@@ -51,33 +47,33 @@ static void count_line(struct lines *lines)
 
 /* In prose a space follows a comma or semicolon. Between fields it does so only if the whole row is spaced.
  */
-static bool separates(const struct row *row, char delimiter, const char *at, const char *end)
+static bool separates(const struct tabular_row *row, char delimiter, const char *at, const char *end)
 {
     bool is_prose = (delimiter == ',' || delimiter == ';') && !row->is_spaced && at + 1 < end && at[1] == ' ';
     return *at == delimiter && !is_prose;
 }
 
-static void add_joined_cell(struct lines *lines, const struct row *row, char delimiter, struct text cell)
+static void add_joined_cell(struct joined_lines *lines, const struct tabular_row *row, char delimiter,
+                            struct text cell)
 {
     const char *start = cell.data, *end = start + cell.length;
     for (const char *at = start; at < end; at++) {
         if (!is_line_end(*at) && !separates(row, delimiter, at, end))
             continue;
         /* The pieces next to the quotes are cut from one value either way, so their kind tells nothing. */
-        add_cell(&lines->last,
-                 start == cell.data ? text_of("?") : (struct text){ start, (size_t)(at - start) });
+        add_cell(&lines->last, start == cell.data ? text_of("?") : text_between(start, at));
         start = at + 1;
         if (is_line_end(*at)) {
             count_line(lines);
-            lines->last = (struct line){ 0 };
+            lines->last = (struct line_as_row){ 0 };
         }
     }
     add_cell(&lines->last, text_of("?"));
 }
 
-static bool looks_like_rows(const struct row *row, struct dialect dialect, size_t width)
+static bool looks_like_rows(const struct tabular_row *row, struct dialect dialect, size_t width)
 {
-    struct lines lines = { .width = width };
+    struct joined_lines lines = { .width = width };
     for (const struct text *cell = row->cells; cell < row->cells + row->count; cell++) {
         if (!memchr(cell->data, '\n', cell->length) && !memchr(cell->data, '\r', cell->length))
             add_cell(&lines.last, *cell);
@@ -94,7 +90,8 @@ static bool looks_like_rows(const struct row *row, struct dialect dialect, size_
     return lines.filled > 2 || dialect.delimiter == '\t' || !differ;
 }
 
-bool quotes_check_joined_lines(const struct row *row, struct dialect dialect, size_t width, struct error *err)
+bool quotes_check_joined_lines(const struct tabular_row *row, struct dialect dialect, size_t width,
+                               struct error *err)
 {
     if (width < 2 || !looks_like_rows(row, dialect, width))
         return true;
@@ -130,7 +127,7 @@ bool quotes_check_single(struct text text, bool ended, struct dialect dialect, s
     CLEANUP(splitter_freep) struct splitter *splitter = splitter_new(dialect, 0);
     CLEANUP(freep) struct quoted_column *columns = allocate(width, sizeof *columns);
     struct error ignored;
-    struct row *row;
+    struct tabular_row *row;
     size_t rows = 0, quoted = 0, first = 0;
     for (; rows < MOST_FIRST_ROWS && splitter_next(splitter, &text, ended, &row, &ignored) == SPLIT_ROW;
          rows++)

@@ -8,7 +8,7 @@
  * Fails if a row of several lines is more likely several rows, joined by two quotes that are text: an inch
  * sign after an opening quote, or two ditto marks. `width` is the usual number of cells in a row.
  */
-MUST_CHECK bool quotes_check_joined_lines(const struct row *row, struct dialect dialect, size_t width,
+MUST_CHECK bool quotes_check_joined_lines(const struct tabular_row *row, struct dialect dialect, size_t width,
                                           struct error *err);
 
 /* Fails if whole columns are in single quotes. `text` starts with the first record, and may end anywhere. */

@@ -1,8 +1,7 @@
 /* The CSV format: a header gives the names, and each row below it is a record. */
 #include "common/read/csv/layout.h"
 #include "common/read/csv/quotes.h"
-#include "common/read/header_names.h"
-#include "common/read/stray_rows.h"
+#include "common/read/tabular/tabular.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,27 +11,21 @@
  */
 enum { CONVINCING_ROWS = 3 };
 
-struct table {
+struct csv_reading {
+    struct tabular tabular;
     struct decoder *decoder;
     struct splitter *splitter;
-    const struct feed_sink *sink;
-    struct layout layout;
+    struct csv_layout layout;
     bool allows_ragged;
-    bool doubts_quotes; /* `quote` is not set */
     size_t rows_of_several_lines;
-    size_t header_count;
-    struct strings names;     /* without the unnamed columns at the end */
-    struct strings top_names; /* the header's first row alone, which may come again below */
-    struct strays strays;
+    size_t header_count; /* the header's cells, with the empty ones at its end */
     char problem[256];
 };
 
-static void table_free(struct table *table)
+static void reading_free(struct csv_reading *csv)
 {
-    splitter_freep(&table->splitter);
-    strays_free(&table->strays);
-    strings_free(&table->names);
-    strings_free(&table->top_names);
+    splitter_freep(&csv->splitter);
+    tabular_free(&csv->tabular);
 }
 
 static bool check_settings(const struct feed_settings *settings, struct error *err)
@@ -46,11 +39,11 @@ static bool check_settings(const struct feed_settings *settings, struct error *e
 }
 
 /* Never SPLIT_NEEDS_TEXT. */
-static enum split_result next_row(struct table *table, struct row **row, struct error *err)
+static enum split_result next_row(struct csv_reading *csv, struct tabular_row **row, struct error *err)
 {
-    struct decoder *decoder = table->decoder;
+    struct decoder *decoder = csv->decoder;
     for (;;) {
-        enum split_result result = splitter_next(table->splitter, &decoder->unread, decoder->ended, row, err);
+        enum split_result result = splitter_next(csv->splitter, &decoder->unread, decoder->ended, row, err);
         if (result != SPLIT_NEEDS_TEXT)
             return result;
         if (!decoder_fill(decoder, decoder->unread.length + 1, err))
@@ -58,7 +51,7 @@ static enum split_result next_row(struct table *table, struct row **row, struct 
     }
 }
 
-static bool check_header(const struct row *header, struct error *err)
+static bool check_header(const struct tabular_row *header, struct error *err)
 {
     if (header->problem)
         return fail(err, ERROR_FAILED, "in the header on line %" PRIu64 ", %s", header->line,
@@ -73,73 +66,66 @@ static bool check_header(const struct row *header, struct error *err)
     return true;
 }
 
-static bool send_names(const struct table *table, struct error *err)
+static bool read_header(struct csv_reading *csv, struct error *err)
 {
-    CLEANUP(freep) enum feed_shape *shapes = allocate(table->names.count, sizeof *shapes);
-    struct feed_header found = { (const char *const *)table->names.items, table->names.count, shapes,
-                                 .format = "csv", .point_is_usual = table->layout.dialect.delimiter == ',' };
-    return table->sink->header(table->sink->context, &found, err);
-}
-
-static bool read_header(struct table *table, struct error *err)
-{
-    struct row *header = NULL;
-    for (size_t i = 0; i <= table->layout.title_rows; i++) {
-        enum split_result result = next_row(table, &header, err);
+    struct tabular_row *header = NULL;
+    for (size_t i = 0; i <= csv->layout.title_rows; i++) {
+        enum split_result result = next_row(csv, &header, err);
         if (result == SPLIT_END)
             return fail(err, ERROR_FAILED,
                         "the feed is empty, without even a header; check its export or download");
         if (result == SPLIT_FAILED)
             return false;
     }
-    table->header_count = header->count;
-    for (size_t i = 0, count = row_used_count(header); i < count; i++)
-        *APPEND(table->names.items, table->names.count) =
-            string_format("%.*s", (int)header->cells[i].length, header->cells[i].data);
+    csv->header_count = header->count;
+    tabular_take_header(&csv->tabular, header);
     return check_header(header, err);
 }
 
-static bool find_names(struct table *table, const struct feed_settings *settings, struct error *err)
+static bool find_names(struct csv_reading *csv, struct error *err)
 {
+    const struct first_rows *first = &csv->layout.first;
     /* If there is no first row, read_header says why. */
-    if (settings->header.place != HEADER_NONE || !table->layout.first.count)
-        return read_header(table, err);
-    name_without_header(&table->layout.first, settings, &table->names);
-    table->header_count = table->names.count;
+    if (csv->tabular.settings->header.place != HEADER_NONE || !first->count)
+        return read_header(csv, err);
+    size_t width = usual_count(first, 0);
+    for (size_t i = 0; i < first->count && csv->allows_ragged; i++)
+        width = MAX(width, first->rows[i].count);
+    tabular_name_by_settings(&csv->tabular, width);
+    csv->header_count = csv->tabular.names.count;
     return true;
 }
 
-static size_t usual_width(const struct table *table)
+static size_t usual_width(const struct csv_reading *csv)
 {
-    return MAX(table->header_count, table->layout.padded_count);
+    return MAX(csv->header_count, csv->layout.padded_count);
 }
 
 /* Whether the row has the header's width, or differs only by empty cells that the header or all rows have. */
-static bool fits_header(const struct table *table, const struct row *row)
+static bool fits_header(const struct csv_reading *csv, const struct tabular_row *row)
 {
-    if (row->count == table->header_count)
+    if (row->count == csv->header_count)
         return true;
-    return row->count >= table->names.count && row_used_count(row) <= table->names.count &&
-           row->count <= usual_width(table);
+    return row->count >= csv->tabular.names.count && row_used_count(row) <= csv->tabular.names.count &&
+           row->count <= usual_width(csv);
 }
 
-static const char *find_problem(struct table *table, const struct row *row)
+static const char *find_problem(struct csv_reading *csv, const struct tabular_row *row)
 {
-    if (row->problem || table->allows_ragged || fits_header(table, row))
+    if (row->problem || csv->allows_ragged || fits_header(csv, row))
         return row->problem;
     char extent[64] = "";
     if (row->last_line != row->line)
         snprintf(extent, sizeof extent, ", whose quotes carry it on to line %" PRIu64 ",", row->last_line);
-    snprintf(table->problem, sizeof table->problem,
+    snprintf(csv->problem, sizeof csv->problem,
              "the row%s has %zu field%s but the header has %zu; %s, or set `ragged` to \"allow\"", extent,
-             row->count, row->count == 1 ? "" : "s", table->header_count,
-             row->count > table->header_count ? "quote values that hold the delimiter"
-                                              : "add what is missing");
-    return table->problem;
+             row->count, row->count == 1 ? "" : "s", csv->header_count,
+             row->count > csv->header_count ? "quote values that hold the delimiter" : "add what is missing");
+    return csv->problem;
 }
 
 /* Exports write ="007" so that Excel shows 007 and not 7. */
-static void unwrap_text_formulas(struct row *row)
+static void unwrap_text_formulas(struct tabular_row *row)
 {
     for (struct text *cell = row->cells; cell < row->cells + row->count; cell++)
         if (cell->length > 2 && cell->data[0] == '=' && cell->data[1] == '"' &&
@@ -147,75 +133,70 @@ static void unwrap_text_formulas(struct row *row)
             *cell = (struct text){ cell->data + 2, cell->length - 3 };
 }
 
-static enum feed_next send_record(struct table *table, struct row *row, struct error *err)
+static enum feed_next send_record(struct csv_reading *csv, struct tabular_row *row, struct error *err)
 {
-    if (row->has_quoted_line_end && table->doubts_quotes &&
-        table->rows_of_several_lines++ < CONVINCING_ROWS &&
-        !quotes_check_joined_lines(row, table->layout.dialect, usual_width(table), err))
+    if (row->has_quoted_line_end && !csv->tabular.settings->quote &&
+        csv->rows_of_several_lines++ < CONVINCING_ROWS &&
+        !quotes_check_joined_lines(row, csv->layout.dialect, usual_width(csv), err))
         return FEED_FAILED;
-    enum stray_verdict verdict = strays_judge(&table->strays, row, err);
+    enum stray_verdict verdict = strays_judge(&csv->tabular.strays, row, err);
     if (verdict != STRAY_SEND)
         return verdict == STRAY_IGNORE ? FEED_MORE : FEED_FAILED;
     unwrap_text_formulas(row);
-    struct feed_record record = { row->line, row->cells, .problem = find_problem(table, row) };
-    for (size_t i = row->count; i < table->names.count; i++)
+    struct feed_record record = { row->line, row->cells, .problem = find_problem(csv, row) };
+    for (size_t i = row->count; i < csv->tabular.names.count; i++)
         row->cells[i] = (struct text){ 0 };
-    return table->sink->record(table->sink->context, &record, err);
+    return csv->tabular.sink->record(csv->tabular.sink->context, &record, err);
 }
 
 /* Takes in the header's second row, if `*row` is that, and then gives the row below it. */
-static enum split_result complete_names(struct table *table, struct row **row, struct error *err)
+static enum split_result complete_names(struct csv_reading *csv, struct tabular_row **row, struct error *err)
 {
-    const struct first_rows *first = &table->layout.first;
+    const struct first_rows *first = &csv->layout.first;
     enum split_result result = SPLIT_ROW;
-    if (continues_header(&table->names, *row)) {
-        join_header_row(&table->names, *row, table->sink);
-        table->header_count = MAX(table->header_count, (*row)->count);
-        result = next_row(table, row, err);
+    if (tabular_continues_header(&csv->tabular, *row)) {
+        tabular_join_header(&csv->tabular, *row);
+        csv->header_count = MAX(csv->header_count, (*row)->count);
+        result = next_row(csv, row, err);
     }
     size_t filled = 0;
-    for (size_t i = table->layout.title_rows; i < first->count; i++)
+    for (size_t i = csv->layout.title_rows; i < first->count; i++)
         filled = MAX(filled, first->rows[i].used_count);
-    add_unnamed_columns(&table->names, MIN(filled, table->header_count), table->sink);
+    tabular_add_unnamed(&csv->tabular, MIN(filled, csv->header_count));
     return result;
 }
 
-static bool read_records(struct table *table, bool has_header, struct error *err)
+static bool read_records(struct csv_reading *csv, bool has_header, struct error *err)
 {
-    struct row *row;
-    enum split_result result = next_row(table, &row, err);
+    struct tabular_row *row;
+    enum split_result result = next_row(csv, &row, err);
     if (result == SPLIT_ROW && has_header)
-        result = complete_names(table, &row, err);
-    if (result == SPLIT_FAILED || !send_names(table, err))
+        result = complete_names(csv, &row, err);
+    struct feed_header header = { .format = "csv", .point_is_usual = csv->layout.dialect.delimiter == ',' };
+    if (result == SPLIT_FAILED || !tabular_send_header(&csv->tabular, header, err))
         return false;
-    for (; result == SPLIT_ROW; result = next_row(table, &row, err)) {
-        enum feed_next next = send_record(table, row, err);
+    for (; result == SPLIT_ROW; result = next_row(csv, &row, err)) {
+        enum feed_next next = send_record(csv, row, err);
         if (next != FEED_MORE)
             return next == FEED_ENOUGH;
     }
     return result == SPLIT_END;
 }
 
-static bool read_table(struct decoder *decoder, const struct feed_settings *settings,
-                       const struct feed_sink *sink, struct error *err)
+static bool read_csv(struct decoder *decoder, const struct feed_settings *settings,
+                     const struct feed_sink *sink, struct error *err)
 {
-    CLEANUP(table_free)
-    struct table table = { .decoder = decoder,
-                           .sink = sink,
-                           .allows_ragged = allows_ragged(settings),
-                           .doubts_quotes = !settings->quote };
-    if (!layout_find(decoder, settings, sink, &table.layout, err))
+    CLEANUP(reading_free)
+    struct csv_reading csv = { { settings, .sink = sink },
+                               decoder,
+                               .allows_ragged = allows_ragged(settings) };
+    if (!layout_find(decoder, settings, sink, &csv.layout, err))
         return false;
-    table.splitter = splitter_new(table.layout.dialect, (uint64_t)settings->skip_lines);
-    if (!find_names(&table, settings, err))
-        return false;
-    if (table.doubts_quotes &&
-        !quotes_check_single(decoder->unread, decoder->ended, table.layout.dialect, usual_width(&table), err))
-        return false;
-    for (size_t i = 0; i < table.names.count; i++)
-        strings_add(&table.top_names, table.names.items[i]);
-    table.strays = strays_for(&table.top_names, settings);
-    return read_records(&table, settings->header.place != HEADER_NONE, err);
+    csv.splitter = splitter_new(csv.layout.dialect, (uint64_t)settings->skip_lines);
+    return find_names(&csv, err) &&
+           (settings->quote || quotes_check_single(decoder->unread, decoder->ended, csv.layout.dialect,
+                                                   usual_width(&csv), err)) &&
+           read_records(&csv, settings->header.place != HEADER_NONE, err);
 }
 
-const struct reader csv_reader = { .check = check_settings, .read = read_table };
+const struct reader csv_reader = { .check = check_settings, .read = read_csv };

@@ -1,27 +1,13 @@
 #include "common/read/csv/simple.h"
 
-#include "common/read/feed.h"
+#include "common/read/scan.h"
 
 static const char *find(const char *at, const char *end, char byte)
 {
     return memchr(at, byte, (size_t)(end - at)) ?: end;
 }
 
-static bool is_blank(char byte)
-{
-    return byte == ' ' || byte == '\t';
-}
-
-static struct text unpadded(const char *start, const char *end)
-{
-    while (start < end && is_blank(*start))
-        start++;
-    while (start < end && is_blank(end[-1]))
-        end--;
-    return (struct text){ start, (size_t)(end - start) };
-}
-
-bool split_simple_line(struct dialect dialect, struct text line, struct row *row)
+bool split_simple_line(struct dialect dialect, struct text line, struct tabular_row *row)
 {
     const char *end = line.data + line.length,
                *quote = dialect.quote ? find(line.data, end, dialect.quote) : end;
@@ -32,7 +18,7 @@ bool split_simple_line(struct dialect dialect, struct text line, struct row *row
         if (count == FEED_MAX_FIELDS ||
             (is_quoted ? stop == end || (stop + 1 < end && stop[1] != dialect.delimiter) : quote < stop))
             return false;
-        row->cells[count] = is_quoted ? (struct text){ at + 1, (size_t)(stop - at - 1) } : unpadded(at, stop);
+        row->cells[count] = is_quoted ? text_between(at + 1, stop) : without_padding(text_between(at, stop));
         content += row->cells[count++].length;
         if (is_quoted)
             quote = find(++stop, end, dialect.quote);

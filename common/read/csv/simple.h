@@ -7,4 +7,4 @@
  * `line` has no line end. The cells point into it. False if it is blank or has too many cells, or unless each
  * quote in it is the first or last byte of a quoted cell.
  */
-bool split_simple_line(struct dialect dialect, struct text line, struct row *row);
+bool split_simple_line(struct dialect dialect, struct text line, struct tabular_row *row);

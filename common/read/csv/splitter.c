@@ -5,7 +5,7 @@
 #include "common/read/csv/splitter.h"
 
 #include "common/read/csv/simple.h"
-#include "common/read/decoder.h"
+#include "common/read/scan.h"
 
 #include <csv.h>
 #include <inttypes.h>
@@ -23,7 +23,7 @@ struct splitter {
     struct dialect dialect;
     struct buffer masked; /* the line in hand, if there is an escape */
     bool end_was_escaped;
-    struct row row;
+    struct tabular_row row;
     struct buffer content; /* the row's cells, end to end */
     bool row_ended;
     size_t row_bytes;       /* as written */
@@ -32,14 +32,6 @@ struct splitter {
     uint64_t cell_line;     /* where the cell in hand began */
     uint64_t doubtful_line; /* the last misquoted row, whose cell may really go on below it; or 0 */
 };
-
-size_t row_used_count(const struct row *row)
-{
-    size_t count = row->count;
-    while (count && !row->cells[count - 1].length)
-        count--;
-    return count;
-}
 
 static void *grow_cell(void *cell, size_t size)
 {
@@ -95,7 +87,7 @@ static void on_row_end(int terminator, void *context)
 static struct text parse(struct splitter *splitter, struct text text)
 {
     size_t used = csv_parse(&splitter->parser, text.data, text.length, on_cell, on_row_end, splitter);
-    return (struct text){ text.data + used, text.length - used };
+    return skip_bytes(text, used);
 }
 
 static void parse_leniently(struct splitter *splitter, struct text text)
@@ -114,11 +106,6 @@ static void clear_row(struct splitter *splitter)
 {
     splitter->row.count = splitter->content.length = 0;
     splitter->row_ended = false;
-}
-
-static bool is_line_end(char byte)
-{
-    return byte == '\n' || byte == '\r';
 }
 
 static struct text without_line_end(struct text line)
@@ -176,7 +163,7 @@ static bool take_bare_quote(struct splitter *splitter, struct text *rest, struct
     if (ends_cell && splitter->doubtful_line)
         return fail_unclear_end(splitter, splitter->doubtful_line, err);
     parse_leniently(splitter, (struct text){ rest->data, 1 });
-    *rest = (struct text){ rest->data + 1, rest->length - 1 };
+    *rest = skip_bytes(*rest, 1);
     return true;
 }
 
@@ -186,7 +173,7 @@ static struct text prepare_line(struct splitter *splitter, struct text line)
     /* Where exports were joined, each may bring its own mark. */
     size_t mark = strlen(BYTE_ORDER_MARK);
     if (splitter->row.line == splitter->line && starts_with(line, text_of(BYTE_ORDER_MARK)))
-        line = (struct text){ line.data + mark, line.length - mark };
+        line = skip_bytes(line, mark);
     if (splitter->dialect.escape) {
         splitter->end_was_escaped = dialect_mask(splitter->dialect, line, &splitter->masked);
         line = buffer_text(&splitter->masked);
@@ -264,7 +251,7 @@ static bool check_size(const struct splitter *splitter, size_t more_bytes, struc
                 splitter->row.line, FEED_MAX_RECORD_BYTES >> 20);
 }
 
-static bool check_count(const struct row *row, struct error *err)
+static bool check_count(const struct tabular_row *row, struct error *err)
 {
     return row->count <= FEED_MAX_FIELDS ||
            fail(err, ERROR_FAILED,
@@ -288,9 +275,9 @@ static bool check_closed(const struct splitter *splitter, struct error *err)
 }
 
 /* Only now, because `content` may move while the row grows. */
-static struct row *finish_row(struct splitter *splitter)
+static struct tabular_row *finish_row(struct splitter *splitter)
 {
-    struct row *row = &splitter->row;
+    struct tabular_row *row = &splitter->row;
     const char *at = splitter->content.data;
     for (size_t i = 0; i < row->count; at += row->cells[i++].length)
         row->cells[i].data = at;
@@ -305,8 +292,8 @@ static bool is_simple(struct splitter *splitter, struct text line)
            split_simple_line(splitter->dialect, without_line_end(line), &splitter->row);
 }
 
-enum split_result splitter_next(struct splitter *splitter, struct text *text, bool ended, struct row **row,
-                                struct error *err)
+enum split_result splitter_next(struct splitter *splitter, struct text *text, bool ended,
+                                struct tabular_row **row, struct error *err)
 {
     for (;;) {
         if (!is_in_quotes(splitter) && !splitter->end_was_escaped)

@@ -2,18 +2,7 @@
 #pragma once
 
 #include "common/read/csv/dialect.h"
-
-struct row {
-    uint64_t line, last_line;
-    struct text *cells; /* room for FEED_MAX_FIELDS; the caller may change them */
-    size_t count;
-    const char *problem; /* its quotes are wrong, so the cells are only a best effort; or NULL */
-    bool has_quoted_line_end;
-    bool is_spaced; /* with a quoted line end: a space stands between a delimiter and a quote */
-};
-
-/* The number of cells without the empty ones at the end. */
-size_t row_used_count(const struct row *row);
+#include "common/read/tabular/row.h"
 
 struct splitter;
 struct splitter *splitter_new(struct dialect dialect, uint64_t lines_above);
@@ -27,4 +16,4 @@ enum split_result { SPLIT_ROW, SPLIT_NEEDS_TEXT, SPLIT_END, SPLIT_FAILED };
  * After SPLIT_NEEDS_TEXT, call again with more added to what is left. `ended` says that there is no more.
  */
 MUST_CHECK enum split_result splitter_next(struct splitter *splitter, struct text *text, bool ended,
-                                           struct row **row, struct error *err);
+                                           struct tabular_row **row, struct error *err);

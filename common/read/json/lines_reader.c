@@ -24,7 +24,7 @@ static bool take_line(struct decoder *decoder, struct walk *walk, char line_end,
             return false;
         }
         if (end || decoder->ended) {
-            *line = tree_take(decoder, searched);
+            *line = decoder_take(decoder, searched);
             return searched > 0;
         }
         if (!tree_fill(decoder, walk))
@@ -84,9 +84,8 @@ static bool read_line(struct json_parser *parser, struct text line)
     return walk_deliver(walk) && walk_advance(walk, line.length);
 }
 
-static void parse_lines(struct decoder *decoder, const struct feed_settings *settings, struct walk *walk)
+static void parse_lines(struct decoder *decoder, struct walk *walk)
 {
-    (void)settings;
     CLEANUP(json_parser_free) struct json_parser parser;
     json_parser_open(&parser, walk, true);
     walk_open(walk, ITEM_LIST);
@@ -97,15 +96,31 @@ static void parse_lines(struct decoder *decoder, const struct feed_settings *set
         walk_fail(walk, FEED_IS_EMPTY);
 }
 
+/* Cuts text that starts with an object after its first line, and trims both parts. False for other text. */
+static bool cut_first_line(struct text text, struct text *first, struct text *rest)
+{
+    text = text_trim(text);
+    const char *end = memchr(text.data, '\n', text.length);
+    if (!end || text.data[0] != '{')
+        return false;
+    *first = text_trim(text_between(text.data, end));
+    *rest = text_trim(text_between(end, text.data + text.length));
+    return true;
+}
+
+/* In one JSON document, no object follows another without a comma. */
+bool jsonl_recognize(struct text start)
+{
+    struct text first, rest;
+    return cut_first_line(start, &first, &rest) && first.data[first.length - 1] == '}' && rest.data[0] == '{';
+}
+
 /* Whether the first object goes on in the second line. After a line that is merely bad, a new one starts. */
 static bool is_spread_over_lines(struct text start)
 {
-    start = text_trim(start);
-    const char *end = memchr(start.data, '\n', start.length);
-    if (!end || start.data[0] != '{')
+    struct text first, rest;
+    if (!cut_first_line(start, &first, &rest))
         return false;
-    struct text first = text_trim((struct text){ start.data, (size_t)(end - start.data) });
-    struct text rest = text_trim((struct text){ end, (size_t)(start.data + start.length - end) });
     char last = first.data[first.length - 1];
     return last != '}' &&
            (rest.data[0] == '"' || rest.data[0] == ',' || (last == '[' && rest.data[-1] != '\n'));

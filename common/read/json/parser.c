@@ -21,7 +21,7 @@ static struct walk *walk_of(void *parser)
 static void report_fault(struct json_parser *parser)
 {
     if (parser->fault)
-        walk_spoil(parser->walk, walk_place(parser->walk), parser->fault);
+        walk_reject(parser->walk, walk_place(parser->walk), parser->fault);
     parser->fault = NULL;
 }
 
@@ -122,7 +122,7 @@ static bool note_error(struct json_parser *parser)
 
 static bool parse_piece(struct json_parser *parser, const char *start, const char *end)
 {
-    parser->piece = (struct text){ start, (size_t)(end - start) };
+    parser->piece = text_between(start, end);
     parser->counted = start;
     parser->string_end = 0;
     bool parsed = yajl_parse(parser->yajl, (const uint8_t *)start, parser->piece.length) == yajl_status_ok;
@@ -137,7 +137,7 @@ static bool parse_piece(struct json_parser *parser, const char *start, const cha
 static const char *find_word(const char *at, const char *end, const char *word)
 {
     for (; (at = memchr(at, word[0], (size_t)(end - at))); at++)
-        if (starts_with((struct text){ at, (size_t)(end - at) }, text_of(word)))
+        if (starts_with(text_between(at, end), text_of(word)))
             return at;
     return end;
 }
@@ -229,7 +229,7 @@ bool json_parser_feed(struct json_parser *parser, struct text *text, bool is_who
         start = at;
     }
     const char *stop = escape ? escape : is_whole ? end : find_cut_word(at, end);
-    *text = (struct text){ stop, (size_t)(end - stop) };
+    *text = text_between(stop, end);
     return parse(parser, start, stop);
 }
 

@@ -2,9 +2,8 @@
 #include "common/read/json/parser.h"
 #include "common/read/tree/tree.h"
 
-static void parse_document(struct decoder *decoder, const struct feed_settings *settings, struct walk *walk)
+static void parse_document(struct decoder *decoder, struct walk *walk)
 {
-    (void)settings;
     CLEANUP(json_parser_free) struct json_parser parser;
     json_parser_open(&parser, walk, false);
     for (;;) {

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LOOK_EVERY_MS = 5, GRACE_MS = 1000 };
+enum { POLL_EVERY_MS = 5, GRACE_MS = 1000 };
 
 struct command {
     pid_t pid; /* also its process group; 0 once it has been waited for */
@@ -20,7 +20,7 @@ static bool await_success(struct command *command, struct error *err)
     int status;
     pid_t ended;
     while (!(ended = waitpid(command->pid, &status, WNOHANG)))
-        if (!wait_ms(LOOK_EVERY_MS, command->waiter, err))
+        if (!wait_ms(POLL_EVERY_MS, command->waiter, err))
             return false;
     command->pid = 0;
     if (ended < 0)
@@ -46,7 +46,7 @@ static void end_group(pid_t pid)
     kill(-pid, SIGTERM);
     siginfo_t ended = { 0 };
     for (int64_t deadline = clock_ms() + GRACE_MS; !ended.si_pid && clock_ms() < deadline;) {
-        poll(NULL, 0, LOOK_EVERY_MS);
+        poll(NULL, 0, POLL_EVERY_MS);
         waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOHANG | WNOWAIT);
     }
     kill(-pid, SIGKILL);

@@ -13,7 +13,7 @@ enum { ATTEMPTS = 4, FIRST_PAUSE_MS = 500, LONGEST_PAUSE_SECONDS = 120 };
 enum { MOST_REDIRECTS = 10, CONNECT_SECONDS = 30, STALL_SECONDS = 300, SAMPLE_BYTES = 8 };
 enum { MOST_PAGES = 100000, MOST_EQUAL_PAGES = 100 };
 
-struct download {
+struct url_download {
     const char *url; /* the source's own, whose server alone gets the credentials */
     struct waiter waiter;
     struct error *err;
@@ -33,7 +33,7 @@ struct download {
 
 static size_t take_bytes(const char *bytes, size_t size, size_t count, void *context)
 {
-    struct download *download = context;
+    struct url_download *download = context;
     if (download->body->size >> 30 >= SOURCE_MAX_GIB) {
         error_set(download->err, ERROR_FAILED,
                   "the download is larger than the limit of %d GiB; split the feed", SOURCE_MAX_GIB);
@@ -42,7 +42,7 @@ static size_t take_bytes(const char *bytes, size_t size, size_t count, void *con
     return spool_append(download->body, (struct text){ bytes, size * count }, download->err) ? count : 0;
 }
 
-static void set_options(struct download *download)
+static void set_options(struct url_download *download)
 {
     CURL *curl = download->curl;
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_bytes);
@@ -80,7 +80,7 @@ static void set_url(CURL *curl, const char *url)
 }
 
 /* Redirects are followed here and not by libcurl, which would hand `headers` to any host. */
-static void aim_at(struct download *download, const char *url, bool is_servers_choice)
+static void aim_at(struct url_download *download, const char *url, bool is_servers_choice)
 {
     CURL *curl = download->curl;
     bool is_trusted = url_shares_server(download->url, url);
@@ -128,7 +128,7 @@ static bool fail_transfer(CURLcode code, struct error *err)
     }
 }
 
-static bool transfer(struct download *download, struct error *err)
+static bool transfer(struct url_download *download, struct error *err)
 {
     /* After the first page, what a failed attempt or a redirect has left is passed over. */
     if (!download->pages)
@@ -152,7 +152,7 @@ static bool transfer(struct download *download, struct error *err)
 }
 
 /* Even 204 and 206 are not the whole feed. */
-static bool check_status(const struct download *download, struct error *err)
+static bool check_status(const struct url_download *download, struct error *err)
 {
     long status = 0;
     curl_easy_getinfo(download->curl, CURLINFO_RESPONSE_CODE, &status);
@@ -176,7 +176,7 @@ static bool ends_by_hanging_up(CURL *curl)
 }
 
 /* Where the protocol cannot tell a cut, the content must: an archive checks itself, and text ends a line. */
-static bool check_end(const struct download *download, struct error *err)
+static bool check_end(const struct url_download *download, struct error *err)
 {
     const struct spool *body = download->body;
     if (body->size - download->start < SAMPLE_BYTES || !ends_by_hanging_up(download->curl))
@@ -191,7 +191,7 @@ static bool check_end(const struct download *download, struct error *err)
                 "the download seems cut short (it has no stated length, and ends in mid-line)");
 }
 
-static bool fetch(struct download *download, struct error *err)
+static bool fetch(struct url_download *download, struct error *err)
 {
     CLEANUP(freep) char *url = string_copy(download->next);
     for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
@@ -216,7 +216,7 @@ static bool fetch(struct download *download, struct error *err)
                 MOST_REDIRECTS);
 }
 
-static int64_t pause_ms(const struct download *download, int attempt)
+static int64_t pause_ms(const struct url_download *download, int attempt)
 {
     curl_off_t asked_seconds = 0;
     curl_easy_getinfo(download->curl, CURLINFO_RETRY_AFTER, &asked_seconds);
@@ -224,7 +224,7 @@ static int64_t pause_ms(const struct download *download, int attempt)
     return MAX(asked_ms, FIRST_PAUSE_MS << (attempt - 1));
 }
 
-static bool fetch_patiently(struct download *download, struct error *err)
+static bool fetch_patiently(struct url_download *download, struct error *err)
 {
     CLEANUP(freep) char *shown = url_shown(download->url);
     for (int attempt = 1; !fetch(download, err); attempt++) {
@@ -242,7 +242,7 @@ static bool fetch_patiently(struct download *download, struct error *err)
 }
 
 /* Some servers answer any page number with the last page or an empty one, and link on for ever. */
-static bool count_page(struct download *download, struct error *err)
+static bool count_page(struct url_download *download, struct error *err)
 {
     const struct spool *body = download->body;
     CLEANUP(buffer_free) struct buffer block = { 0 };
@@ -270,7 +270,7 @@ static int compare_urls(const void *one, const void *other)
 }
 
 /* Makes `url`, which it takes, the next page. False if that has been fetched already. */
-static bool go_to(struct download *download, char *url)
+static bool go_to(struct url_download *download, char *url)
 {
     char **found = tsearch(url, &download->visited, compare_urls);
     if (!found)
@@ -283,7 +283,7 @@ static bool go_to(struct download *download, char *url)
 }
 
 /* How the answer in hand names the next page, or NULL if it is the last. */
-static char *find_next(const struct download *download)
+static char *find_next(const struct url_download *download)
 {
     char *reference = NULL;
     struct curl_header *header;
@@ -294,7 +294,7 @@ static char *find_next(const struct download *download)
     return reference;
 }
 
-static bool turn_page(struct download *download, struct error *err)
+static bool turn_page(struct url_download *download, struct error *err)
 {
     CLEANUP(freep) char *reference = find_next(download);
     download->next = NULL;
@@ -312,12 +312,12 @@ static bool turn_page(struct download *download, struct error *err)
     return count_page(download, err);
 }
 
-bool download_has_page(const struct download *download)
+bool download_has_page(const struct url_download *download)
 {
     return download->next != NULL;
 }
 
-bool download_page(struct download *download, struct spool *spool, uint64_t *start, time_t *modified,
+bool download_page(struct url_download *download, struct spool *spool, uint64_t *start, time_t *modified,
                    struct error *err)
 {
     download->body = spool;
@@ -332,13 +332,13 @@ bool download_page(struct download *download, struct spool *spool, uint64_t *sta
     return true;
 }
 
-struct download *download_new(const char *url, const struct strings *headers, const struct strings *allowed,
-                              struct waiter waiter)
+struct url_download *download_new(const char *url, const struct strings *headers,
+                                  const struct strings *allowed, struct waiter waiter)
 {
     CURL *curl = url_new_handle();
-    struct download *download = allocate(1, sizeof *download);
+    struct url_download *download = allocate(1, sizeof *download);
     *download =
-        (struct download){ url, waiter, .multi = curl_multi_init(), .curl = curl, .allowed = allowed };
+        (struct url_download){ url, waiter, .multi = curl_multi_init(), .curl = curl, .allowed = allowed };
     for (size_t i = 0; i < headers->count; i++)
         download->headers = curl_slist_append(download->headers, headers->items[i]);
     set_options(download);
@@ -346,7 +346,7 @@ struct download *download_new(const char *url, const struct strings *headers, co
     return download;
 }
 
-void download_free(struct download *download)
+void download_free(struct url_download *download)
 {
     curl_easy_cleanup(download->curl);
     curl_multi_cleanup(download->multi);

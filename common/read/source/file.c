@@ -52,23 +52,6 @@ char *file_shown(const char *path)
     return string_copy(file_is_standard_input(path) ? "standard input" : path);
 }
 
-static bool fail_to_read(int cause, struct error *err)
-{
-    switch (cause) {
-    case ENOENT:
-    case ENOTDIR:
-        return fail(err, ERROR_FAILED, "no such file; check the path, and that the feed has been delivered");
-    case EACCES:
-        return fail(err, ERROR_FAILED, "permission denied; let user %u read the file and enter its folders",
-                    (unsigned)geteuid());
-    case EISDIR:
-        return fail(err, ERROR_FAILED, "this is a folder; name the feed's file in it");
-    default:
-        return fail(err, ERROR_FAILED, "cannot be read (%s); check the path and the storage behind it",
-                    strerror(cause));
-    }
-}
-
 static bool check_path(const char *path, struct error *err)
 {
     if (file_is_standard_input(path))
@@ -76,8 +59,8 @@ static bool check_path(const char *path, struct error *err)
     /* Opening a FIFO would set its writer going. */
     struct stat status;
     if (stat(path, &status) != 0 || eaccess(path, R_OK) != 0)
-        return fail_to_read(errno, err);
-    return !S_ISDIR(status.st_mode) || fail_to_read(EISDIR, err);
+        return source_fail_to_read(errno, err);
+    return !S_ISDIR(status.st_mode) || source_fail_to_read(EISDIR, err);
 }
 
 static double modified_at(const char *path)
@@ -98,7 +81,7 @@ static bool list_matches(const char *pattern, bool only_newest, struct strings *
 {
     CLEANUP(globfree) glob_t matches = { 0 };
     if (glob(pattern, GLOB_MARK, stops_the_glob, &matches) == GLOB_ABORTED)
-        return fail_to_read(errno, err);
+        return source_fail_to_read(errno, err);
     for (size_t i = 0; i < matches.gl_pathc; i++) {
         const char *path = matches.gl_pathv[i];
         if (path[strlen(path) - 1] == '/')
@@ -143,7 +126,7 @@ struct source *file_open(const char *path, time_t *modified, struct waiter waite
     int fd = file_is_standard_input(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                           : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
     if (fd < 0) {
-        fail_to_read(errno, err);
+        source_fail_to_read(errno, err);
         return NULL;
     }
     struct stat status;

@@ -15,13 +15,13 @@ static const char *const companions[] = {
     "*.docx", "*.md",    "*.htm",       "*.html",    "*.xsd", "*.dtd", "*.md5",  "*.sha*",
 };
 
-struct candidates {
+struct member_matches {
     size_t count, place; /* the place is the last one's, among all entries */
     struct buffer names;
 };
 
-struct survey {
-    struct candidates data, named;
+struct member_list {
+    struct member_matches data, named;
     bool is_workbook, is_open_document;
 };
 
@@ -96,7 +96,7 @@ static bool is_named(const char *path, const char *member)
            fnmatch(member, strchr(member, '/') ? path : basename(path), FNM_PERIOD) == 0;
 }
 
-static void add_candidate(struct candidates *candidates, const char *path, size_t place)
+static void add_candidate(struct member_matches *candidates, const char *path, size_t place)
 {
     candidates->place = place;
     if (++candidates->count <= MOST_NAMES_SHOWN)
@@ -105,17 +105,17 @@ static void add_candidate(struct candidates *candidates, const char *path, size_
         buffer_printf(&candidates->names, ", ...");
 }
 
-static void note_file(struct survey *survey, const char *path, size_t place, const char *member)
+static void note_file(struct member_list *list, const char *path, size_t place, const char *member)
 {
-    survey->is_workbook |= strcmp(path, "[Content_Types].xml") == 0 || strcmp(path, "xl/workbook.xml") == 0;
-    survey->is_open_document |= place == 0 && strcmp(path, "mimetype") == 0;
+    list->is_workbook |= strcmp(path, "[Content_Types].xml") == 0 || strcmp(path, "xl/workbook.xml") == 0;
+    list->is_open_document |= place == 0 && strcmp(path, "mimetype") == 0;
     if (!is_companion(path))
-        add_candidate(&survey->data, path, place);
+        add_candidate(&list->data, path, place);
     if (member && is_named(path, member))
-        add_candidate(&survey->named, path, place);
+        add_candidate(&list->named, path, place);
 }
 
-static bool take_survey(const struct unpacking *unpacking, struct survey *survey, struct error *err)
+static bool list_members(const struct unpacking *unpacking, struct member_list *list, struct error *err)
 {
     CLEANUP(archive_read_freep) struct archive *archive = open_archive(unpacking->source, err);
     struct archive_entry *entry;
@@ -124,26 +124,27 @@ static bool take_survey(const struct unpacking *unpacking, struct survey *survey
         if (!entry)
             return true;
         if (archive_entry_filetype(entry) == AE_IFREG)
-            note_file(survey, path_of(entry), place, unpacking->member);
+            note_file(list, path_of(entry), place, unpacking->member);
     }
     return false;
 }
 
-static void survey_free(struct survey *survey)
+static void list_free(struct member_list *list)
 {
-    buffer_free(&survey->data.names);
-    buffer_free(&survey->named.names);
+    buffer_free(&list->data.names);
+    buffer_free(&list->named.names);
 }
 
-static bool choose(const struct unpacking *unpacking, struct survey *survey, size_t *place, struct error *err)
+static bool choose(const struct unpacking *unpacking, struct member_list *list, size_t *place,
+                   struct error *err)
 {
-    struct candidates *fitting = survey->named.count ? &survey->named : &survey->data;
+    struct member_matches *fitting = list->named.count ? &list->named : &list->data;
     *place = fitting->place;
-    if (survey->is_open_document)
+    if (list->is_open_document)
         return fail(err, ERROR_FAILED, "the content is an OpenDocument file; " WORKBOOK_REMEDY);
     if (!fitting->count)
         return fail(err, ERROR_FAILED, "the archive holds no data file; check its export, or set `member`");
-    if (unpacking->member && !survey->named.count && !unpacking->member_is_hint)
+    if (unpacking->member && !list->named.count && !unpacking->member_is_hint)
         return fail(err, ERROR_FAILED, "the archive has no member \"%s\"; set `member` to one of %s",
                     unpacking->member, buffer_string(&fitting->names));
     return fitting->count == 1 ||
@@ -188,10 +189,9 @@ static bool open_member(struct unpacking *unpacking, size_t place, struct error 
 
 bool unpack_member(struct unpacking *unpacking, struct error *err)
 {
-    CLEANUP(survey_free) struct survey survey = { 0 };
+    CLEANUP(list_free) struct member_list list = { 0 };
     size_t place;
-    if (!take_survey(unpacking, &survey, err))
+    if (!list_members(unpacking, &list, err))
         return false;
-    return survey.is_workbook ||
-           (choose(unpacking, &survey, &place, err) && open_member(unpacking, place, err));
+    return list.is_workbook || (choose(unpacking, &list, &place, err) && open_member(unpacking, place, err));
 }

@@ -25,10 +25,21 @@ static bool is_plain(const struct source *source)
     return !source->supply.read;
 }
 
-static bool fail_to_read(struct error *err)
+bool source_fail_to_read(int cause, struct error *err)
 {
-    return fail(err, ERROR_FAILED, "cannot be read (%s); check the path and the storage behind it",
-                strerror(errno));
+    switch (cause) {
+    case ENOENT:
+    case ENOTDIR:
+        return fail(err, ERROR_FAILED, "no such file; check the path, and that the feed has been delivered");
+    case EACCES:
+        return fail(err, ERROR_FAILED, "permission denied; let user %u read the file and enter its folders",
+                    (unsigned)geteuid());
+    case EISDIR:
+        return fail(err, ERROR_FAILED, "this is a folder; name the feed's file in it");
+    default:
+        return fail(err, ERROR_FAILED, "cannot be read (%s); check the path and the storage behind it",
+                    strerror(cause));
+    }
 }
 
 struct source *source_new(struct supply supply, struct waiter waiter)
@@ -62,7 +73,7 @@ bool source_read_pipe(int fd, struct waiter waiter, struct buffer *out, bool *en
             return true;
         }
         if (errno != EAGAIN && errno != EINTR)
-            return fail_to_read(err);
+            return source_fail_to_read(errno, err);
     }
 }
 
@@ -73,7 +84,7 @@ static bool read_file(struct source *source, int fd, struct buffer *out, struct 
     ssize_t length = pread(fd, buffer_room(out, SOURCE_BLOCK_BYTES), wanted,
                            (off_t)(source->range_start + source->position));
     out->length += (size_t)MAX(length, 0);
-    return length >= 0 || fail_to_read(err);
+    return length >= 0 || source_fail_to_read(errno, err);
 }
 
 static const struct source *as_delivered(const struct source *source)
@@ -188,7 +199,7 @@ bool source_file(struct source *source, int *fd, struct error *err)
         return false;
     source->position = 0;
     *fd = is_plain(source) && !source->is_range ? source->supply.fd : source->kept.fd;
-    return lseek(*fd, 0, SEEK_SET) == 0 || fail_to_read(err);
+    return lseek(*fd, 0, SEEK_SET) == 0 || source_fail_to_read(errno, err);
 }
 
 bool source_verify(struct source *source, struct error *err)
@@ -209,7 +220,7 @@ bool source_unchanged(const struct source *source, struct error *err)
     const struct stat *before = &source->when_opened;
     struct stat now;
     if (fstat(source->supply.fd, &now) != 0)
-        return fail_to_read(err);
+        return source_fail_to_read(errno, err);
     /* Not ctime: it also moves when a new file is renamed over this one, which leaves this one whole. */
     if (now.st_size == before->st_size && now.st_mtim.tv_sec == before->st_mtim.tv_sec &&
         now.st_mtim.tv_nsec == before->st_mtim.tv_nsec)

@@ -64,3 +64,6 @@ struct source *source_of_range(int fd, uint64_t start, uint64_t length, struct w
 /* As source_read, from a pipe or the like. */
 MUST_CHECK bool source_read_pipe(int fd, struct waiter waiter, struct buffer *out, bool *ended,
                                  struct error *err);
+
+/* Says what the errno `cause` means for a file that is to be read, and returns false. */
+bool source_fail_to_read(int cause, struct error *err);

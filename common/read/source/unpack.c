@@ -7,7 +7,7 @@ enum { MOST_LAYERS = 3, SIGNATURES_END = 512 };
         literal, sizeof literal - 1 \
     }
 
-static const struct packing {
+static const struct packed_format {
     struct text signature;
     size_t offset;
     const char *extension; /* what it adds to its content's name */
@@ -29,9 +29,9 @@ bool fail_damaged(const char *kind, const char *cause, struct error *err)
                 cause ? TEXT_SHOW(text_trim(text_of(cause))) : "it ends too soon");
 }
 
-static const struct packing *find_packing(struct text start)
+static const struct packed_format *find_packing(struct text start)
 {
-    for (const struct packing *packing = packings; packing < packings + COUNT_OF(packings); packing++)
+    for (const struct packed_format *packing = packings; packing < packings + COUNT_OF(packings); packing++)
         if (start.length >= packing->offset + packing->signature.length &&
             memcmp(start.data + packing->offset, packing->signature.data, packing->signature.length) == 0)
             return packing;
@@ -57,7 +57,7 @@ bool unpack(struct unpacking *unpacking, struct error *err)
         const struct source *packed = unpacking->source;
         if (!source_peek(unpacking->source, SIGNATURES_END, &start, err))
             return false;
-        const struct packing *packing = find_packing(buffer_text(&start));
+        const struct packed_format *packing = find_packing(buffer_text(&start));
         if (packing && !packing->take_off(unpacking, err))
             return false;
         if (!packing || unpacking->source == packed)

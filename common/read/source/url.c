@@ -62,26 +62,19 @@ char *url_resolve(const char *base, const char *reference)
     return get_part(base, reference, CURLUPART_URL, 0);
 }
 
-/* ":8080", or "" if the URL names no port. */
-static char *port_suffix(const char *url)
-{
-    CLEANUP(freep) char *port = url_part(url, CURLUPART_PORT);
-    return port ? string_format(":%s", port) : string_copy("");
-}
-
 char *url_shown(const char *url)
 {
     int scheme = (int)scheme_length(url);
     const char *authority = strstr(url, "://") + strlen("://");
-    CLEANUP(freep) char *host = url_part(url, CURLUPART_HOST), *port = port_suffix(url);
+    CLEANUP(freep) char *host = url_part(url, CURLUPART_HOST), *port = url_part(url, CURLUPART_PORT);
     size_t length = strcspn(authority, "/?#");
     /* With an unescaped "/" in the login, what passes for the host or the port may be a part of that login.
      */
     bool is_login_cut = strchr(authority + length, '@') &&
-                        (*port || memchr(authority, '@', length) || !memchr(authority, '.', length));
+                        (port || memchr(authority, '@', length) || !memchr(authority, '.', length));
     if (!host || is_login_cut)
         return string_format("%.*s://...", scheme, url);
-    return string_format("%.*s://%s%s/...", scheme, url, host, port);
+    return string_format("%.*s://%s%s%s/...", scheme, url, host, port ? ":" : "", port ?: "");
 }
 
 static bool have_same(const char *url, const char *other, CURLUPart part)

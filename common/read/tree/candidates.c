@@ -1,7 +1,5 @@
 #include "common/read/tree/candidates.h"
 
-#include "common/read/tree/fields.h"
-
 #include <strings.h>
 
 /* A field further down than this says nothing about where the records are, and asking has its cost. */

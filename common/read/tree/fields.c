@@ -6,12 +6,6 @@
 #include <strings.h>
 #include <xxhash.h>
 
-bool sink_expects(const struct feed_sink *sink, const char *name)
-{
-    return (sink->paths && strings_has(sink->paths, name)) ||
-           (sink->expects && sink->expects(sink->context, name));
-}
-
 static void add_field(struct fields *fields, struct field field)
 {
     *APPEND(fields->all, fields->count) = field;
@@ -116,7 +110,7 @@ static void mark_wanted(struct fields *fields, struct paths *paths)
     paths_spread(paths);
 }
 
-static void find_twins(struct fields *fields)
+static void find_case_variants(struct fields *fields)
 {
     for (size_t i = 0; i < fields->used_count; i++) {
         const struct path *used = fields->all[fields->used[i]].path;
@@ -124,7 +118,7 @@ static void find_twins(struct fields *fields)
             struct path *other = fields->all[j].path;
             if (other->is_whole || fields->all[j].is_of_head || strcasecmp(other->full, used->full) != 0)
                 continue;
-            *APPEND(fields->twins, fields->twin_count) = (struct twins){ used, other };
+            *APPEND(fields->case_variants, fields->case_variant_count) = (struct case_variant){ used, other };
             for (; other; other = other->parent)
                 other->is_kept = true;
         }
@@ -153,67 +147,7 @@ bool fields_offer(struct fields *fields, const char *format, struct error *err)
 void fields_want_records(struct fields *fields, struct paths *paths)
 {
     mark_wanted(fields, paths);
-    find_twins(fields);
-}
-
-/* As in <tags><tag>a</tag><tag>b</tag></tags>. */
-static bool wraps_list(const struct tape *tape, const struct item *item)
-{
-    const struct path *member = NULL;
-    EACH_CHILD (child, item) {
-        if (child->kind != ITEM_ELEMENT)
-            continue;
-        if (member && child->path != member)
-            return false;
-        member = child->path;
-    }
-    return member && !item_has_text(tape, item);
-}
-
-static void render_array(const struct tape *tape, const struct matches *matches, enum feed_shape shape,
-                         struct buffer *out)
-{
-    size_t start = out->length;
-    for (size_t i = 0; i < matches->count; i++) {
-        const struct item *match = matches->items[i];
-        bool is_spread = shape == FEED_LIST && (match->kind == ITEM_LIST || wraps_list(tape, match));
-        for (const struct item *item = match + is_spread; item < match + match->size; item += item->size) {
-            if (is_spread && item->kind > ITEM_ELEMENT)
-                continue;
-            buffer_add_byte(out, out->length == start ? '[' : ',');
-            (shape == FEED_LIST ? render_member : render_json)(tape, item, out);
-        }
-    }
-    buffer_add_text(out, text_of(out->length == start ? "[]" : "]"));
-}
-
-static bool is_blank(const struct tape *tape, const struct item *item)
-{
-    return item_is_null(item) ||
-           (item->kind >= ITEM_ELEMENT && item->size == 1 && !item_text(tape, item).length);
-}
-
-bool fields_render(struct tape *tape, const struct matches *matches, enum feed_shape shape, const char *name,
-                   struct buffer *out)
-{
-    bool is_one = matches->count == 1 && !matches->through_list;
-    if (is_one && is_blank(tape, matches->items[0]))
-        return false;
-    if (shape == FEED_SINGLE && matches->count > 1)
-        problem_note(
-            tape->problem,
-            "\"%s\" has %zu values; choose one with [1] after the name that repeats, or use an array "
-            "or jsonb column",
-            name, matches->count);
-    if (shape == FEED_SINGLE && matches->count == 1) {
-        render_text(tape, matches->items[0], out);
-        return matches->items[0]->kind == ITEM_NUMBER;
-    }
-    if (shape == FEED_JSON && is_one)
-        render_document(tape, matches->items[0], out);
-    else
-        render_array(tape, matches, shape, out);
-    return false;
+    find_case_variants(fields);
 }
 
 static void render_field(struct fields *fields, struct tape *tape, size_t place)
@@ -276,21 +210,21 @@ static inline bool take_directly(struct fields *fields, const struct tape *tape,
 }
 
 /* Whether "Price" is the "price" of other records is a guess, and so is that it has none. */
-static void check_twins(const struct fields *fields, struct tape *tape)
+static void check_case_variants(const struct fields *fields, struct tape *tape)
 {
-    for (size_t i = 0; i < fields->twin_count; i++) {
-        const struct twins *twins = &fields->twins[i];
-        if (twins->other->record == tape->record && twins->used->record != tape->record)
-            problem_note(tape->problem,
-                         "the record has \"%s\" but no \"%s\"; spell it one way, or import both",
-                         path_from(twins->other, fields->records), path_from(twins->used, fields->records));
+    for (size_t i = 0; i < fields->case_variant_count; i++) {
+        const struct case_variant *variant = &fields->case_variants[i];
+        if (variant->other->record == tape->record && variant->used->record != tape->record)
+            problem_note(
+                tape->problem, "the record has \"%s\" but no \"%s\"; spell it one way, or import both",
+                path_from(variant->other, fields->records), path_from(variant->used, fields->records));
     }
 }
 
 enum feed_next fields_deliver(void *context, struct tape *tape, struct error *err)
 {
     struct fields *fields = context;
-    check_twins(fields, tape);
+    check_case_variants(fields, tape);
     fields->rendered.length = 0;
     for (size_t i = 0; i < fields->used_count; i++)
         if (!take_directly(fields, tape, fields->used[i]))
@@ -324,7 +258,7 @@ void fields_free(struct fields *fields)
     free(fields->all);
     free(fields->shapes);
     free(fields->used);
-    free(fields->twins);
+    free(fields->case_variants);
     free(fields->values);
     free(fields->is_number);
     free(fields->matches.items);

@@ -13,7 +13,7 @@ struct field {
 };
 
 /* A path that is imported, and one that is not though it differs only in case. */
-struct twins {
+struct case_variant {
     const struct path *used, *other;
 };
 
@@ -27,8 +27,8 @@ struct fields {
     enum feed_shape *shapes;
     size_t *used, used_count;
     struct buffer head_values;
-    struct twins *twins;
-    size_t twin_count;
+    struct case_variant *case_variants;
+    size_t case_variant_count;
     struct text *values;
     bool *is_number;
     struct matches matches;
@@ -53,13 +53,7 @@ void fields_want_records(struct fields *fields, struct paths *paths);
 /* Gives the sink the record. */
 enum feed_next fields_deliver(void *context, struct tape *tape, struct error *err);
 
-/* Appends one or more matches in the shape that the field `name` wants. True if that is a number. */
-bool fields_render(struct tape *tape, const struct matches *matches, enum feed_shape shape, const char *name,
-                   struct buffer *out);
-
 /* Adds the selections that no record had, and tells whether there were any. */
 bool fields_note_absent(const struct fields *fields, struct strings *absent);
 
 void fields_free(struct fields *fields);
-
-bool sink_expects(const struct feed_sink *sink, const char *name);

@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-enum likeness { UNLIKE, SOMEWHAT_ALIKE, ALIKE };
+enum record_likeness { UNLIKE, SOMEWHAT_ALIKE, ALIKE };
 
 /* How a path compares with the records. */
 struct comparison {
@@ -13,14 +13,14 @@ struct comparison {
     bool is_imported;     /* it, or something within it, is a field that the import takes */
 };
 
-struct search {
+struct lookalike_search {
     const struct paths *paths;
     const struct path *records;
     struct candidate *candidates;
     struct comparison *comparisons;
 };
 
-static void search_free(struct search *search)
+static void search_free(struct lookalike_search *search)
 {
     free(search->candidates);
     free(search->comparisons);
@@ -31,7 +31,7 @@ static bool has_same_name(const struct path *one, const struct path *other)
     return strcasecmp(path_local_name(one), path_local_name(other)) == 0;
 }
 
-static void mark_imported(struct search *search, const struct fields *fields)
+static void mark_imported(struct lookalike_search *search, const struct fields *fields)
 {
     for (size_t i = 0; i < fields->count; i++) {
         const struct field *field = &fields->all[i];
@@ -44,10 +44,10 @@ static void mark_imported(struct search *search, const struct fields *fields)
     }
 }
 
-static struct search compare_all(const struct paths *paths, const struct fields *fields)
+static struct lookalike_search compare_all(const struct paths *paths, const struct fields *fields)
 {
-    struct search search = { paths, fields->records, candidates_describe(paths, fields->sink),
-                             allocate(paths->count, sizeof *search.comparisons) };
+    struct lookalike_search search = { paths, fields->records, candidates_describe(paths, fields->sink),
+                                       allocate(paths->count, sizeof *search.comparisons) };
     mark_imported(&search, fields);
     for (size_t i = 1; i < paths->count; i++) {
         const struct path *path = paths->all[i];
@@ -62,13 +62,13 @@ static struct search compare_all(const struct paths *paths, const struct fields 
     return search;
 }
 
-static bool holds_children(const struct search *search, const struct path *path)
+static bool holds_children(const struct lookalike_search *search, const struct path *path)
 {
     return strcasecmp(path_local_name(path), "children") == 0 ||
            paths_find_exact(search->paths, path, path->name);
 }
 
-static enum likeness judge(const struct search *search, const struct path *path)
+static enum record_likeness judge(const struct lookalike_search *search, const struct path *path)
 {
     const struct path *records = search->records;
     const struct candidate *it = &search->candidates[path->index],
@@ -105,7 +105,7 @@ static enum likeness judge(const struct search *search, const struct path *path)
 
 char *lookalikes_find_nested(const struct paths *paths, const struct fields *fields)
 {
-    CLEANUP(search_free) struct search search = compare_all(paths, fields);
+    CLEANUP(search_free) struct lookalike_search search = compare_all(paths, fields);
     const struct path *records = fields->records, *outermost = records;
     if (!records->parent)
         return NULL;
@@ -124,18 +124,18 @@ char *lookalikes_find_nested(const struct paths *paths, const struct fields *fie
 }
 
 /* The paths that are this much alike, and the value of `records` that takes them too. */
-struct found {
+struct lookalike_list {
     struct buffer paths, pattern;
     size_t count;
 };
 
-static void found_free(struct found *found)
+static void found_free(struct lookalike_list *found)
 {
     buffer_free(&found->paths);
     buffer_free(&found->pattern);
 }
 
-static void add_found(struct found *found, const struct path *records, const struct path *path)
+static void add_found(struct lookalike_list *found, const struct path *records, const struct path *path)
 {
     if (!found->count)
         buffer_printf(&found->pattern, "%s", path_shown(records));
@@ -156,12 +156,12 @@ static void add_found(struct found *found, const struct path *records, const str
 
 bool lookalikes_check(const struct paths *paths, const struct fields *fields, bool is_set, struct error *err)
 {
-    CLEANUP(search_free) struct search search = compare_all(paths, fields);
-    CLEANUP(found_free) struct found sure = { 0 }, unsure = { 0 };
+    CLEANUP(search_free) struct lookalike_search search = compare_all(paths, fields);
+    CLEANUP(found_free) struct lookalike_list sure = { 0 }, unsure = { 0 };
     const struct path *records = fields->records;
     for (size_t i = 0; i < paths->count; i++) {
         const struct path *path = paths->all[i];
-        enum likeness likeness = judge(&search, path);
+        enum record_likeness likeness = judge(&search, path);
         /* Whoever sets `records` has chosen among the lists, but may not know of all parents. */
         if (is_set && (likeness != ALIKE || !(has_same_name(path, records) || path_is_within(path, records))))
             continue;

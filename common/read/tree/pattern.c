@@ -1,15 +1,12 @@
 #include "common/read/tree/pattern.h"
 
+#include "common/read/scan.h"
+
 #include <strings.h>
 
 bool is_pattern(const char *setting)
 {
     return strstr(setting, "/*") || strstr(setting, "//") || strstr(setting, "|/") || strstr(setting, "| /");
-}
-
-static bool is_star(struct text name)
-{
-    return name.length == 1 && name.data[0] == '*';
 }
 
 /* A bar divides paths only before a slash, as a key may hold one too. */
@@ -29,7 +26,7 @@ bool pattern_parse(struct pattern *pattern, const char *setting, struct error *e
         at += slashes;
         if (is_path_end(at)) {
             pattern->ends |= step;
-            pattern->has_keys |= i && is_star(pattern->names[i - 1]);
+            pattern->has_keys |= i && is_word(pattern->names[i - 1], "*");
             at += strspn(at, " |");
             if (!*at)
                 return true;
@@ -48,8 +45,8 @@ bool pattern_parse(struct pattern *pattern, const char *setting, struct error *e
 static bool matches(struct text wanted, struct text name)
 {
     size_t mark = name.length == wanted.length + 1 && name.data[0] == ':';
-    return is_star(wanted) || (wanted.length == name.length - mark &&
-                               !strncasecmp(wanted.data, name.data + mark, wanted.length));
+    return is_word(wanted, "*") || (wanted.length == name.length - mark &&
+                                    !strncasecmp(wanted.data, name.data + mark, wanted.length));
 }
 
 step_set pattern_step(const struct pattern *pattern, step_set steps, struct text name)

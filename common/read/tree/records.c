@@ -2,7 +2,6 @@
 
 #include "common/base/buffer.h"
 #include "common/read/tree/candidates.h"
-#include "common/read/tree/fields.h"
 #include "common/read/tree/walk.h"
 
 #include <strings.h>
@@ -179,7 +178,7 @@ static bool starts_alike(const struct path *one, const struct path *other)
 }
 
 /* Of the members of one object. */
-struct members {
+struct member_counts {
     uint64_t count, alike;
     const struct path *first;
 };
@@ -189,11 +188,11 @@ char *records_find_keyed(const struct paths *paths, const struct feed_sink *sink
     if (is_xml(paths))
         return NULL;
     CLEANUP(freep) struct candidate *all = candidates_describe(paths, sink);
-    CLEANUP(freep) struct members *members = allocate(paths->count, sizeof *members);
+    CLEANUP(freep) struct member_counts *members = allocate(paths->count, sizeof *members);
     const struct candidate *best = find_best(all, paths->count, by_expected_fields);
     for (size_t i = 1; i < paths->count; i++) {
         const struct path *path = paths->all[i];
-        struct members *own = &members[path->parent->index];
+        struct member_counts *own = &members[path->parent->index];
         own->first = own->first ?: path;
         own->count++;
         own->alike += !path->is_list && (best ? all[i].expected > 0 : starts_alike(own->first, path));

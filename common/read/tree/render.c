@@ -1,27 +1,12 @@
 #include "common/read/tree/render.h"
 
+#include "common/base/json.h"
+
 #include <yajl/yajl_parse.h>
 
 static void add(struct buffer *out, const char *string)
 {
     buffer_add_text(out, text_of(string));
-}
-
-/* Bytes that are not UTF-8 pass, so that the check of the values finds them. */
-static void add_quoted(struct buffer *out, struct text text)
-{
-    add(out, "\"");
-    size_t done = 0;
-    for (size_t at = 0; at < text.length; at++) {
-        uint8_t byte = (uint8_t)text.data[at];
-        if (byte >= ' ' && byte != '"' && byte != '\\')
-            continue;
-        buffer_add(out, text.data + done, at - done);
-        buffer_printf(out, byte < ' ' ? "\\u%04x" : "\\%c", byte);
-        done = at + 1;
-    }
-    buffer_add(out, text.data + done, text.length - done);
-    add(out, "\"");
 }
 
 static void add_escaped(struct buffer *out, struct text text, bool in_quotes)
@@ -36,23 +21,8 @@ static void add_escaped(struct buffer *out, struct text text, bool in_quotes)
     }
 }
 
-bool item_is_plain(const struct item *item)
-{
-    EACH_CHILD (child, item)
-        if (child->kind != ITEM_ATTRIBUTE)
-            return false;
-    return item->kind != ITEM_OBJECT && item->kind != ITEM_LIST;
-}
-
-bool item_has_text(const struct tape *tape, const struct item *item)
-{
-    EACH_CHILD (child, item)
-        if (child->kind == ITEM_TAIL && item_text(tape, child).length)
-            return true;
-    return item_text(tape, item).length > 0;
-}
-
 static void add_element(const struct tape *tape, const struct item *element, struct buffer *out);
+static void render_json(const struct tape *tape, const struct item *item, struct buffer *out);
 
 static void add_content(const struct tape *tape, const struct item *element, struct buffer *out)
 {
@@ -84,28 +54,28 @@ static void add_element(const struct tape *tape, const struct item *element, str
     }
 }
 
-static void add_own_text(const struct tape *tape, const struct item *item, struct buffer *out,
-                         void (*write)(struct buffer *, struct text))
+/* The item's text, or its content as markup where it mixes text and elements. Nothing if it has no text. */
+static void add_own_text(const struct tape *tape, const struct item *item, bool as_json, struct buffer *out)
 {
     CLEANUP(buffer_free) struct buffer markup = { 0 };
-    if (item_is_plain(item)) {
-        write(out, item_text(tape, item));
-    } else if (item_has_text(tape, item)) {
+    struct text text = item_text(tape, item);
+    if (!item_is_plain(item)) {
+        if (!item_has_text(tape, item))
+            return;
         add_content(tape, item, &markup);
-        write(out, text_trim(buffer_text(&markup)));
+        text = text_trim(buffer_text(&markup));
     }
-}
-
-static void render_own_text(const struct tape *tape, const struct item *item, struct buffer *out)
-{
-    add_own_text(tape, item, out, buffer_add_text);
+    if (as_json)
+        json_quote(text, out);
+    else
+        buffer_add_text(out, text);
 }
 
 static void add_key(struct buffer *out, struct text name)
 {
     if (out->data[out->length - 1] != '{')
         add(out, ",");
-    add_quoted(out, name);
+    json_quote(name, out);
     add(out, ":");
 }
 
@@ -131,7 +101,7 @@ static void add_object(const struct tape *tape, const struct item *item, struct 
     }
     if (with_text) {
         add_key(out, text_of("#text"));
-        add_own_text(tape, item, out, add_quoted);
+        add_own_text(tape, item, true, out);
     }
     add(out, "}");
 }
@@ -146,7 +116,7 @@ static void add_list(const struct tape *tape, const struct item *list, struct bu
     add(out, "]");
 }
 
-void render_json(const struct tape *tape, const struct item *item, struct buffer *out)
+static void render_json(const struct tape *tape, const struct item *item, struct buffer *out)
 {
     if (item_is_null(item))
         add(out, "null");
@@ -157,21 +127,21 @@ void render_json(const struct tape *tape, const struct item *item, struct buffer
     else if (item->kind == ITEM_NUMBER || item->kind == ITEM_BOOLEAN)
         buffer_add_text(out, tape_text(tape, item));
     else
-        add_quoted(out, item_text(tape, item));
+        json_quote(item_text(tape, item), out);
 }
 
-void render_text(const struct tape *tape, const struct item *item, struct buffer *out)
+static void render_text(const struct tape *tape, const struct item *item, struct buffer *out)
 {
     if (item_is_plain(item) || item_has_text(tape, item))
-        render_own_text(tape, item, out);
+        add_own_text(tape, item, false, out);
     else
         render_json(tape, item, out);
 }
 
-void render_member(const struct tape *tape, const struct item *item, struct buffer *out)
+static void render_member(const struct tape *tape, const struct item *item, struct buffer *out)
 {
     if (item->kind == ITEM_ELEMENT && item_has_text(tape, item))
-        add_own_text(tape, item, out, add_quoted);
+        add_own_text(tape, item, true, out);
     else
         render_json(tape, item, out);
 }
@@ -192,18 +162,78 @@ void render_record_text(const struct tape *tape, enum feed_shape shape, struct b
     const struct item *record = tape->items;
     if (shape == FEED_SINGLE ||
         (shape == FEED_JSON && item_is_plain(record) && is_json_document(item_text(tape, record)))) {
-        render_own_text(tape, record, out);
+        add_own_text(tape, record, false, out);
     } else if (item_has_text(tape, record)) {
         buffer_add(out, "[", shape == FEED_LIST);
-        add_own_text(tape, record, out, add_quoted);
+        add_own_text(tape, record, true, out);
         buffer_add(out, "]", shape == FEED_LIST);
     }
 }
 
-void render_document(const struct tape *tape, const struct item *item, struct buffer *out)
+static void render_document(const struct tape *tape, const struct item *item, struct buffer *out)
 {
     if (item->size == 1 && is_json_document(text_trim(tape_text(tape, item))))
         buffer_add_text(out, item_text(tape, item));
     else
         render_json(tape, item, out);
+}
+
+/* As in <tags><tag>a</tag><tag>b</tag></tags>. */
+static bool wraps_list(const struct tape *tape, const struct item *item)
+{
+    const struct path *member = NULL;
+    EACH_CHILD (child, item) {
+        if (child->kind != ITEM_ELEMENT)
+            continue;
+        if (member && child->path != member)
+            return false;
+        member = child->path;
+    }
+    return member && !item_has_text(tape, item);
+}
+
+static void render_array(const struct tape *tape, const struct matches *matches, enum feed_shape shape,
+                         struct buffer *out)
+{
+    size_t start = out->length;
+    for (size_t i = 0; i < matches->count; i++) {
+        const struct item *match = matches->items[i];
+        bool is_spread = shape == FEED_LIST && (match->kind == ITEM_LIST || wraps_list(tape, match));
+        for (const struct item *item = match + is_spread; item < match + match->size; item += item->size) {
+            if (is_spread && item->kind > ITEM_ELEMENT)
+                continue;
+            buffer_add_byte(out, out->length == start ? '[' : ',');
+            (shape == FEED_LIST ? render_member : render_json)(tape, item, out);
+        }
+    }
+    buffer_add_text(out, text_of(out->length == start ? "[]" : "]"));
+}
+
+static bool is_blank(const struct tape *tape, const struct item *item)
+{
+    return item_is_null(item) ||
+           (item->kind >= ITEM_ELEMENT && item->size == 1 && !item_text(tape, item).length);
+}
+
+bool fields_render(struct tape *tape, const struct matches *matches, enum feed_shape shape, const char *name,
+                   struct buffer *out)
+{
+    bool is_one = matches->count == 1 && !matches->through_list;
+    if (is_one && is_blank(tape, matches->items[0]))
+        return false;
+    if (shape == FEED_SINGLE && matches->count > 1)
+        problem_note(
+            tape->problem,
+            "\"%s\" has %zu values; choose one with [1] after the name that repeats, or use an array "
+            "or jsonb column",
+            name, matches->count);
+    if (shape == FEED_SINGLE && matches->count == 1) {
+        render_text(tape, matches->items[0], out);
+        return matches->items[0]->kind == ITEM_NUMBER;
+    }
+    if (shape == FEED_JSON && is_one)
+        render_document(tape, matches->items[0], out);
+    else
+        render_array(tape, matches, shape, out);
+    return false;
 }

@@ -1,6 +1,6 @@
 #include "common/read/tree/selector.h"
 
-#include "common/read/tree/render.h"
+#include "common/read/scan.h"
 
 #define AND " and "
 
@@ -12,19 +12,19 @@ static struct text unquoted(struct text text)
     return text;
 }
 
-static bool parse_condition(struct step *step, const struct paths *paths, const char *start, const char *end)
+static bool parse_predicate(struct step *step, const struct paths *paths, const char *start, const char *end)
 {
-    if (step->condition_count == STEP_MOST_CONDITIONS)
+    if (step->predicate_count == STEP_MOST_PREDICATES)
         return false;
-    struct condition *condition = &step->conditions[step->condition_count++];
+    struct predicate *predicate = &step->predicates[step->predicate_count++];
     const char *sign = memchr(start, '=', (size_t)(end - start));
     if (!sign) {
         bool is_number = start + strspn(start, "0123456789") == end;
-        condition->position = is_number ? strtoul(start, NULL, 10) : 0;
-        return condition->position > 0;
+        predicate->position = is_number ? strtoul(start, NULL, 10) : 0;
+        return predicate->position > 0;
     }
-    struct text name = text_trim((struct text){ start, (size_t)(sign - start) });
-    struct text value = text_trim((struct text){ sign + 1, (size_t)(end - sign - 1) });
+    struct text name = text_trim(text_between(start, sign));
+    struct text value = text_trim(text_between(sign + 1, end));
     /* Only after a quoted value is "and" no part of it, as in [@name=Black and white]. */
     const char *quote = value.length && strchr("'\"", value.data[0])
                             ? memchr(value.data + 1, value.data[0], value.length - 1)
@@ -32,12 +32,12 @@ static bool parse_condition(struct step *step, const struct paths *paths, const 
     bool has_more = quote && strncmp(quote + 1, AND, strlen(AND)) == 0;
     if (has_more)
         value.length = (size_t)(quote + 1 - value.data);
-    condition->tested = paths_find(paths, step->path, name);
-    condition->equals = unquoted(value);
-    return condition->tested && (!has_more || parse_condition(step, paths, quote + 1 + strlen(AND), end));
+    predicate->tested = paths_find(paths, step->path, name);
+    predicate->equals = unquoted(value);
+    return predicate->tested && (!has_more || parse_predicate(step, paths, quote + 1 + strlen(AND), end));
 }
 
-/* The bracket that ends the condition, so that a value may itself hold brackets and slashes. */
+/* The bracket that ends the predicate, so that a value may itself hold brackets and slashes. */
 static const char *find_closing(const char *at)
 {
     for (int depth = 0; *at; at++) {
@@ -60,7 +60,7 @@ bool selector_parse(struct selector *selector, const struct paths *paths, const 
         at += name.length;
         while (*at == '[') {
             const char *end = find_closing(at);
-            if (!end || !parse_condition(step, paths, at + 1, end))
+            if (!end || !parse_predicate(step, paths, at + 1, end))
                 return false;
             at = end + 1;
         }
@@ -80,15 +80,15 @@ void selector_lead_to(struct selector *selector, const struct path *from, struct
 void selector_want(const struct selector *selector)
 {
     for (size_t i = 0; i < selector->count; i++) {
-        for (size_t j = 0; j < selector->steps[i].condition_count; j++)
-            if (selector->steps[i].conditions[j].tested)
-                path_want(selector->steps[i].conditions[j].tested);
+        for (size_t j = 0; j < selector->steps[i].predicate_count; j++)
+            if (selector->steps[i].predicates[j].tested)
+                path_want(selector->steps[i].predicates[j].tested);
         if (i + 1 == selector->count)
             path_want(selector->steps[i].path);
     }
 }
 
-struct search {
+struct match_search {
     const struct tape *tape;
     const struct step *end;
     struct matches *matches;
@@ -103,35 +103,34 @@ static void add_match(struct matches *matches, const struct item *item)
     matches->items[matches->count++] = item;
 }
 
-static bool meets_test(const struct tape *tape, const struct condition *condition, const struct item *item)
+static bool meets_test(const struct tape *tape, const struct predicate *predicate, const struct item *item)
 {
     EACH_CHILD (child, item) {
-        if (child->path != condition->tested || !item_is_plain(child))
+        if (child->path != predicate->tested || !item_is_plain(child))
             continue;
         struct text text = item_text(tape, child);
-        if (text.data && text.length == condition->equals.length &&
-            memcmp(text.data, condition->equals.data, text.length) == 0)
+        if (text.data && is_same_text(text, predicate->equals))
             return true;
     }
     return false;
 }
 
-static void descend(const struct search *search, const struct step *step, const struct item *parent);
+static void descend(const struct match_search *search, const struct step *step, const struct item *parent);
 
-/* `reached` counts, for each condition, the values that have come as far as it. */
-static void consider(const struct search *search, const struct step *step, const struct item *item,
+/* `reached` counts, for each predicate, the values that have come as far as it. */
+static void consider(const struct match_search *search, const struct step *step, const struct item *item,
                      size_t *reached)
 {
-    for (size_t i = 0; i < step->condition_count; i++) {
-        const struct condition *condition = &step->conditions[i];
-        if (condition->tested ? !meets_test(search->tape, condition, item)
-                              : ++reached[i] != condition->position)
+    for (size_t i = 0; i < step->predicate_count; i++) {
+        const struct predicate *predicate = &step->predicates[i];
+        if (predicate->tested ? !meets_test(search->tape, predicate, item)
+                              : ++reached[i] != predicate->position)
             return;
     }
     descend(search, step + 1, item);
 }
 
-static void descend(const struct search *search, const struct step *step, const struct item *parent)
+static void descend(const struct match_search *search, const struct step *step, const struct item *parent)
 {
     if (step == search->end) {
         add_match(search->matches, parent);
@@ -142,11 +141,11 @@ static void descend(const struct search *search, const struct step *step, const 
             descend(search, step, member);
         return;
     }
-    size_t reached[STEP_MOST_CONDITIONS] = { 0 };
+    size_t reached[STEP_MOST_PREDICATES] = { 0 };
     EACH_CHILD (child, parent) {
         if (child->path != step->path)
             continue;
-        if (child->kind == ITEM_LIST && step->condition_count) {
+        if (child->kind == ITEM_LIST && step->predicate_count) {
             EACH_CHILD (member, child)
                 consider(search, step, member, reached);
         } else {
@@ -161,6 +160,6 @@ void selector_match(const struct selector *selector, const struct tape *tape, st
     matches->count = 0;
     matches->through_list = false;
     if (selector->count)
-        descend(&(struct search){ tape, selector->steps + selector->count, matches }, selector->steps,
+        descend(&(struct match_search){ tape, selector->steps + selector->count, matches }, selector->steps,
                 tape->items);
 }

@@ -3,10 +3,10 @@
 
 #include "common/read/tree/tape.h"
 
-enum { STEP_MOST_CONDITIONS = 8 };
+enum { STEP_MOST_PREDICATES = 8 };
 
 /* What a pair of brackets asks of the values that those before it have left. */
-struct condition {
+struct predicate {
     size_t position;     /* only the value at this place, from 1; or 0 */
     struct path *tested; /* only values whose child of this path... */
     struct text equals;  /* ...has this text */
@@ -14,8 +14,8 @@ struct condition {
 
 struct step {
     struct path *path;
-    struct condition conditions[STEP_MOST_CONDITIONS];
-    size_t condition_count;
+    struct predicate predicates[STEP_MOST_PREDICATES];
+    size_t predicate_count;
 };
 
 struct selector {

@@ -48,3 +48,28 @@ static inline struct text tape_text(const struct tape *tape, const struct item *
 {
     return (struct text){ tape->bytes.data + item->start, item->length };
 }
+
+/* Of a plain item. Absent for null. */
+static inline struct text item_text(const struct tape *tape, const struct item *item)
+{
+    if (item_is_null(item))
+        return (struct text){ 0 };
+    struct text text = tape_text(tape, item);
+    return item->kind >= ITEM_ELEMENT ? text_trim(text) : text;
+}
+
+static inline bool item_is_plain(const struct item *item)
+{
+    EACH_CHILD (child, item)
+        if (child->kind != ITEM_ATTRIBUTE)
+            return false;
+    return item->kind != ITEM_OBJECT && item->kind != ITEM_LIST;
+}
+
+static inline bool item_has_text(const struct tape *tape, const struct item *item)
+{
+    EACH_CHILD (child, item)
+        if (child->kind == ITEM_TAIL && item_text(tape, child).length)
+            return true;
+    return item_text(tape, item).length > 0;
+}

@@ -8,7 +8,7 @@
 #include "common/read/tree/lookalikes.h"
 #include "common/read/tree/records.h"
 
-enum { SURVEY_BYTES = 256 << 10 };
+enum { DISCOVERY_BYTES = 256 << 10 };
 
 struct tree {
     const struct syntax *syntax;
@@ -17,7 +17,7 @@ struct tree {
     const struct feed_sink *sink;
     struct paths paths;
     struct strings absent; /* selections that no record has */
-    bool was_read, is_surveyed;
+    bool was_read, has_all_paths;
 };
 
 static void tree_free(struct tree *tree)
@@ -42,10 +42,10 @@ static enum feed_next pass(struct tree *tree, struct walk *walk, struct error *e
     walk->paths = &tree->paths;
     walk->err = err;
     walk_start(walk);
-    tree->syntax->parse(tree->decoder, tree->settings, walk);
+    tree->syntax->parse(tree->decoder, walk);
     walk_end(walk);
     walk_free(walk);
-    tree->is_surveyed |= walk->state == FEED_MORE;
+    tree->has_all_paths |= walk->state == FEED_MORE;
     return walk->state;
 }
 
@@ -68,9 +68,8 @@ static bool adopt(struct tree *tree, char *pattern)
     paths_free(is_usable ? &tree->paths : &paths);
     if (is_usable) {
         tree->paths = paths;
-        tree->is_surveyed = false;
+        tree->has_all_paths = false;
         strings_free(&tree->absent);
-        tree->absent = (struct strings){ 0 };
     }
     return is_usable;
 }
@@ -81,12 +80,13 @@ static bool adopt_keyed(struct tree *tree)
            adopt(tree, records_find_keyed(&tree->paths, tree->sink));
 }
 
-static bool survey(struct tree *tree, uint64_t enough_bytes, struct error *err)
+static bool discover(struct tree *tree, uint64_t enough_bytes, struct error *err)
 {
     bool is_good =
-        tree->is_surveyed || pass(tree, &(struct walk){ .enough_bytes = enough_bytes }, err) != FEED_FAILED;
+        tree->has_all_paths || pass(tree, &(struct walk){ .enough_bytes = enough_bytes }, err) != FEED_FAILED;
     /* Ids as names soon use up the paths. */
-    return (is_good || tree->paths.is_full) && adopt_keyed(tree) ? survey(tree, enough_bytes, err) : is_good;
+    return (is_good || tree->paths.is_full) && adopt_keyed(tree) ? discover(tree, enough_bytes, err)
+                                                                 : is_good;
 }
 
 static bool list_fields(struct tree *tree, struct fields *fields, struct error *err)
@@ -147,7 +147,7 @@ static enum outcome check_left_out(struct tree *tree, const struct fields *field
 static enum outcome attempt(struct tree *tree, struct error *err)
 {
     CLEANUP(fields_free) struct fields fields = { 0 };
-    bool is_final = tree->is_surveyed, is_listed = list_fields(tree, &fields, err);
+    bool is_final = tree->has_all_paths, is_listed = list_fields(tree, &fields, err);
     if (!is_final && !fields.count)
         return READ_AGAIN;
     if (!is_listed || !check_named(&fields, err) || !fields_offer(&fields, tree->syntax->format, err))
@@ -179,8 +179,8 @@ bool tree_read(const struct syntax *syntax, struct decoder *decoder, const struc
     if (!source_keep(decoder->source, err))
         return false;
     /* A sink that expects nothing in particular wants to hear of everything. */
-    uint64_t enough = settings->is_message ? 1 : SURVEY_BYTES;
-    for (uint64_t bytes = sink->expects ? enough : 0; survey(&tree, bytes, err); bytes = 0) {
+    uint64_t enough = settings->is_message ? 1 : DISCOVERY_BYTES;
+    for (uint64_t bytes = sink->expects ? enough : 0; discover(&tree, bytes, err); bytes = 0) {
         enum outcome outcome = attempt(&tree, err);
         if (outcome != READ_AGAIN)
             return outcome == READ_DONE;

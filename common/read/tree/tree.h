@@ -10,7 +10,7 @@ struct syntax {
     const char *format;
     const char *records; /* where the format itself says so, or NULL */
     /* Tells the walk of the whole text, unless that stops it. The outcome is the walk's state. */
-    void (*parse)(struct decoder *decoder, const struct feed_settings *settings, struct walk *walk);
+    void (*parse)(struct decoder *decoder, struct walk *walk);
 };
 
 MUST_CHECK bool tree_read(const struct syntax *syntax, struct decoder *decoder,
@@ -19,13 +19,6 @@ MUST_CHECK bool tree_read(const struct syntax *syntax, struct decoder *decoder,
 
 /* Reads more text behind what is unread. False if that failed the walk. */
 bool tree_fill(struct decoder *decoder, struct walk *walk);
-
-static inline struct text tree_take(struct decoder *decoder, size_t length)
-{
-    struct text taken = { decoder->unread.data, length };
-    decoder->unread = (struct text){ taken.data + length, decoder->unread.length - length };
-    return taken;
-}
 
 static inline uint64_t count_line_ends(const char *at, const char *end)
 {

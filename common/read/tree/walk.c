@@ -1,9 +1,9 @@
 #include "common/read/tree/walk.h"
 
+#include "common/read/scan.h"
 #include "common/read/tree/inner.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 /* Outside all values, what comes next is the document's own. */
 static void name_root(struct walk *walk)
@@ -78,7 +78,7 @@ bool walk_advance(struct walk *walk, size_t bytes)
     return walk->state == FEED_MORE;
 }
 
-void walk_spoil(struct walk *walk, const struct path *path, const char *cause)
+void walk_reject(struct walk *walk, const struct path *path, const char *cause)
 {
     /* The record that this name belongs to is not open yet, so add_key reports the fault. */
     if (path == walk->paths->merged && walk->paths->pattern.has_keys && walk->top->kind == ITEM_OBJECT)
@@ -93,7 +93,7 @@ static bool note_repeat(struct walk *walk, struct path *path)
     if (walk->top->kind == ITEM_ELEMENT)
         path->is_list = true;
     else if (walk->record)
-        walk_spoil(walk, path, "two values, as its key is there twice; remove one");
+        walk_reject(walk, path, "two values, as its key is there twice; remove one");
     else if (path->is_kept && walk->records)
         return walk_fail(walk, "the key of %s is there twice; remove one", TEXT_SHOW(text_of(path->full)));
     return true;
@@ -210,7 +210,7 @@ static bool add_key(struct walk *walk)
     bool goes_on = walk_name(walk, text_of(KEY_FIELD));
     walk->top->steps = steps;
     if (goes_on && key->fault)
-        walk_spoil(walk, walk->named, key->fault);
+        walk_reject(walk, walk->named, key->fault);
     return goes_on && walk_value(walk, ITEM_STRING, buffer_text(&key->text));
 }
 
@@ -318,8 +318,7 @@ bool walk_close(struct walk *walk)
 
 static void compare_with_key(const struct walk *walk, struct path *path, struct text text)
 {
-    struct text key = buffer_text(&name_of_top(walk)->text);
-    bool is_equal = key.length == text.length && memcmp(key.data, text.data, key.length) == 0;
+    bool is_equal = is_same_text(text, buffer_text(&name_of_top(walk)->text));
     *(is_equal ? &path->equals_key : &path->differs_from_key) = true;
 }
 

@@ -67,7 +67,7 @@ bool walk_close(struct walk *walk);
 bool walk_value(struct walk *walk, enum item_kind kind, struct text text);
 
 /* Rejects the record if the value at `path` is wanted: "PATH has CAUSE". */
-void walk_spoil(struct walk *walk, const struct path *path, const char *cause);
+void walk_reject(struct walk *walk, const struct path *path, const char *cause);
 
 /* Closes whatever is open, and hands over what there is of the record. */
 bool walk_deliver(struct walk *walk);

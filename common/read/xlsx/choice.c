@@ -1,18 +1,18 @@
 #include "common/read/xlsx/choice.h"
 
-#include "common/read/header_row.h"
+#include "common/read/tabular/header_row.h"
 #include "common/read/xlsx/sheet.h"
 
 #include <sys/param.h>
 
-struct search {
+struct sheet_search {
     struct workbook *workbook;
     const struct feed_settings *settings;
     const struct feed_sink *sink;
 };
 
-struct sample {
-    const struct search *search;
+struct sheet_sample {
+    const struct sheet_search *search;
     struct first_rows first;
     uint64_t lines[MOST_FIRST_ROWS];
     size_t width;
@@ -21,26 +21,27 @@ struct sample {
 static enum feed_next add_to_sample(void *context, struct sheet_row *row, struct error *err)
 {
     (void)err;
-    struct sample *sample = context;
+    struct sheet_sample *sample = context;
     if (row->row.line <= (uint64_t)sample->search->settings->skip_lines)
         return FEED_MORE;
     sample->width = MAX(sample->width, row->row.count);
     sample->lines[sample->first.count] = row->row.line;
-    sample->first.rows[sample->first.count++] = shape_of(&row->row, sample->search->sink);
+    sample->first.rows[sample->first.count++] = row_traits_of(&row->row, sample->search->sink);
     return sample->first.count < MOST_FIRST_ROWS ? FEED_MORE : FEED_ENOUGH;
 }
 
-static bool survey(const struct search *search, struct sheet *sheet, struct choice *choice, struct error *err)
+static bool sample_sheet(const struct sheet_search *search, struct sheet *sheet, struct sheet_choice *choice,
+                         struct error *err)
 {
-    struct sample sample = { .search = search };
+    struct sheet_sample sample = { .search = search };
     if (!sheet_read(search->workbook, sheet, add_to_sample, &sample, err))
         return false;
     /* As the sheet would be saved in CSV. */
     for (size_t i = 0; i < sample.first.count; i++)
         sample.first.rows[i].count = sample.width;
     size_t header = count_title_rows(&sample.first, search->settings);
-    *choice =
-        (struct choice){ sheet, sample.lines[header], sample.first.rows[header].expected, sample.width };
+    *choice = (struct sheet_choice){ sheet, sample.lines[header], sample.first.rows[header].expected,
+                                     sample.width };
     return true;
 }
 
@@ -66,18 +67,18 @@ static struct sheet *find_sheet(const struct workbook *workbook, const char *wan
 }
 
 /* A sheet of notes may mention a field or two, and is no rival for that. */
-static bool is_rival(const struct choice *other, const struct choice *best)
+static bool is_rival(const struct sheet_choice *other, const struct sheet_choice *best)
 {
     return other->first_line && (!best->expected || 2 * other->expected > best->expected);
 }
 
-static bool choose_by_content(const struct search *search, struct choice *best, struct error *err)
+static bool choose_by_content(const struct sheet_search *search, struct sheet_choice *best, struct error *err)
 {
     const struct workbook *workbook = search->workbook;
-    CLEANUP(freep) struct choice *all = allocate(workbook->sheet_count, sizeof *all);
-    *best = (struct choice){ 0 };
+    CLEANUP(freep) struct sheet_choice *all = allocate(workbook->sheet_count, sizeof *all);
+    *best = (struct sheet_choice){ 0 };
     for (size_t i = 0; i < workbook->sheet_count; i++) {
-        if (!workbook->sheets[i].hidden && !survey(search, &workbook->sheets[i], &all[i], err))
+        if (!workbook->sheets[i].hidden && !sample_sheet(search, &workbook->sheets[i], &all[i], err))
             return false;
         if (!best->first_line || all[i].expected > best->expected)
             *best = all[i];
@@ -93,7 +94,8 @@ static bool choose_by_content(const struct search *search, struct choice *best, 
     return true;
 }
 
-static bool choose_by_setting(const struct search *search, struct choice *choice, struct error *err)
+static bool choose_by_setting(const struct sheet_search *search, struct sheet_choice *choice,
+                              struct error *err)
 {
     const struct workbook *workbook = search->workbook;
     const struct feed_settings *settings = search->settings;
@@ -102,7 +104,7 @@ static bool choose_by_setting(const struct search *search, struct choice *choice
         CLEANUP(freep) char *cause = string_format("the workbook has no sheet \"%s\"", settings->sheet);
         return fail_listing(workbook, cause, err);
     }
-    return survey(search, sheet, choice, err) &&
+    return sample_sheet(search, sheet, choice, err) &&
            (choice->first_line ||
             fail_listing(workbook,
                          settings->skip_lines ? "the sheet has no rows below `skip_lines`"
@@ -111,9 +113,9 @@ static bool choose_by_setting(const struct search *search, struct choice *choice
 }
 
 bool choose_sheet(struct workbook *workbook, const struct feed_settings *settings,
-                  const struct feed_sink *sink, struct choice *choice, struct error *err)
+                  const struct feed_sink *sink, struct sheet_choice *choice, struct error *err)
 {
-    struct search search = { workbook, settings, sink };
+    struct sheet_search search = { workbook, settings, sink };
     if (!(settings->sheet ? choose_by_setting : choose_by_content)(&search, choice, err))
         return false;
     struct sheet *sheet = choice->sheet;
@@ -121,6 +123,6 @@ bool choose_sheet(struct workbook *workbook, const struct feed_settings *setting
         return false;
     /* Values that are hidden under a merged title may have made it look like a header. */
     return !sheet->merges.count ||
-           (survey(&search, sheet, choice, err) &&
+           (sample_sheet(&search, sheet, choice, err) &&
             (choice->first_line || fail_listing(workbook, "the sheet shows no values", err)));
 }

@@ -4,7 +4,7 @@
 #include "common/read/feed.h"
 #include "common/read/xlsx/workbook.h"
 
-struct choice {
+struct sheet_choice {
     struct sheet *sheet;
     uint64_t first_line; /* the header's, or without one the first record's. 0: the sheet is empty */
     size_t expected;     /* names in the header that the import looks for */
@@ -12,4 +12,4 @@ struct choice {
 };
 
 MUST_CHECK bool choose_sheet(struct workbook *workbook, const struct feed_settings *settings,
-                             const struct feed_sink *sink, struct choice *choice, struct error *err);
+                             const struct feed_sink *sink, struct sheet_choice *choice, struct error *err);

@@ -24,7 +24,7 @@ static bool take_sign(struct text *text)
 {
     bool negative = text->length && text->data[0] == '-';
     if (negative || (text->length && text->data[0] == '+'))
-        *text = (struct text){ text->data + 1, text->length - 1 };
+        *text = skip_bytes(*text, 1);
     return negative;
 }
 
@@ -65,8 +65,7 @@ static bool parse_decimal(struct text text, struct decimal *number)
     }
     bool has_digit = at > text.data + has_point;
     number->is_exact = at == end && !has_point;
-    if (at < end && !(tolower((uint8_t)*at) == 'e' &&
-                      apply_exponent((struct text){ at + 1, (size_t)(end - at - 1) }, number)))
+    if (at < end && !(tolower((uint8_t)*at) == 'e' && apply_exponent(text_between(at + 1, end), number)))
         return false;
     return has_digit && abs(number->point) <= GREATEST_EXPONENT;
 }

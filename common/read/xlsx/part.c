@@ -14,7 +14,7 @@ enum { MOST_TAG_MEBIBYTES = 1 };
 
 DEFINE_CLEANUP(struct archive *, archive_read_free)
 
-struct parsing {
+struct part_parsing {
     const char *path;
     const struct part_handler *handler;
     void *context;
@@ -76,7 +76,7 @@ static void on_open(void *context, const xmlChar *name, const xmlChar *prefix, c
                     const xmlChar **attributes)
 {
     (void)prefix, (void)uri, (void)namespace_count, (void)namespaces, (void)defaulted_count;
-    struct parsing *parsing = context;
+    struct part_parsing *parsing = context;
     struct element element = { (const char *)name, (const struct sax_attribute *)attributes,
                                attribute_count };
     parsing->silent_bytes = 0;
@@ -92,7 +92,7 @@ static void on_open(void *context, const xmlChar *name, const xmlChar *prefix, c
 static void on_close(void *context, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
 {
     (void)prefix, (void)uri;
-    struct parsing *parsing = context;
+    struct part_parsing *parsing = context;
     parsing->depth--;
     if (!parsing->stopped && parsing->handler->close)
         parsing->stopped = !parsing->handler->close(parsing->context, (const char *)name, parsing->err);
@@ -100,7 +100,7 @@ static void on_close(void *context, const xmlChar *name, const xmlChar *prefix, 
 
 static void on_text(void *context, const xmlChar *data, int length)
 {
-    struct parsing *parsing = context;
+    struct part_parsing *parsing = context;
     struct text text = { (const char *)data, (size_t)length };
     parsing->silent_bytes = 0;
     if (parsing->handler->text && !parsing->stopped)
@@ -111,7 +111,7 @@ static void on_text(void *context, const xmlChar *data, int length)
 static void on_doctype(void *context, const xmlChar *name, const xmlChar *public_id, const xmlChar *system_id)
 {
     (void)name, (void)public_id, (void)system_id;
-    struct parsing *parsing = context;
+    struct part_parsing *parsing = context;
     fail_as_corrupt(parsing->err, "%s has a DOCTYPE", parsing->path);
     parsing->stopped = true;
     xmlStopParser(parsing->parser);
@@ -119,7 +119,7 @@ static void on_doctype(void *context, const xmlChar *name, const xmlChar *public
 
 static void on_error(void *context, sax_error error)
 {
-    struct parsing *parsing = context;
+    struct part_parsing *parsing = context;
     if (error->level == XML_ERR_FATAL && !parsing->stopped)
         parsing->stopped =
             !fail_as_corrupt(parsing->err, "%s (%s)", parsing->path,
@@ -171,7 +171,7 @@ static bool check_size(const char *path, uint64_t bytes, uint64_t most_mebibytes
 }
 
 /* An empty piece is the last. False once the reading has ended early, well or not. */
-static bool push(struct parsing *parsing, const char *piece, size_t length)
+static bool push(struct part_parsing *parsing, const char *piece, size_t length)
 {
     parsing->silent_bytes += length;
     if (parsing->silent_bytes > MOST_TAG_MEBIBYTES << 20)
@@ -184,7 +184,7 @@ static bool push(struct parsing *parsing, const char *piece, size_t length)
 }
 
 /* The checksum is judged by the last read. */
-static bool parse_pieces(struct parsing *parsing, struct archive *zip, struct package *package)
+static bool parse_pieces(struct part_parsing *parsing, struct archive *zip, struct package *package)
 {
     char piece[SAX_PIECE_BYTES];
     uint64_t total = 0;
@@ -217,7 +217,7 @@ bool part_read(struct package *package, const char *path, const struct part_hand
     if (!entry)
         return true;
     struct error failure = { 0 };
-    struct parsing parsing = { TEXT_SHOW(text_of(path)), handler, context, .err = &failure };
+    struct part_parsing parsing = { TEXT_SHOW(text_of(path)), handler, context, .err = &failure };
     CLEANUP(sax_freep) xmlParserCtxt *parser = sax_new(events, &parsing, 0);
     parsing.parser = parser;
     if (check_size(parsing.path, (uint64_t)archive_entry_size(entry), handler->most_mebibytes, &failure) &&

@@ -1,8 +1,8 @@
 /* A workbook is a zip archive of XML parts. This streams one of them through a handler. */
 #pragma once
 
-#include "common/base/text.h"
 #include "common/base/wait.h"
+#include "common/read/scan.h"
 #include "common/read/xml/sax.h"
 
 struct package {
@@ -57,18 +57,13 @@ static inline bool is_named(const char *name, const char *wanted)
     return name[0] == wanted[0] && name[1] == wanted[1] && (!wanted[1] || strcmp(name, wanted) == 0);
 }
 
-static inline bool text_is(struct text text, const char *word)
-{
-    return text.length == strlen(word) && memcmp(text.data, word, text.length) == 0;
-}
-
 /* For values without an ampersand; absent text if there is none or it is empty. */
 static inline struct text element_attribute(const struct element *element, const char *name)
 {
     for (int i = 0; i < element->attribute_count; i++) {
         const struct sax_attribute *each = &element->attributes[i];
-        if (is_named((const char *)each->name, name) && each->end > each->value)
-            return (struct text){ (const char *)each->value, (size_t)(each->end - each->value) };
+        if (is_named(each->name.local, name) && each->end > each->value)
+            return text_between(each->value, each->end);
     }
     return (struct text){ 0 };
 }

@@ -1,8 +1,6 @@
 /* The xlsx format: one sheet's header gives the names, and each row below it is a record. */
 #include "common/read/corrections.h"
-#include "common/read/header_names.h"
-#include "common/read/header_row.h"
-#include "common/read/stray_rows.h"
+#include "common/read/tabular/tabular.h"
 #include "common/read/xlsx/choice.h"
 #include "common/read/xlsx/sheet.h"
 
@@ -10,73 +8,53 @@
 
 enum { MOST_HEADER_ROWS = 4 };
 
-struct table {
-    const struct feed_sink *sink;
-    const struct feed_settings *settings;
+struct xlsx_reading {
+    struct tabular tabular;
     struct package *package;
     bool is_corrections;
-    struct choice choice;
-    struct strings names;
-    struct strings top_names; /* the header's first row alone, which may come again below */
-    struct strays strays;
-    enum feed_shape *shapes;
+    struct sheet_choice choice;
     char problem[256];
 };
 
-static void table_free(struct table *table)
+static bool take_header(struct xlsx_reading *xlsx, struct sheet_row *given, struct error *err)
 {
-    strays_free(&table->strays);
-    strings_free(&table->names);
-    strings_free(&table->top_names);
-    free(table->shapes);
-}
-
-static bool take_header(struct table *table, struct sheet_row *given, struct error *err)
-{
-    const struct row *row = &given->row;
-    if (corrections_recognize(row->cells[0]) && !table->is_corrections)
+    const struct tabular_row *row = &given->row;
+    if (corrections_recognize(row->cells[0]) && !xlsx->is_corrections)
         return fail(err, ERROR_FAILED,
                     "this sheet holds a run's rejects; make it the first, with nothing above its header");
-    merges_fill_header(&table->choice.sheet->merges, given);
-    for (size_t i = 0, count = row_used_count(row); i < count; i++) {
-        struct text name = text_trim(row->cells[i]);
-        *APPEND(table->names.items, table->names.count) =
-            string_format("%.*s", (int)text_valid_length(name), name.data);
-        strings_add(&table->top_names, table->names.items[i]);
-    }
+    merges_fill_header(&xlsx->choice.sheet->merges, given);
+    for (size_t i = 0; i < row->count; i++)
+        row->cells[i] = text_trim(row->cells[i]);
+    tabular_take_header(&xlsx->tabular, row);
     return true;
 }
 
 /* One range that reaches down may be a note beside the table. Several show that the header is that tall. */
-static bool is_in_header(const struct table *table, const struct row *row)
+static bool is_in_header(const struct xlsx_reading *xlsx, const struct tabular_row *row)
 {
-    size_t tall = merges_count_from(&table->choice.sheet->merges, table->choice.first_line);
-    return tall > 1 || continues_header(&table->names, row);
+    size_t tall = merges_count_from(&xlsx->choice.sheet->merges, xlsx->choice.first_line);
+    return tall > 1 || tabular_continues_header(&xlsx->tabular, row);
 }
 
-static bool send_names(struct table *table, struct error *err)
+static bool send_names(struct xlsx_reading *xlsx, struct error *err)
 {
-    if (table->settings->header.place == HEADER_NONE)
-        name_without_header(&(struct first_rows){ { { .count = table->choice.width } }, 1 }, table->settings,
-                            &table->names);
+    if (xlsx->tabular.settings->header.place == HEADER_NONE)
+        tabular_name_by_settings(&xlsx->tabular, xlsx->choice.width);
     else
-        add_unnamed_columns(&table->names, table->choice.width, table->sink);
-    table->strays = strays_for(table->top_names.count ? &table->top_names : &table->names, table->settings);
-    table->shapes = allocate(table->names.count, sizeof *table->shapes);
-    CLEANUP(freep) bool *is_merged = allocate(table->names.count, sizeof *is_merged);
-    const struct merges *merges = &table->choice.sheet->merges;
+        tabular_add_unnamed(&xlsx->tabular, xlsx->choice.width);
+    CLEANUP(freep) bool *is_merged = allocate(xlsx->tabular.names.count, sizeof *is_merged);
+    const struct merges *merges = &xlsx->choice.sheet->merges;
     for (size_t i = 0; i < merges->count; i++) {
         struct range range = merges->ranges[i];
-        if (range.top > table->choice.first_line && range.bottom > range.top &&
-            range.left < table->names.count)
+        if (range.top > xlsx->choice.first_line && range.bottom > range.top &&
+            range.left < xlsx->tabular.names.count)
             is_merged[range.left] = true;
     }
-    struct feed_header header = { (const char *const *)table->names.items, table->names.count, table->shapes,
-                                  .format = "xlsx", .is_merged = is_merged };
-    return table->sink->header(table->sink->context, &header, err);
+    return tabular_send_header(&xlsx->tabular,
+                               (struct feed_header){ .format = "xlsx", .is_merged = is_merged }, err);
 }
 
-static const char *find_problem(struct table *table, const struct sheet_row *row)
+static const char *find_problem(struct xlsx_reading *xlsx, const struct sheet_row *row)
 {
     static const char *const faults[] = {
         [CELL_ERROR] = "holds a formula's error; mend the formula",
@@ -85,64 +63,67 @@ static const char *find_problem(struct table *table, const struct sheet_row *row
         [CELL_NO_DATE] = "has a date's format but is no date; correct the value or the format",
         [CELL_DIGITS_LOST] = "has lost the digits after its 15th; format it as text and enter it again",
     };
-    for (size_t i = 0; row->has_fault && i < table->names.count; i++) {
-        if (!row->faults[i] || table->shapes[i] == FEED_UNUSED)
+    for (size_t i = 0; row->has_fault && i < xlsx->tabular.names.count; i++) {
+        if (!row->faults[i] || xlsx->tabular.shapes[i] == FEED_UNUSED)
             continue;
         /* Without the row or the value, so that a run's summary can group the rejects. */
-        snprintf(table->problem, sizeof table->problem, "the cell under \"%s\" %s",
-                 TEXT_SHOW(text_of(table->names.items[i])), faults[row->faults[i]]);
-        return table->problem;
+        snprintf(xlsx->problem, sizeof xlsx->problem, "the cell under \"%s\" %s",
+                 TEXT_SHOW(text_of(xlsx->tabular.names.items[i])), faults[row->faults[i]]);
+        return xlsx->problem;
     }
     return NULL;
 }
 
-static enum feed_next send_record(struct table *table, struct sheet_row *given, struct error *err)
+static enum feed_next send_record(struct xlsx_reading *xlsx, struct sheet_row *given, struct error *err)
 {
     /* A total or a repeated header is told by the row's own cells, before merged ranges fill others. */
-    struct row row = given->row;
-    enum stray_verdict verdict = strays_judge(&table->strays, &row, err);
+    struct tabular_row row = given->row;
+    enum stray_verdict verdict = strays_judge(&xlsx->tabular.strays, &row, err);
     if (verdict != STRAY_SEND)
         return verdict == STRAY_IGNORE ? FEED_MORE : FEED_FAILED;
-    if (!row.problem && table->settings->header.names.count && row_used_count(&row) > table->names.count &&
-        !allows_ragged(table->settings))
+    if (!row.problem && xlsx->tabular.settings->header.names.count &&
+        row_used_count(&row) > xlsx->tabular.names.count && !allows_ragged(xlsx->tabular.settings))
         row.problem =
             "the row has more cells than `header` has names; add names, or set `ragged` to \"allow\"";
-    if (!merges_fill_record(&table->choice.sheet->merges, table->package, given, table->names.count, err))
+    if (!merges_fill_record(&xlsx->choice.sheet->merges, xlsx->package, given, xlsx->tabular.names.count,
+                            err))
         return FEED_FAILED;
-    struct feed_record record = { row.line, row.cells, row.problem ? row.problem : find_problem(table, given),
+    struct feed_record record = { row.line, row.cells, row.problem ? row.problem : find_problem(xlsx, given),
                                   given->is_number };
-    return table->sink->record(table->sink->context, &record, err);
+    return xlsx->tabular.sink->record(xlsx->tabular.sink->context, &record, err);
 }
 
 static enum feed_next send_row(void *context, struct sheet_row *row, struct error *err)
 {
-    struct table *table = context;
-    if (row->row.line < table->choice.first_line)
+    struct xlsx_reading *xlsx = context;
+    if (row->row.line < xlsx->choice.first_line)
         return FEED_MORE;
-    if (!table->shapes && table->settings->header.place != HEADER_NONE) {
-        if (row->row.line == table->choice.first_line)
-            return take_header(table, row, err) ? FEED_MORE : FEED_FAILED;
-        if (row->row.line < table->choice.first_line + MOST_HEADER_ROWS && is_in_header(table, &row->row)) {
-            join_header_row(&table->names, &row->row, table->sink);
+    if (!xlsx->tabular.shapes && xlsx->tabular.settings->header.place != HEADER_NONE) {
+        if (row->row.line == xlsx->choice.first_line)
+            return take_header(xlsx, row, err) ? FEED_MORE : FEED_FAILED;
+        if (row->row.line < xlsx->choice.first_line + MOST_HEADER_ROWS && is_in_header(xlsx, &row->row)) {
+            tabular_join_header(&xlsx->tabular, &row->row);
             return FEED_MORE;
         }
     }
-    return table->shapes || send_names(table, err) ? send_record(table, row, err) : FEED_FAILED;
+    return xlsx->tabular.shapes || send_names(xlsx, err) ? send_record(xlsx, row, err) : FEED_FAILED;
 }
 
-static bool read_table(struct workbook *workbook, struct table *table, struct error *err)
+static bool read_sheet(struct workbook *workbook, struct xlsx_reading xlsx, struct error *err)
 {
-    table->package = &workbook->package;
-    return choose_sheet(workbook, table->settings, table->sink, &table->choice, err) &&
-           sheet_read(workbook, table->choice.sheet, send_row, table, err) &&
-           (table->shapes || send_names(table, err));
+    xlsx.package = &workbook->package;
+    bool is_read = choose_sheet(workbook, xlsx.tabular.settings, xlsx.tabular.sink, &xlsx.choice, err) &&
+                   sheet_read(workbook, xlsx.choice.sheet, send_row, &xlsx, err) &&
+                   (xlsx.tabular.shapes || send_names(&xlsx, err));
+    tabular_free(&xlsx.tabular);
+    return is_read;
 }
 
 static bool read_corrections(void *workbook, const struct feed_sink *sink, struct error *err)
 {
     static const struct feed_settings settings = { .sheet = "1", .header.place = HEADER_FIRST };
-    CLEANUP(table_free) struct table table = { sink, &settings, .is_corrections = true };
-    return read_table(workbook, &table, err);
+    return read_sheet(workbook, (struct xlsx_reading){ { &settings, .sink = sink }, .is_corrections = true },
+                      err);
 }
 
 static enum feed_next look_for_corrections(void *found, struct sheet_row *row, struct error *err)
@@ -181,9 +162,9 @@ static bool read_workbook(struct decoder *decoder, const struct feed_settings *s
     CLEANUP(workbook_free) struct workbook workbook = { .package = package_of(fd, sink->waiter) };
     if (!workbook_open(&workbook, err))
         return false;
-    CLEANUP(table_free) struct table table = { sink, .settings = settings };
-    return holds_corrections(&workbook) ? corrections_read(read_corrections, &workbook, sink, err)
-                                        : read_table(&workbook, &table, err);
+    return holds_corrections(&workbook)
+               ? corrections_read(read_corrections, &workbook, sink, err)
+               : read_sheet(&workbook, (struct xlsx_reading){ .tabular = { settings, .sink = sink } }, err);
 }
 
 const struct reader xlsx_reader = { .read = read_workbook };

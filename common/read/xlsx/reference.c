@@ -15,7 +15,7 @@ size_t take_column(struct text *reference)
         if (letter < 'a' || letter > 'z')
             break;
         number = number * LETTERS + (size_t)(letter - 'a' + 1);
-        *reference = (struct text){ reference->data + 1, reference->length - 1 };
+        *reference = skip_bytes(*reference, 1);
     }
     return number - 1;
 }

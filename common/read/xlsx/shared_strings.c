@@ -12,55 +12,55 @@ struct spool_page {
     struct buffer bytes; /* empty until it is first used */
 };
 
-struct reading {
+struct strings_reading {
     struct shared_strings *strings;
-    struct cell_text unwritten;
-    struct buffer batch;
+    struct cell_text string;
+    struct buffer block;
 };
 
-static void reading_free(struct reading *reading)
+static void reading_free(struct strings_reading *reading)
 {
-    buffer_free(&reading->unwritten.content);
-    buffer_free(&reading->batch);
+    buffer_free(&reading->string.content);
+    buffer_free(&reading->block);
 }
 
-static bool write_batch(struct reading *reading, struct error *err)
+static bool write_block(struct strings_reading *reading, struct error *err)
 {
-    struct text batch = buffer_text(&reading->batch);
-    reading->batch.length = 0;
-    return spool_append(&reading->strings->spool, batch, err);
+    struct text block = buffer_text(&reading->block);
+    reading->block.length = 0;
+    return spool_append(&reading->strings->spool, block, err);
 }
 
-static bool end_string(struct reading *reading, struct error *err)
+static bool end_string(struct strings_reading *reading, struct error *err)
 {
     struct shared_strings *strings = reading->strings;
-    buffer_add_text(&reading->batch, buffer_text(&reading->unwritten.content));
-    reading->unwritten.content.length = 0;
-    uint64_t end = strings->spool.size + reading->batch.length;
+    buffer_add_text(&reading->block, buffer_text(&reading->string.content));
+    reading->string.content.length = 0;
+    uint64_t end = strings->spool.size + reading->block.length;
     if (strings->count == MOST_STRINGS || end > UINT32_MAX)
         return fail(err, ERROR_FAILED,
                     "the workbook has more than %d different texts or 4 GiB of them; export the feed as CSV",
                     MOST_STRINGS);
     *APPEND(strings->ends, strings->count) = (uint32_t)end;
-    return reading->batch.length < WRITE_BYTES || write_batch(reading, err);
+    return reading->block.length < WRITE_BYTES || write_block(reading, err);
 }
 
 static bool on_open(void *context, const struct element *element, struct error *err)
 {
     (void)err;
-    cell_text_open(&((struct reading *)context)->unwritten, element->name);
+    cell_text_open(&((struct strings_reading *)context)->string, element->name);
     return true;
 }
 
 static bool on_text(void *context, struct text text, struct error *err)
 {
-    return cell_text_add(&((struct reading *)context)->unwritten, text, err);
+    return cell_text_add(&((struct strings_reading *)context)->string, text, err);
 }
 
 static bool on_close(void *context, const char *name, struct error *err)
 {
-    struct reading *reading = context;
-    cell_text_close(&reading->unwritten, name);
+    struct strings_reading *reading = context;
+    cell_text_close(&reading->string, name);
     return !is_named(name, "si") || end_string(reading, err);
 }
 
@@ -69,9 +69,9 @@ bool shared_strings_read(struct package *package, const char *path, struct share
 {
     static const struct part_handler handler = { on_open, on_text, on_close, MOST_MEBIBYTES,
                                                  .is_optional = true };
-    CLEANUP(reading_free) struct reading reading = { .strings = strings };
+    CLEANUP(reading_free) struct strings_reading reading = { .strings = strings };
     strings->pages = allocate(CACHED_PAGES, sizeof *strings->pages);
-    return part_read(package, path, &handler, &reading, err) && write_batch(&reading, err);
+    return part_read(package, path, &handler, &reading, err) && write_block(&reading, err);
 }
 
 static const struct buffer *load_page(struct shared_strings *strings, size_t number, struct error *err)

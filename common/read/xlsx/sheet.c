@@ -3,19 +3,18 @@
 #include "common/read/xlsx/cell_text.h"
 #include "common/read/xlsx/numbers.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 enum cell_type { TYPE_NUMBER, TYPE_SHARED, TYPE_TEXT, TYPE_BOOLEAN, TYPE_ERROR };
 
-struct cell {
+struct open_cell {
     size_t column;
     enum cell_type type;
     struct style style;
     bool has_formula, has_value, has_inline;
 };
 
-struct reading {
+struct sheet_reading {
     struct workbook *workbook;
     struct merges *merges;
     row_handler *handle;
@@ -24,21 +23,21 @@ struct reading {
     struct sheet_row current;
     struct buffer row_text; /* its cells, end to end */
     size_t next_column;
-    struct cell cell;
+    struct open_cell cell;
     struct cell_text stored;
-    uint32_t *array_bottoms; /* for each column, the last row that an array formula fills */
+    uint32_t array_bottoms[FEED_MAX_FIELDS]; /* for each column, the last row that an array formula fills */
 };
 
-static bool fail_in_cell(const struct reading *reading, const char *what, struct text written,
+static bool fail_in_cell(const struct sheet_reading *reading, const char *what, struct text written,
                          struct error *err)
 {
     return fail_as_corrupt(err, "cell %zu of row %" PRIu64 " has the %s \"%s\"", reading->cell.column + 1,
                            reading->current.row.line, what, TEXT_SHOW(written));
 }
 
-static bool open_row(struct reading *reading, const struct element *element, struct error *err)
+static bool open_row(struct sheet_reading *reading, const struct element *element, struct error *err)
 {
-    struct row *row = &reading->current.row;
+    struct tabular_row *row = &reading->current.row;
     struct text written = element_attribute(element, "r");
     size_t line = row->line + 1;
     if (written.data && !(parse_index(written, &line) && line > row->line))
@@ -51,15 +50,15 @@ static bool open_row(struct reading *reading, const struct element *element, str
 
 static bool parse_type(struct text written, enum cell_type *type)
 {
-    if (!written.data || text_is(written, "n"))
+    if (!written.data || is_word(written, "n"))
         *type = TYPE_NUMBER;
-    else if (text_is(written, "s"))
+    else if (is_word(written, "s"))
         *type = TYPE_SHARED;
-    else if (text_is(written, "b"))
+    else if (is_word(written, "b"))
         *type = TYPE_BOOLEAN;
-    else if (text_is(written, "e"))
+    else if (is_word(written, "e"))
         *type = TYPE_ERROR;
-    else if (text_is(written, "inlineStr") || text_is(written, "str") || text_is(written, "d"))
+    else if (is_word(written, "inlineStr") || is_word(written, "str") || is_word(written, "d"))
         *type = TYPE_TEXT;
     else
         return false;
@@ -77,12 +76,12 @@ static bool find_style(const struct styles *styles, struct text written, struct 
     return index < styles->count || index == 0;
 }
 
-static bool open_cell(struct reading *reading, const struct element *element, struct error *err)
+static bool open_cell(struct sheet_reading *reading, const struct element *element, struct error *err)
 {
-    struct cell *cell = &reading->cell;
+    struct open_cell *cell = &reading->cell;
     struct text reference = element_attribute(element, "r"), type = element_attribute(element, "t");
     struct text letters = reference;
-    *cell = (struct cell){ .column = reference.data ? take_column(&letters) : reading->next_column };
+    *cell = (struct open_cell){ .column = reference.data ? take_column(&letters) : reading->next_column };
     if (cell->column < reading->next_column || cell->column >= FEED_MAX_FIELDS)
         return fail_as_corrupt(err, "cell \"%s\" in row %" PRIu64 " is out of order or beyond column XFD",
                                TEXT_SHOW(reference), reading->current.row.line);
@@ -99,13 +98,13 @@ static bool open_cell(struct reading *reading, const struct element *element, st
            fail_in_cell(reading, "style", style, err);
 }
 
-static void set_fault(struct reading *reading, enum cell_fault fault)
+static void set_fault(struct sheet_reading *reading, enum cell_fault fault)
 {
     reading->current.faults[reading->cell.column] = (uint8_t)fault;
     reading->current.has_fault = true;
 }
 
-static bool add_numeric(struct reading *reading, struct text stored, struct error *err)
+static bool add_numeric(struct sheet_reading *reading, struct text stored, struct error *err)
 {
     struct style style = reading->cell.style;
     enum number_result result = add_number(stored, style, reading->workbook->from_1904, &reading->row_text);
@@ -117,7 +116,7 @@ static bool add_numeric(struct reading *reading, struct text stored, struct erro
     return true;
 }
 
-static bool add_value(struct reading *reading, struct text stored, struct error *err)
+static bool add_value(struct sheet_reading *reading, struct text stored, struct error *err)
 {
     struct shared_strings *strings = &reading->workbook->strings;
     size_t index, start = reading->row_text.length;
@@ -130,7 +129,7 @@ static bool add_value(struct reading *reading, struct text stored, struct error 
         return shared_strings_get(strings, index, &reading->row_text, err) &&
                package_spend(&reading->workbook->package, reading->row_text.length - start, err);
     case TYPE_BOOLEAN:
-        stored = text_is(stored, "1") ? text_of("true") : text_is(stored, "0") ? text_of("false") : stored;
+        stored = is_word(stored, "1") ? text_of("true") : is_word(stored, "0") ? text_of("false") : stored;
         break;
     case TYPE_ERROR:
         set_fault(reading, CELL_ERROR);
@@ -143,21 +142,21 @@ static bool add_value(struct reading *reading, struct text stored, struct error 
 }
 
 /* Libraries that cannot calculate store either no result or 0. */
-static bool lacks_result(const struct reading *reading, struct text stored)
+static bool lacks_result(const struct sheet_reading *reading, struct text stored)
 {
-    const struct cell *cell = &reading->cell;
+    const struct open_cell *cell = &reading->cell;
     if (!cell->has_formula && reading->array_bottoms[cell->column] < reading->current.row.line)
         return false;
     if (!stored.length)
         return !(cell->type == TYPE_TEXT && cell->has_value);
     return reading->workbook->awaits_calculation && cell->type != TYPE_SHARED &&
-           (text_is(stored, "0") || text_is(stored, "0.0"));
+           (is_word(stored, "0") || is_word(stored, "0.0"));
 }
 
-static bool close_cell(struct reading *reading, struct error *err)
+static bool close_cell(struct sheet_reading *reading, struct error *err)
 {
-    const struct cell *cell = &reading->cell;
-    struct row *row = &reading->current.row;
+    const struct open_cell *cell = &reading->cell;
+    struct tabular_row *row = &reading->current.row;
     struct text stored = buffer_text(&reading->stored.content);
     if (cell->type != TYPE_TEXT)
         stored = text_trim(stored);
@@ -175,7 +174,7 @@ static bool close_cell(struct reading *reading, struct error *err)
                 FEED_MAX_RECORD_BYTES >> 20);
 }
 
-static void clear_row(struct reading *reading)
+static void clear_row(struct sheet_reading *reading)
 {
     struct sheet_row *current = &reading->current;
     memset(current->row.cells, 0, current->row.count * sizeof *current->row.cells);
@@ -183,16 +182,6 @@ static void clear_row(struct reading *reading)
     memset(current->faults, 0, current->row.count * sizeof *current->faults);
     current->row.count = reading->row_text.length = 0;
     current->has_fault = false;
-}
-
-/* Nobody sees it in a spreadsheet, and the same sheet saved as CSV would lose it. */
-static struct text without_padding(struct text cell)
-{
-    while (cell.length && isblank((uint8_t)cell.data[cell.length - 1]))
-        cell.length--;
-    while (cell.length && isblank((uint8_t)cell.data[0]))
-        cell = (struct text){ cell.data + 1, cell.length - 1 };
-    return cell;
 }
 
 static bool is_blank(const struct sheet_row *row)
@@ -203,13 +192,14 @@ static bool is_blank(const struct sheet_row *row)
     return true;
 }
 
-static bool close_row(struct reading *reading, struct error *err)
+static bool close_row(struct sheet_reading *reading, struct error *err)
 {
-    struct row *row = &reading->current.row;
+    struct tabular_row *row = &reading->current.row;
     struct text all = buffer_text(&reading->row_text);
     for (size_t i = 0, at = 0; i < row->count; i++) {
         struct text cell = { all.data + at, row->cells[i].length };
         at += cell.length;
+        /* Nobody sees padding in a spreadsheet, and the same sheet saved as CSV would lose it. */
         row->cells[i] = without_padding(cell);
     }
     if (!merges_enter_row(reading->merges, &reading->workbook->package, &reading->current, err))
@@ -222,11 +212,11 @@ static bool close_row(struct reading *reading, struct error *err)
 }
 
 /* An array formula is written only in the first cell of its range. */
-static void open_formula(struct reading *reading, const struct element *element)
+static void open_formula(struct sheet_reading *reading, const struct element *element)
 {
     struct range range;
     reading->cell.has_formula = true;
-    if (!text_is(element_attribute(element, "t"), "array") ||
+    if (!is_word(element_attribute(element, "t"), "array") ||
         !parse_range(element_attribute(element, "ref"), &range))
         return;
     uint32_t *bottoms = reading->array_bottoms;
@@ -235,9 +225,9 @@ static void open_formula(struct reading *reading, const struct element *element)
 }
 
 /* Some writers store a value both in <v> and as an inline string, of which only one may count. */
-static void open_in_cell(struct reading *reading, const struct element *element)
+static void open_in_cell(struct sheet_reading *reading, const struct element *element)
 {
-    struct cell *cell = &reading->cell;
+    struct open_cell *cell = &reading->cell;
     struct cell_text *stored = &reading->stored;
     if (is_named(element->name, "f"))
         open_formula(reading, element);
@@ -255,7 +245,7 @@ static void open_in_cell(struct reading *reading, const struct element *element)
 
 static bool on_open(void *context, const struct element *element, struct error *err)
 {
-    struct reading *reading = context;
+    struct sheet_reading *reading = context;
     if (reading->place == IN_CELL) {
         open_in_cell(reading, element);
     } else if (reading->place == IN_ROW && is_named(element->name, "c")) {
@@ -270,12 +260,12 @@ static bool on_open(void *context, const struct element *element, struct error *
 
 static bool on_text(void *context, struct text text, struct error *err)
 {
-    return cell_text_add(&((struct reading *)context)->stored, text, err);
+    return cell_text_add(&((struct sheet_reading *)context)->stored, text, err);
 }
 
 static bool on_close(void *context, const char *name, struct error *err)
 {
-    struct reading *reading = context;
+    struct sheet_reading *reading = context;
     if (reading->place == IN_CELL) {
         cell_text_close(&reading->stored, name);
         return !is_named(name, "c") || close_cell(reading, err);
@@ -287,12 +277,9 @@ static bool on_close(void *context, const char *name, struct error *err)
     return true;
 }
 
-static void reading_free(struct reading *reading)
+static void reading_free(struct sheet_reading *reading)
 {
     free(reading->current.row.cells);
-    free(reading->current.is_number);
-    free(reading->current.faults);
-    free(reading->array_bottoms);
     buffer_free(&reading->row_text);
     buffer_free(&reading->stored.content);
 }
@@ -302,12 +289,10 @@ bool sheet_read(struct workbook *workbook, struct sheet *sheet, row_handler *han
 {
     static const struct part_handler handler = { on_open, on_text, on_close,
                                                  .most_mebibytes = SHEET_MEBIBYTES };
-    CLEANUP(reading_free) struct reading reading = { workbook, &sheet->merges, handle, .context = context };
+    CLEANUP(reading_free)
+    struct sheet_reading reading = { workbook, &sheet->merges, handle, .context = context };
     merges_rewind(&sheet->merges);
-    reading.array_bottoms = allocate(FEED_MAX_FIELDS, sizeof(uint32_t));
     reading.current.row.cells = allocate(FEED_MAX_FIELDS, sizeof(struct text));
-    reading.current.is_number = allocate(FEED_MAX_FIELDS, sizeof(bool));
-    reading.current.faults = allocate(FEED_MAX_FIELDS, sizeof(uint8_t));
     if (!*sheet->path)
         return fail_as_corrupt(err, "it lacks the sheet \"%s\"", TEXT_SHOW(text_of(sheet->name)));
     return part_read(&workbook->package, sheet->path, &handler, &reading, err);

@@ -6,7 +6,7 @@
 
 enum { FORMAT_IDS = 1 << 16, MOST_PADDED_DIGITS = 64, LONGEST_FORMAT = 255 };
 
-struct reading {
+struct styles_reading {
     struct styles *styles;
     struct style *formats; /* by id */
     bool in_formats, in_cell_styles;
@@ -103,7 +103,7 @@ static struct style style_of(char *code, struct strings *masks)
 
 static bool on_open(void *context, const struct element *element, struct error *err)
 {
-    struct reading *reading = context;
+    struct styles_reading *reading = context;
     reading->in_formats |= is_named(element->name, "numFmts");
     reading->in_cell_styles |= is_named(element->name, "cellXfs");
     bool defines = reading->in_formats && is_named(element->name, "numFmt");
@@ -124,7 +124,7 @@ static bool on_open(void *context, const struct element *element, struct error *
 static bool on_close(void *context, const char *name, struct error *err)
 {
     (void)err;
-    struct reading *reading = context;
+    struct styles_reading *reading = context;
     reading->in_formats &= !is_named(name, "numFmts");
     reading->in_cell_styles &= !is_named(name, "cellXfs");
     return true;
@@ -138,7 +138,7 @@ bool styles_read(struct package *package, const char *path, struct styles *style
     for (const struct built_in *range = built_ins; range < built_ins + COUNT_OF(built_ins); range++)
         for (size_t id = range->first; id <= range->last; id++)
             formats[id].kind = range->kind;
-    return part_read(package, path, &handler, &(struct reading){ styles, .formats = formats }, err);
+    return part_read(package, path, &handler, &(struct styles_reading){ styles, .formats = formats }, err);
 }
 
 void styles_free(struct styles *styles)

@@ -10,7 +10,7 @@ struct links {
     struct strings ids, kinds, paths;
 };
 
-struct reading {
+struct workbook_reading {
     struct workbook *workbook;
     const struct links *links;
 };
@@ -61,7 +61,7 @@ static const char *linked_path(const struct links *links, const struct strings *
     return place == NOT_FOUND ? NULL : links->paths.items[place];
 }
 
-static bool add_sheet(struct reading *reading, const struct element *element, struct error *err)
+static bool add_sheet(struct workbook_reading *reading, const struct element *element, struct error *err)
 {
     struct workbook *workbook = reading->workbook;
     if (workbook->sheet_count == MOST_SHEETS)
@@ -71,7 +71,7 @@ static bool add_sheet(struct reading *reading, const struct element *element, st
     struct text state = element_attribute(element, "state");
     struct sheet *sheet = APPEND(workbook->sheets, workbook->sheet_count);
     sheet->name = element_string(element, "name");
-    sheet->hidden = state.data && !text_is(state, "visible");
+    sheet->hidden = state.data && !is_word(state, "visible");
     const char *path = linked_path(reading->links, &reading->links->ids, id);
     sheet->path = string_format("%.1024s", path ? path : "");
     return true;
@@ -80,12 +80,12 @@ static bool add_sheet(struct reading *reading, const struct element *element, st
 static bool has_flag(const struct element *element, const char *name)
 {
     struct text flag = element_attribute(element, name);
-    return text_is(flag, "1") || text_is(flag, "true");
+    return is_word(flag, "1") || is_word(flag, "true");
 }
 
 static bool on_workbook_element(void *context, const struct element *element, struct error *err)
 {
-    struct reading *reading = context;
+    struct workbook_reading *reading = context;
     if (is_named(element->name, "workbookPr"))
         reading->workbook->from_1904 |= has_flag(element, "date1904");
     if (is_named(element->name, "calcPr"))
@@ -100,7 +100,7 @@ static bool read_main_part(struct workbook *workbook, const char *path, struct e
     struct package *package = &workbook->package;
     CLEANUP(links_free) struct links links = { 0 };
     if (!links_read(package, path, &links, err) ||
-        !part_read(package, path, &handler, &(struct reading){ workbook, &links }, err))
+        !part_read(package, path, &handler, &(struct workbook_reading){ workbook, &links }, err))
         return false;
     const char *styles = linked_path(&links, &links.kinds, "styles");
     const char *strings = linked_path(&links, &links.kinds, "sharedStrings");

@@ -59,5 +59,5 @@ void entities_check(const struct entities *entities, struct walk *walk, const st
                     struct text text)
 {
     if (*entities->unknown && path->is_whole && memmem(text.data, text.length, STAND_IN, strlen(STAND_IN)))
-        walk_spoil(walk, path, entities->unknown);
+        walk_reject(walk, path, entities->unknown);
 }

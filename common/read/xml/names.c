@@ -4,7 +4,7 @@ enum { MOST_SPACES = 256 };
 
 #define GOOGLE_NAMESPACE "base.google.com/ns/1.0"
 
-static const struct space *find_space(const struct xml_names *names, const char *uri)
+static const struct xml_namespace *find_space(const struct xml_names *names, const char *uri)
 {
     for (size_t i = 0; i < names->count; i++)
         if (names->spaces[i].uri == uri)
@@ -38,7 +38,7 @@ static const char *add_space(struct xml_names *names, struct walk *walk, struct 
         free(prefix);
         prefix = string_format("%s~%d", wanted, number);
     }
-    *APPEND(names->spaces, names->count) = (struct space){ name.uri, prefix };
+    *APPEND(names->spaces, names->count) = (struct xml_namespace){ name.uri, prefix };
     return prefix;
 }
 
@@ -46,7 +46,7 @@ static const char *prefix_of(struct xml_names *names, struct walk *walk, struct 
 {
     if (!name.uri)
         return name.prefix;
-    const struct space *known = find_space(names, name.uri);
+    const struct xml_namespace *known = find_space(names, name.uri);
     return known ? known->prefix : add_space(names, walk, name);
 }
 
@@ -71,7 +71,7 @@ static const char *implied_prefix(struct xml_names *names, struct walk *walk, st
         return NULL;
     if (is_google(name.uri))
         return prefix_of(names, walk, name);
-    const struct space *known = find_space(names, name.uri);
+    const struct xml_namespace *known = find_space(names, name.uri);
     return !names->is_bare[parent] ? NULL : known ? known->prefix : "";
 }
 

@@ -2,24 +2,20 @@
 #pragma once
 
 #include "common/read/tree/walk.h"
+#include "common/read/xml/sax.h"
 
-struct space {
+struct xml_namespace {
     const char *uri; /* the parser keeps one copy of each, so they compare as pointers */
     char *prefix;
 };
 
 struct xml_names {
-    struct space *spaces;
+    struct xml_namespace *spaces;
     size_t count;
     struct buffer name;
     /* For each open element: whether it has no prefix, and its namespace. */
     bool is_bare[TREE_MOST_DEPTH + 2];
     const char *uris[TREE_MOST_DEPTH + 2];
-};
-
-/* As SAX2 gives it. `prefix` and `uri` may be NULL. */
-struct xml_name {
-    const char *local, *prefix, *uri;
 };
 
 /* These call walk_name. */

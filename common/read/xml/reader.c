@@ -14,12 +14,6 @@ enum { MOST_DECLARED_ATTRIBUTES = 1024 };
 #define XSI_NAMESPACE "http://www.w3.org/2001/XMLSchema-instance"
 #define STRAY_AMPERSAND "the XML is malformed (an & starts no entity); write it as &amp;"
 
-/* As SAX2 lays it out. */
-struct attribute {
-    struct xml_name name;
-    const char *value, *end;
-};
-
 struct xml {
     struct walk *walk;
     xmlParserCtxtPtr parser;
@@ -50,13 +44,12 @@ static bool says_nil(struct xml_name name, struct text value)
         return false;
     bool is_xsi = name.uri ? strcmp(name.uri, XSI_NAMESPACE) == 0 : strcmp(name.prefix, "xsi") == 0;
     value = text_trim(value);
-    return is_xsi &&
-           (value.length == 1 ? value.data[0] == '1' : value.length == 4 && !memcmp(value.data, "true", 4));
+    return is_xsi && (is_word(value, "1") || is_word(value, "true"));
 }
 
-static bool add_attribute(struct xml *xml, const struct attribute *attribute)
+static bool add_attribute(struct xml *xml, const struct sax_attribute *attribute)
 {
-    struct text value = { attribute->value, (size_t)(attribute->end - attribute->value) };
+    struct text value = text_between(attribute->value, attribute->end);
     if (!xml_name_attribute(&xml->names, xml->walk, attribute->name))
         return false;
     if (xml->walk->top->item && says_nil(attribute->name, value))
@@ -78,7 +71,7 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
     bool goes_on = xml->walk->state == FEED_MORE && xml_name_element(&xml->names, xml->walk, given) &&
                    walk_open(xml->walk, ITEM_ELEMENT);
     for (int i = 0; goes_on && i < attribute_count; i++)
-        goes_on = add_attribute(xml, (const struct attribute *)attributes + i);
+        goes_on = add_attribute(xml, (const struct sax_attribute *)attributes + i);
     xml->is_in_tag = false;
 }
 
@@ -202,7 +195,7 @@ static void xml_free(struct xml *xml)
 static void skip_blanks(struct xml *xml, struct decoder *decoder)
 {
     while (decoder->unread.length && isspace((uint8_t)decoder->unread.data[0]))
-        xml->skipped_lines += tree_take(decoder, 1).data[0] == '\n';
+        xml->skipped_lines += decoder_take(decoder, 1).data[0] == '\n';
 }
 
 /* Newer releases of libxml2 deprecate the member, but keep it up to date and have no call for it. */
@@ -242,15 +235,14 @@ static bool push(struct xml *xml, struct text piece)
     return xml->is_ending || (walk_advance(xml->walk, piece.length) && check_open_reference(xml));
 }
 
-static void parse_document(struct decoder *decoder, const struct feed_settings *settings, struct walk *walk)
+static void parse_document(struct decoder *decoder, struct walk *walk)
 {
-    (void)settings;
     CLEANUP(xml_free) struct xml xml = { .walk = walk };
     open_parser(&xml, decoder->is_settled);
     skip_blanks(&xml, decoder);
     while (decoder->unread.length || !decoder->ended)
         if (!(decoder->unread.length
-                  ? push(&xml, tree_take(decoder, MIN(decoder->unread.length, SAX_PIECE_BYTES)))
+                  ? push(&xml, decoder_take(decoder, MIN(decoder->unread.length, SAX_PIECE_BYTES)))
                   : tree_fill(decoder, walk)))
             return;
     xml.is_ending = true;

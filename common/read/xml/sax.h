@@ -14,9 +14,15 @@ typedef const xmlError *sax_error;
 typedef xmlError *sax_error;
 #endif
 
-/* As SAX2 lays it out. */
+/* As SAX2 gives it. `prefix` and `uri` may be NULL. */
+struct xml_name {
+    const char *local, *prefix, *uri;
+};
+
+/* SAX2 gives five pointers for each attribute, in this order. */
 struct sax_attribute {
-    const xmlChar *name, *prefix, *uri, *value, *end;
+    struct xml_name name;
+    const char *value, *end;
 };
 
 /* The handler's `serror` gets every error. A thread may have one parser at a time. */

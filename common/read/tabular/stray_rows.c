@@ -1,4 +1,4 @@
-#include "common/read/stray_rows.h"
+#include "common/read/tabular/stray_rows.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -14,18 +14,20 @@ static int compare_names(const void *one, const void *other)
     return a->length ? strncasecmp(a->data, b->data, a->length) : 0;
 }
 
-struct strays strays_for(const struct strings *names, const struct feed_settings *settings)
+void strays_start(struct strays *strays, const struct strings *names, enum feed_totals totals)
 {
-    struct strays strays = { names, allocate(names->count, sizeof(struct text)), .totals = settings->totals };
-    for (size_t i = 0; i < names->count; i++)
+    *strays = (struct strays){ .sorted = allocate(names->count, sizeof *strays->sorted), .totals = totals };
+    for (size_t i = 0; i < names->count; i++) {
+        strings_add(&strays->names, names->items[i]);
         if (*names->items[i])
-            strays.sorted[strays.sorted_count++] = text_of(names->items[i]);
-    qsort(strays.sorted, strays.sorted_count, sizeof *strays.sorted, compare_names);
-    return strays;
+            strays->sorted[strays->sorted_count++] = text_of(strays->names.items[i]);
+    }
+    qsort(strays->sorted, strays->sorted_count, sizeof *strays->sorted, compare_names);
 }
 
 void strays_free(struct strays *strays)
 {
+    strings_free(&strays->names);
     free(strays->sorted);
 }
 
@@ -34,17 +36,17 @@ static bool is_name(const struct strays *strays, const struct text *cell)
     return bsearch(cell, strays->sorted, strays->sorted_count, sizeof *cell, compare_names) != NULL;
 }
 
-enum likeness { NO_HEADER, SAME_HEADER, OTHER_HEADER };
+enum header_likeness { NO_HEADER, SAME_HEADER, OTHER_HEADER };
 
 /* A few values may happen to be names, so another header must have nearly all of them, or most in place. */
-static enum likeness compare_with_header(const struct strays *strays, const struct row *row)
+static enum header_likeness compare_with_header(const struct strays *strays, const struct tabular_row *row)
 {
     size_t filled = 0, named = 0, in_place = 0, names = strays->sorted_count;
     for (size_t i = 0; i < row->count; i++) {
         const struct text *cell = &row->cells[i];
         filled += cell->length > 0;
         if (is_name(strays, cell)) {
-            struct text own = text_of(i < strays->names->count ? strays->names->items[i] : NULL);
+            struct text own = text_of(i < strays->names.count ? strays->names.items[i] : NULL);
             named++;
             in_place += compare_names(cell, &own) == 0;
         } else if (filled > 1 && !named) {
@@ -91,7 +93,7 @@ static bool is_figure(struct text cell)
     return capitals ? capitals == CURRENCY_BYTES && !others : others <= CURRENCY_BYTES;
 }
 
-static bool is_total(const struct row *row)
+static bool is_total(const struct tabular_row *row)
 {
     const struct text *cell = row->cells, *end = cell + row->count;
     while (cell < end && !cell->length)
@@ -104,9 +106,9 @@ static bool is_total(const struct row *row)
     return true;
 }
 
-enum stray_verdict strays_judge(const struct strays *strays, struct row *row, struct error *err)
+enum stray_verdict strays_judge(const struct strays *strays, struct tabular_row *row, struct error *err)
 {
-    enum likeness likeness = row->problem ? NO_HEADER : compare_with_header(strays, row);
+    enum header_likeness likeness = row->problem ? NO_HEADER : compare_with_header(strays, row);
     if (likeness == OTHER_HEADER) {
         error_set(err, ERROR_FAILED,
                   "line %" PRIu64 " is a second header with other columns than the first; import each part "

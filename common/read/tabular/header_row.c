@@ -1,6 +1,6 @@
-#include "common/read/header_row.h"
+#include "common/read/tabular/header_row.h"
 
-#include "common/read/decoder.h"
+#include "common/read/scan.h"
 
 #include <ctype.h>
 #include <sys/param.h>
@@ -33,22 +33,22 @@ static bool is_label(struct text cell)
     return cell.length && cell.data[cell.length - 1] == ':';
 }
 
-struct shape shape_of(const struct row *row, const struct feed_sink *sink)
+struct row_traits row_traits_of(const struct tabular_row *row, const struct feed_sink *sink)
 {
-    struct shape shape = { .count = row->count,
-                           .used_count = row_used_count(row),
-                           .is_broken = row->problem };
-    shape.is_comment = starts_with(row->cells[0], text_of("#"));
+    struct row_traits traits = { .count = row->count,
+                                 .used_count = row_used_count(row),
+                                 .is_broken = row->problem };
+    traits.is_comment = starts_with(row->cells[0], text_of("#"));
     for (size_t i = 0; i < row->count; i++) {
-        shape.indent += !shape.filled && !row->cells[i].length;
+        traits.indent += !traits.filled && !row->cells[i].length;
         if (row->cells[i].length) {
-            if (++shape.filled == 2)
-                shape.is_labelled = is_label(row->cells[shape.indent]) && !is_label(row->cells[i]);
-            shape.numbers += looks_like_number(row->cells[i]);
-            shape.expected += is_expected(row->cells[i], sink);
+            if (++traits.filled == 2)
+                traits.is_labelled = is_label(row->cells[traits.indent]) && !is_label(row->cells[i]);
+            traits.numbers += looks_like_number(row->cells[i]);
+            traits.expected += is_expected(row->cells[i], sink);
         }
     }
-    return shape;
+    return traits;
 }
 
 size_t rows_with_count(const struct first_rows *first, size_t from, size_t count)
@@ -73,13 +73,13 @@ size_t usual_count(const struct first_rows *first, size_t from)
 }
 
 /* A spreadsheet pads a title to the table's width; with two columns, that may as well be a header. */
-static bool looks_like_title(const struct shape *row, size_t usual)
+static bool looks_like_title(const struct row_traits *row, size_t usual)
 {
     return row->count == usual ? row->filled == 1 && usual > 2 : row->filled == 1 || row->is_comment;
 }
 
 /* What is above the header is dropped, so a data row must not win by a value that happens to be a name. */
-static bool is_better_header(const struct shape *lower, const struct shape *upper, size_t usual)
+static bool is_better_header(const struct row_traits *lower, const struct row_traits *upper, size_t usual)
 {
     if (lower->expected < upper->expected)
         return false;
@@ -100,7 +100,7 @@ static bool is_better_header(const struct shape *lower, const struct shape *uppe
  */
 static bool ends_notes(const struct first_rows *first, size_t upper, size_t lower)
 {
-    const struct shape *top = &first->rows[upper], *names = &first->rows[lower];
+    const struct row_traits *top = &first->rows[upper], *names = &first->rows[lower];
     if (names->is_labelled || names->filled < 2 || names->expected < top->expected)
         return false;
     if (top->is_labelled && names->expected > MAX(top->expected, 1))
@@ -108,7 +108,7 @@ static bool ends_notes(const struct first_rows *first, size_t upper, size_t lowe
     if (names->numbers || names->indent > top->indent || (top->expected > 1 && !top->is_labelled))
         return false;
     bool is_above_numbers = lower + 1 < first->count && first->rows[lower + 1].numbers;
-    for (const struct shape *note = top; note < names; note++) {
+    for (const struct row_traits *note = top; note < names; note++) {
         bool is_narrow = note->filled < names->filled;
         bool is_plain_note = is_narrow && (note > top || (note->filled == 2 && names->filled > 3));
         if (note->filled > 1 &&
@@ -118,34 +118,11 @@ static bool ends_notes(const struct first_rows *first, size_t upper, size_t lowe
     return top->filled > 1;
 }
 
-/* The header's place among the rows. */
-static size_t find_header(const struct first_rows *first)
+size_t count_title_rows(const struct first_rows *first, const struct feed_settings *settings)
 {
     size_t header = 0, usual = usual_count(first, 0);
-    for (size_t i = 1; i < first->count; i++)
+    for (size_t i = 1; i < first->count && settings->header.place == HEADER_FOUND; i++)
         if (is_better_header(&first->rows[i], &first->rows[header], usual) || ends_notes(first, header, i))
             header = i;
     return header;
-}
-
-size_t count_title_rows(const struct first_rows *first, const struct feed_settings *settings)
-{
-    return settings->header.place == HEADER_FOUND ? find_header(first) : 0;
-}
-
-bool allows_ragged(const struct feed_settings *settings)
-{
-    return settings->ragged && strcmp(settings->ragged, "allow") == 0;
-}
-
-void name_without_header(const struct first_rows *first, const struct feed_settings *settings,
-                         struct strings *names)
-{
-    const struct strings *given = &settings->header.names;
-    size_t count = usual_count(first, 0);
-    for (size_t i = 0; i < first->count && allows_ragged(settings); i++)
-        count = MAX(count, first->rows[i].count);
-    for (size_t i = 0; i < (given->count ? given->count : count); i++)
-        *APPEND(names->items, names->count) =
-            given->count ? string_copy(given->items[i]) : string_format("#%zu", i + 1);
 }

@@ -1,12 +1,12 @@
 /* Tells a table's header from the titles and comments above it, in CSV and in a workbook alike. */
 #pragma once
 
-#include "common/read/csv/splitter.h"
+#include "common/read/tabular/row.h"
 
 enum { MOST_FIRST_ROWS = 100 };
 
 /* What is kept of a sampled row. */
-struct shape {
+struct row_traits {
     size_t count, used_count;
     size_t filled;    /* cells that are not empty */
     size_t expected;  /* cells that the import looks for as names */
@@ -18,12 +18,12 @@ struct shape {
 
 /* Blank rows are left out. */
 struct first_rows {
-    struct shape rows[MOST_FIRST_ROWS];
+    struct row_traits rows[MOST_FIRST_ROWS];
     size_t count;
 };
 
 bool looks_like_number(struct text cell);
-struct shape shape_of(const struct row *row, const struct feed_sink *sink);
+struct row_traits row_traits_of(const struct tabular_row *row, const struct feed_sink *sink);
 size_t rows_with_count(const struct first_rows *first, size_t from, size_t count);
 
 /* The most frequent number of cells, or the greatest of the most frequent. */
@@ -31,9 +31,3 @@ size_t usual_count(const struct first_rows *first, size_t from);
 
 /* The rows above the header as `header` has it; without one, the rows above the first record. */
 size_t count_title_rows(const struct first_rows *first, const struct feed_settings *settings);
-
-/* For a feed without a header: the names in `header`, or else "#1", "#2" and so on. */
-void name_without_header(const struct first_rows *first, const struct feed_settings *settings,
-                         struct strings *names);
-
-bool allows_ragged(const struct feed_settings *settings);
