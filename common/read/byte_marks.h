@@ -9,7 +9,9 @@
 /* Appends valid UTF-8 without NUL or U+FFFD. */
 void byte_marks_write(struct text value, struct buffer *out);
 
-/* The value that was written: `cell` itself, or else the content of `out`, which it replaces. */
+/*
+ * Undoes byte_marks_write. Returns `cell` if it has no mark; else overwrites `out` and returns its content.
+ */
 struct text byte_marks_read(struct text cell, struct buffer *out);
 
 /* Whether an editor has put U+FFFD in place of something that it could not read. */

@@ -1,5 +1,7 @@
-/* Where a feed's bytes come from: straight from its source, or from a copy. A URL is always copied,
- * and so is a source that several imports read. */
+/*
+ * Opens a feed's source, either directly or through a copy in a temporary file. A URL is always copied, so
+ * that a failed download can be repeated, and so is a source that several imports read (see share.h).
+ */
 #pragma once
 
 #include "common/base/spool.h"
@@ -10,7 +12,7 @@
 
 bool feed_is_download(const struct feed_settings *settings);
 
-/* What to read, in order. A URL or a command is one item. */
+/* Adds the files to read to `sources`, in order. A URL or a command is one item. */
 MUST_CHECK bool feed_list_sources(const struct feed_settings *settings, struct strings *sources,
                                   struct error *err);
 
@@ -21,7 +23,7 @@ MUST_CHECK struct source *feed_open_source(const struct feed_settings *settings,
 /* Puts the source's name before the message and returns false. */
 bool fail_in_source(const struct feed_settings *settings, struct error *err);
 
-/* All files or pages of a source, as delivered, in one spool: any number of them takes one descriptor. */
+/* All files or pages of a source, still packed, in one spool, so that any number takes one descriptor. */
 struct feed_copy {
     struct strings sources; /* a URL is there once for each of its pages */
     struct copied_file {

@@ -55,13 +55,13 @@ void corrections_guard(struct text value, struct buffer *out)
     buffer_add_text(out, value);
 }
 
-/* Any apostrophe in front is a guard: one that belongs to the value has another before it. */
+/* A leading apostrophe is always corrections_guard's, since a value that starts with one gets a second. */
 static struct text unguarded(struct text cell)
 {
     return cell.length && cell.data[0] == '\'' ? skip_bytes(cell, 1) : cell;
 }
 
-/* A spreadsheet saves 12.50 and 12,50 as 12.5, which is no correction. */
+/* Appends a value as a spreadsheet would save it, as 12.5 for 12,50, so that saving is no correction. */
 static void add_as_saved(struct text value, struct buffer *out)
 {
     size_t digits = count_digits(value, 0), end = value.length;
@@ -77,6 +77,7 @@ static void add_as_saved(struct text value, struct buffer *out)
         buffer_printf(out, ".%.*s", (int)(end - digits - 1), value.data + digits + 1);
 }
 
+/* `as_written` gives the digest that release 0.1.0 put in its files, over the values as they stand. */
 static void add_seal(const struct text *fields, size_t count, bool as_written, struct buffer *out)
 {
     CLEANUP(buffer_free) struct buffer value = { 0 };
@@ -146,7 +147,10 @@ static bool has_seal(const struct corrections_filter *filter, struct text error,
     return error.length && memmem(error.data, error.length, seal.data, seal.length);
 }
 
-/* The values' own check would let U+FFFD pass, and would point to `encoding`, which this file ignores. */
+/*
+ * Reports bad characters here, because the later check of values would accept U+FFFD, and would advise
+ * `encoding`, which does not apply to this file.
+ */
 static struct text restore_value(struct corrections_filter *filter, size_t place, struct text cell)
 {
     struct text value = byte_marks_read(unguarded(cell), &filter->restored[place]);

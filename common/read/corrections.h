@@ -1,6 +1,7 @@
 /*
- * The CSV of a run's rejects, which feeddctl writes and a person corrects. It is read as what it is, whatever
- * the resource's own format and encoding.
+ * The file of a run's rejects, which feeddctl writes as CSV and a person corrects and imports again. It is
+ * recognised by its first column, whatever the resource's own format and encoding. Reading it drops feedd's
+ * own columns and undoes what protected the values from a spreadsheet.
  */
 #pragma once
 
@@ -20,9 +21,16 @@ bool corrections_recognize(struct text start);
 
 extern const struct reader corrections_reader;
 
-/* For a file that was saved in another format: `read` sends all its columns, and `sink` gets the feed's. */
+/*
+ * For a file of rejects in another format than CSV. Calls `read`, which must send all of the file's columns
+ * to the sink that it is given; `sink` then gets only the feed's fields.
+ */
 MUST_CHECK bool corrections_read(bool (*read)(void *file, const struct feed_sink *sink, struct error *err),
                                  void *file, const struct feed_sink *sink, struct error *err);
 
-/* Ends a broken row's error with a digest of its values: in the CSV they look whole, even if they slipped. */
+/*
+ * Appends a digest of a broken row's values to its error. In the file of rejects, such a row looks whole
+ * even if its values are in the wrong columns. If the digest still fits on import, nobody has corrected the
+ * row, and it is rejected again.
+ */
 void corrections_seal(const struct text *fields, size_t count, struct buffer *out);

@@ -17,9 +17,10 @@ static const struct byte_order_mark {
     { { "\xef\xbb\xbf", 3 }, "UTF-8" },
 };
 
+/* Fails with ERROR_CONFIG for an unknown encoding. */
 static bool open_converter(const char *encoding, iconv_t *converter, struct error *err)
 {
-    /* To iconv, "" is the locale's encoding and "//IGNORE" is leave to drop bytes. */
+    /* Two spellings are refused: "" would mean the locale's encoding, and "//IGNORE" would drop bytes. */
     iconv_t opened = *encoding && !strchr(encoding, '/') ? iconv_open("UTF-8", encoding) : (iconv_t)-1;
     if (opened == (iconv_t)-1)
         return fail(err, ERROR_CONFIG,
@@ -38,7 +39,10 @@ bool decoder_check_encoding(const char *encoding, struct error *err)
     return true;
 }
 
-/* Four zero bytes are one character in UTF-32, two in UTF-16 and four elsewhere. */
+/*
+ * How many bytes to skip after a bad character. It converts four zero bytes, which are one character in
+ * UTF-32, two in UTF-16 and four elsewhere.
+ */
 static size_t measure_code_unit(iconv_t converter)
 {
     char zeros[4] = { 0 }, converted[4], *in = zeros, *out = converted;
@@ -62,6 +66,7 @@ static bool is_padding(char byte)
     return byte == CTRL_Z || byte == '\0';
 }
 
+/* The length of the padding at the text's end, with any line ends among it; or 0. */
 static size_t measure_padding(struct text text)
 {
     size_t start = text.length;
@@ -86,7 +91,7 @@ static void update_unread(struct decoder *decoder)
     decoder->unread.length -= decoder->padding_bytes;
 }
 
-/* Returns iconv's errno, or 0. With no input, it adds what the converter has held back. */
+/* Returns iconv's errno, or 0. With `in` NULL, it flushes what the converter has buffered. */
 static int add_converted(struct decoder *decoder, char **in, size_t *left)
 {
     size_t room = 2 * *left + 64;
@@ -111,7 +116,7 @@ static bool convert(struct decoder *decoder, struct error *err)
         }
     }
     drop_front(&decoder->unconverted, decoder->unconverted.length - left);
-    /* `copy /a` adds its one byte to UTF-16 too. After a whole line, that is no half of a character. */
+    /* `copy /a` on Windows appends a one-byte Ctrl-Z even to UTF-16. After a whole line, that is harmless. */
     bool is_final_mark =
         left == 1 && decoder->unconverted.data[0] == CTRL_Z &&
         (!decoder->window.length || decoder->window.data[decoder->window.length - 1] == '\n');

@@ -1,4 +1,8 @@
-/* A moving window on a source's text, in UTF-8. */
+/*
+ * A feed's text in UTF-8, seen through a window that moves forward. A reader takes bytes from the front of
+ * `unread` and calls decoder_fill for more. The decoder borrows its source. Call decoder_free even if
+ * decoder_open failed.
+ */
 #pragma once
 
 #include "common/read/scan.h"
@@ -13,8 +17,7 @@
 struct decoder {
     struct text unread; /* a reader takes from its front */
     bool ended;         /* nothing follows `unread` */
-    bool
-        is_settled; /* a byte-order mark or `encoding` has spoken, and overrules the text's own declaration */
+    bool is_settled;    /* a byte-order mark or `encoding` overrules what XML declares */
 
     struct source *source;
     const char *encoding;

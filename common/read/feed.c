@@ -10,7 +10,7 @@
 #include "common/read/source/unpack.h"
 #include "common/read/source/url.h"
 
-/* Where its variable is unset, as for a consumer, a whole header may still be "${NAME}". */
+/* An item may still be "${NAME}" where that variable is unset, as it usually is for a consumer. */
 static bool check_headers(const struct strings *headers, struct error *err)
 {
     for (size_t i = 0; i < headers->count; i++)
@@ -47,7 +47,9 @@ struct feed_settings feed_with_file(const struct feed_settings *settings, const 
     return changed;
 }
 
-/* Even the first of `command` is cut at a space, in case it was written as a whole command line. */
+/*
+ * A command's arguments may be secret. Its first word is cut at a space, in case it is a whole command line.
+ */
 char *feed_source_name(const struct feed_settings *settings)
 {
     const char *source = settings->source;
@@ -103,7 +105,10 @@ static bool read_content(const struct unpacking *content, const struct feed_sett
     return reader && reader->read(&decoder, settings, sink, err);
 }
 
-/* A corrupt archive gives garbage before its checksum tells, so its verdict outranks the reader's. */
+/*
+ * A corrupt archive yields garbage before its checksum fails. So after a reader's error, the archive is read
+ * to its end, and its own error replaces the reader's.
+ */
 static bool read_whole(const struct unpacking *content, const struct feed_settings *settings,
                        const struct feed_sink *sink, const bool *has_enough, struct error *err)
 {
@@ -154,7 +159,10 @@ static bool read_sources(const struct feed_settings *settings, const struct stri
     return true;
 }
 
-/* Also sets the format and the records, so that an error's text cannot pass for a page without records. */
+/*
+ * Reads all pages once, to collect their fields. It also fixes the format and the path of the records to
+ * those of the first page, so that an error's text cannot pass for a page without records.
+ */
 static bool discover_pages(struct pages *pages, struct feed_settings *settings, const struct feed_copy *copy,
                            struct error *err)
 {
@@ -169,7 +177,7 @@ static bool discover_pages(struct pages *pages, struct feed_settings *settings, 
     return true;
 }
 
-/* `copy` may be NULL. */
+/* Reads the sources as one feed, a second time if multifile.h asks for it. `copy` may be NULL. */
 static bool read_multifile(struct feed_settings settings, const struct strings *sources,
                            const struct feed_copy *copy, const struct feed_sink *sink, struct error *err)
 {

@@ -15,7 +15,7 @@ void fill_down_open(struct fill_down *fill, const size_t *places, size_t count,
     }
 }
 
-/* A row that says anything new in these fields starts a product, so nothing passes from one to the next. */
+/* A record continues the product if each of these fields is empty or repeats the first record's value. */
 static bool continues(const struct fill_down *fill, const struct text *fields)
 {
     for (size_t i = 0; i < fill->count; i++) {

@@ -1,4 +1,7 @@
-/* `fill_down`: gives the rows that continue a product the fields of its first row. */
+/*
+ * The `fill_down` setting. Some feeds give a product's fields only in its first record, and leave them empty
+ * in the records of its further variants. This copies them into those records.
+ */
 #pragma once
 
 #include "common/base/buffer.h"
@@ -14,10 +17,13 @@ struct fill_down {
     char *inherited_problem;
 };
 
-/* Borrows `places`, and asks for those fields unless they have a shape already. */
+/*
+ * `places`, which it borrows, are those of the fields to fill. Call it from the sink's `header`, after
+ * setting the shapes: it asks the reader for these fields too.
+ */
 void fill_down_open(struct fill_down *fill, const size_t *places, size_t count,
                     const struct feed_header *header);
 
-/* What it puts in `read` lives until the next call. */
+/* Call it for each record in order. It may repoint `read`'s fields and problem, until the next call. */
 void fill_down_apply(struct fill_down *fill, struct feed_record *read);
 void fill_down_free(struct fill_down *fill);

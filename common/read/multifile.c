@@ -84,7 +84,9 @@ static bool place_fields(struct multifile *multifile, const struct feed_header *
     return true;
 }
 
-/* The sink has not heard of such a field, so its values would be lost in silence. */
+/*
+ * Fails on an expected field that the leader lacks: the sink never heard of it, so its values would be lost.
+ */
 static bool check_nothing_new(struct multifile *multifile, const struct feed_header *header,
                               struct error *err)
 {
@@ -100,7 +102,10 @@ static bool check_nothing_new(struct multifile *multifile, const struct feed_hea
     return true;
 }
 
-/* If a reader starts its file over, the sink keeps what it has had: it cannot forget just one file. */
+/*
+ * A reader may start its file over, but the sink cannot forget the records of just one file. So those that
+ * it has had are skipped the second time, which is sound only if the records are still at the same path.
+ */
 static bool resume_file(struct multifile *multifile, const struct feed_header *header, struct error *err)
 {
     const char *records = header->records ? header->records : "";
@@ -112,6 +117,7 @@ static bool resume_file(struct multifile *multifile, const struct feed_header *h
     return true;
 }
 
+/* Whether the current file has any field that the import takes. */
 static bool has_wanted_field(const struct multifile *multifile)
 {
     for (size_t i = 0; i < multifile->names.count; i++)
@@ -152,6 +158,7 @@ static bool take_header(void *context, const struct feed_header *header, struct 
     if (header->corrects_run != multifile->corrects_run)
         return fail(err, ERROR_FAILED, "it or %s holds a run's rejects; import those alone, with --file",
                     multifile->first_path);
+    /* The sink has assumed a decimal point, which this file puts in doubt. Start over without that. */
     if (multifile->point_is_usual && !header->point_is_usual) {
         multifile->must_restart = multifile->doubts_point = true;
         return fail(err, ERROR_FAILED, "its numbers may be spelt otherwise than those before it");

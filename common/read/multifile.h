@@ -1,9 +1,16 @@
-/* Makes a glob's files, or a URL's pages, one feed: a sink that puts the fields of each in one order. */
+/*
+ * Makes a glob's files, or a URL's pages, one feed. It stands between each file's reader and the real sink,
+ * which gets one header: that of the first file with names, called the leader. The fields of later files are
+ * put in that order, and a file that lacks an imported field fails.
+ *
+ * Start one zeroed but for `sink` and `all_names`, which it borrows. If a reading fails with `must_restart`
+ * set, begin again with file 1.
+ */
 #pragma once
 
 #include "common/read/feed.h"
 
-/* Line 17 of the second file is 2000000017. The first file's lines keep their numbers. */
+/* A record's line also tells its file: line 17 of file 2 is 2000000017. Those of file 1 are unchanged. */
 enum { MULTIFILE_LINES_PER_FILE = 1000000000, MULTIFILE_LINE_SHOWN_SIZE = 48 };
 
 static inline uint64_t multifile_line(uint64_t line)
@@ -27,7 +34,7 @@ struct multifile {
     bool must_restart;               /* the reading failed only so that it starts again from the first file */
     bool doubts_point;               /* the files differ in `point_is_usual` */
 
-    /* As the sink knows them. */
+    /* The header that the sink was given. */
     size_t leader; /* the number of the first file that has names, or 0 */
     const char *first_path;
     int64_t corrects_run;
@@ -35,10 +42,12 @@ struct multifile {
     enum feed_shape *shapes;
     bool point_is_usual;
 
-    /* Of the file in hand. */
+    /* The file that is being read. */
     const char *path;
-    size_t number, *places;
-    uint64_t seen, passed;
+    size_t number;
+    size_t *places;  /* for each of `names`, its place in this file, or NOT_FOUND */
+    uint64_t seen;   /* records since this file's latest header */
+    uint64_t passed; /* records of this file that the sink has had */
     char *records;
     struct text *fields;
     bool *is_number;

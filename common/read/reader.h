@@ -1,13 +1,27 @@
-/* What a format provides. content.c chooses among the readers. */
+/*
+ * What a format provides: a reader that turns a feed's text into one header and then records.
+ *
+ * A new format is a folder beside csv/ that defines a `struct reader`, declared below, and an entry in the
+ * table in reader.c. Add its name to the choices of the `format` setting as well. Two kinds of format need
+ * only cut up their input, and leave the rest to shared code:
+ * - a grid of cells (csv/, xlsx/) uses tabular/, which finds the header and sets totals aside;
+ * - a nested document (json/, xml/) uses tree/, which finds the records and their fields. feed_has_structure
+ *   must then know its name.
+ *
+ * Before a reader starts, source/ has fetched and unpacked the bytes, and decoder.h has made them UTF-8.
+ */
 #pragma once
 
 #include "common/read/decoder.h"
 #include "common/read/feed.h"
 
 struct reader {
-    /* Judges the settings that belong to this format. */
+    /* Fails with ERROR_CONFIG if a setting of this format has a bad value. May be NULL. */
     bool (*check)(const struct feed_settings *settings, struct error *err);
-    /* Gives the sink the names and then the records, until the text ends or the sink has enough. */
+    /*
+     * Sends the sink the header and then the records, until the text ends or the sink has enough. A fault in
+     * one record goes into its `problem`; only one that casts doubt on the whole feed fails the call.
+     */
     bool (*read)(struct decoder *decoder, const struct feed_settings *settings, const struct feed_sink *sink,
                  struct error *err);
 };

@@ -37,7 +37,7 @@ static void add_parts(struct buffer *key, const struct strings *parts)
         add_part(key, parts->items[i]);
 }
 
-/* Whatever decides which bytes arrive, and nothing that decides how they are read. */
+/* Imports share a source if they have the same key. It has the settings that decide which bytes arrive. */
 static char *key_of(const struct feed_settings *settings)
 {
     CLEANUP(buffer_free) struct buffer key = { 0 };
@@ -130,7 +130,7 @@ bool feed_share_get(struct feed_share *share, const struct feed_settings *settin
                     const struct feed_copy **copy, struct error *err)
 {
     struct shared_source *shared = find(share, settings);
-    /* In this order: once the caller is the only user, nobody else can move the state. */
+    /* `users` must be read first: once the caller is the only user, nobody else can change the state. */
     if (!shared || (shared->users == 1 && shared->state == UNTOUCHED && !shared->is_kept)) {
         *copy = NULL;
         return true;

@@ -31,6 +31,7 @@ static unsigned ruled_out_by_spelling(struct text text)
            (count_among(text, ":") ? DATE : 0) | (count_among(text, "-") == 4 ? 0 : UUID);
 }
 
+/* Converts the text as an import would, and rules the type out if that fails. */
 static enum value_result try_kind(struct guess *guess, enum type_bit kind, encoder *encode, struct text text,
                                   unsigned *evidence, struct buffer *out)
 {
@@ -110,7 +111,7 @@ static struct guessed_type as_moment(const struct guess *guess)
 
 struct guessed_type guess_type(const struct guess *guess, const char *field, bool point_is_usual)
 {
-    /* Tomorrow's identifier may have the letter or the leading zero that none has today. */
+    /* An identifier is never a number: the next feed may have one with a letter or a leading zero. */
     unsigned possible =
         !guess->any ? 0 : ~guess->ruled_out & (naming_identifier_rank(field) == NOT_FOUND ? ~0U : UUID);
     if (possible & INTEGER)

@@ -1,4 +1,7 @@
-/* The narrowest column type that would lose nothing of a field's values. */
+/*
+ * Guesses the narrowest column type that would lose nothing of a field's values. Each value given to
+ * guess_add rules out the types that cannot take it, and guess_type picks from the rest.
+ */
 #pragma once
 
 #include "common/value/value.h"
@@ -8,7 +11,7 @@
 struct guess {
     unsigned ruled_out; /* a bit for each kind of value */
     unsigned number_evidence, date_evidence;
-    bool ambiguous_points, ambiguous_commas, ambiguous_dates; /* it has values with two readings */
+    bool ambiguous_points, ambiguous_commas, ambiguous_dates; /* as 1.234, 1,234 or 03/04/2000 */
     bool any, has_offsets, has_words;
     size_t longest;
 };
@@ -22,4 +25,5 @@ struct guessed_type {
     const char *doubt;                 /* why it is text after all, or NULL */
 };
 
+/* The strings in the result are static. A field whose name suggests an identifier is text or uuid. */
 struct guessed_type guess_type(const struct guess *guess, const char *field, bool point_is_usual);

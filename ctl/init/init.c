@@ -9,7 +9,7 @@
 #include <ctype.h>
 #include <unistd.h>
 
-/* As the configuration's file needs it, where ${ would start a variable. */
+/* Quotes a string for the configuration, in which ${ would otherwise start a variable. */
 static void add_string(struct buffer *out, const char *string)
 {
     CLEANUP(buffer_free) struct buffer quoted = { 0 };
@@ -98,7 +98,7 @@ static void add_create_table(struct buffer *out, const char *table, const struct
     buffer_printf(out, "    PRIMARY KEY (%s)\n);\n", buffer_string(&key));
 }
 
-/* After the file, unless --table says. */
+/* The resource is named after --table, or else after the file. */
 static char *resource_name(const struct request *request, const char *source)
 {
     CLEANUP(freep) char *path = is_url(source) ? url_part(source, CURLUPART_PATH) : string_copy(source);
@@ -118,7 +118,7 @@ static bool read_overrides(const struct request *request, struct buffer *overrid
         char *value = strchr(name, '=');
         if (value)
             *value++ = '\0';
-        /* It is not quoted, since it may be a URL or the rest of a header. */
+        /* The message does not repeat the operand, since it may be a URL or the rest of a header. */
         if (!value || !is_spellable(name))
             return fail(err, ERROR_CONFIG,
                         "operand %zu is unexpected; a setting is written as in encoding=latin1", i + 1);

@@ -20,7 +20,7 @@ char *naming_snake_case(const char *name)
     return string_copy(buffer_string(&snake));
 }
 
-/* Lists of words have a space before and after each. The result grows with the word's place in the list. */
+/* The word's offset in `list`, which has a space before and after each word; or NOT_FOUND. */
 static size_t find_word(const char *list, const char *word)
 {
     CLEANUP(freep) char *spaced = string_format(" %s ", word);
@@ -56,7 +56,7 @@ static enum identifier classify(const char *field, size_t *place)
         "reference mpn zip postcode phone ";
     static const char barcodes[] = " ean ean13 gtin gtin13 gtin14 upc isbn isbn13 barcode ";
     static const char articles[] = " product article artikel art item variant offer part record ";
-    /* The g of g:id says nothing. */
+    /* Ignore a namespace's prefix, as in g:id. */
     const char *colon = strchr(field, '/') ? NULL : strchr(field, ':');
     CLEANUP(freep) char *snake = naming_snake_case(colon && colon[1] ? colon + 1 : field);
     size_t length = strlen(snake);

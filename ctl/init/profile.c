@@ -21,7 +21,7 @@ void profile_free(struct profile *profile)
     *profile = (struct profile){ 0 };
 }
 
-/* Half of them by their names, and the rest from the left. */
+/* Chooses the fields that may form the key: half by their names, and the rest from the left. */
 static void choose_candidates(struct profile *profile)
 {
     CLEANUP(freep) size_t *ranks = allocate(profile->field_count, sizeof *ranks);
@@ -78,6 +78,7 @@ static bool take_list(struct profile *profile, struct field_profile *field, stru
     return true;
 }
 
+/* Parses one JSON value, by wrapping it in brackets for the list reader. */
 static bool open_value(struct profile *profile, struct text json, struct list_item *item)
 {
     profile->wrapped.length = 0;

@@ -1,4 +1,7 @@
-/* What a whole feed shows of its fields. */
+/*
+ * Reads a whole feed and keeps what `init` needs to know of its fields: their types, and how well they tell
+ * the records apart. For the latter, a hash of each value of the likeliest key fields goes to a spool.
+ */
 #pragma once
 
 #include "common/base/spool.h"
@@ -32,10 +35,11 @@ struct profile {
     struct list_reader outer, inner;
 };
 
+/* Fills a zeroed profile. Call profile_free even after a failure. */
 MUST_CHECK bool profile_feed(struct profile *profile, const struct feed_settings *settings,
                              struct error *err);
 void profile_free(struct profile *profile);
 
-/* How many different values the rows have in a set of the candidates, given as bits. */
+/* Counts the different values that a key of these candidates would have. Bit i stands for candidate i. */
 MUST_CHECK bool profile_distinct(const struct profile *profile, unsigned candidates, uint64_t *count,
                                  struct error *err);

@@ -9,12 +9,14 @@ enum {
     LONGEST_KEY_BYTES = 255,
 };
 
+/* What follows "parent/" in `path`, or NULL if it does not start so. */
 static const char *inside(const char *path, const char *parent)
 {
     size_t length = strlen(parent);
     return strncmp(path, parent, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
 }
 
+/* Whether the field becomes one jsonb column, and not a column for each of its members. */
 static bool is_document(const struct profile *profile, const struct field_profile *field)
 {
     size_t members = 0, attributes = 0;
@@ -29,6 +31,7 @@ static bool is_document(const struct profile *profile, const struct field_profil
            (!members || members > MOST_FLATTENED || (field->guess.any && members > attributes));
 }
 
+/* Whether an earlier column already imports this path as a part of its own value. */
 static bool is_covered(const struct proposal *proposal, const struct field_profile *field)
 {
     for (const struct proposed_column *column = proposal->columns;
@@ -49,7 +52,7 @@ static bool is_taken(const struct proposal *proposal, const char *name)
     return strings_has(&(struct strings){ (char **)system, COUNT_OF(system) }, name);
 }
 
-/* As the fields of a feed without a header are named. */
+/* Whether it is a name such as "#3", which the fields of a feed without a header get. */
 static bool is_place(const char *field)
 {
     return *field == '#' && !field[1 + strspn(field + 1, "0123456789")];
@@ -119,7 +122,10 @@ static bool may_be_in_key(const struct proposed_column *column)
             (strcmp(column->type, "date") == 0 && !column->field->has_gaps));
 }
 
-/* A barcode that some rows lack may tell variants apart, but it leads the key only if nothing else can. */
+/*
+ * Adds candidates to the key, likeliest first, as long as each tells clearly more records apart. A barcode
+ * with gaps may tell variants apart but should not start the key, so it may do that only in a second round.
+ */
 static bool add_parts(const struct proposal *proposal, const struct profile *profile, unsigned *key,
                       uint64_t *distinct, struct error *err)
 {
@@ -144,6 +150,7 @@ static bool add_parts(const struct proposal *proposal, const struct profile *pro
     return true;
 }
 
+/* Builds a key with add_parts, and then drops each part that the others have made needless. */
 static bool choose_new_key(struct proposal *proposal, const struct profile *profile, struct error *err)
 {
     unsigned key = 0;
@@ -167,7 +174,9 @@ static bool choose_new_key(struct proposal *proposal, const struct profile *prof
     return true;
 }
 
-/* The supplier's id is not the table's own: as a key, it would overwrite whichever rows have those numbers.
+/*
+ * Leaves out identity and serial columns. The supplier's ids are not the table's own, and as a key they
+ * would overwrite whichever rows have those numbers.
  */
 static void withhold_automatic(struct proposal *proposal, const struct table *table)
 {

@@ -1,4 +1,7 @@
-/* The columns and the key that would suit a surveyed feed. */
+/*
+ * Proposes the columns and the key for a profiled feed: those of a new table, or those of an existing one
+ * that fit its fields.
+ */
 #pragma once
 
 #include "common/pg/table.h"
@@ -20,7 +23,7 @@ struct proposal {
     uint64_t repeats; /* rows whose key an earlier one has */
 };
 
-/* `table` is NULL if there is none yet. */
+/* `table` is NULL if there is none yet. The proposal borrows from the profile. Free it even on failure. */
 MUST_CHECK bool propose(struct proposal *proposal, const struct profile *profile, const struct table *table,
                         struct error *err);
 void proposal_free(struct proposal *proposal);

@@ -5,7 +5,7 @@
 /* The sample starts small and grows only while rows are so long that it holds fewer than ENOUGH_ROWS. */
 enum { FIRST_SAMPLE_BYTES = 64 << 10, ENOUGH_ROWS = 8 };
 
-/* The first is for a feed with one column. */
+/* In order of preference. The first is also taken for a feed with one column. */
 static const char usual_delimiters[] = ",;\t|";
 
 /* The first rows as one delimiter splits them. */
@@ -13,8 +13,8 @@ struct csv_sample {
     char delimiter;
     struct first_rows first;
     size_t header;
-    bool is_stuck;   /* it ended before ENOUGH_ROWS, though the feed does not */
-    bool wants_text; /* and more text might help */
+    bool is_stuck;   /* it has fewer than ENOUGH_ROWS, though the feed goes on */
+    bool wants_text; /* it is stuck for lack of text, and not on an error */
 };
 
 struct layout_search {
@@ -58,6 +58,7 @@ static size_t count_aligned(const struct csv_sample *sample)
     return columns ? (columns - 1) * rows_with_count(&sample->first, sample->header, usual) : 0;
 }
 
+/* For a feed without a header: whether the rows have several columns, as many as `names` if given. */
 static bool could_be_headless(const struct csv_sample *sample, const struct strings *names)
 {
     size_t usual = usual_count(&sample->first, 0), broken = 0;
@@ -70,7 +71,7 @@ static bool could_be_headless(const struct csv_sample *sample, const struct stri
 static int compare_samples(const struct csv_sample *a, const struct csv_sample *b,
                            const struct feed_heading *heading)
 {
-    /* No name would show a wrong choice here, so more columns are no reason. */
+    /* Without a header, a wrong choice would go unnoticed. So two delimiters that both fit are a tie. */
     if (heading->place == HEADER_NONE) {
         bool fits_a = could_be_headless(a, &heading->names), fits_b = could_be_headless(b, &heading->names);
         if (fits_a || fits_b)
@@ -108,7 +109,10 @@ static char find_best_sample(const struct layout_search *search, struct csv_samp
     return rival;
 }
 
-/* If some rows match the header, an empty surplus cell in others more likely shows shifted values. */
+/*
+ * Some exports end each row but the header with a delimiter. Returns the width of those rows, or 0. If some
+ * rows do have the header's width, a surplus cell more likely shows shifted values, and is not excused.
+ */
 static size_t find_padded_count(const struct csv_sample *sample, size_t first, size_t header_count)
 {
     size_t usual = usual_count(&sample->first, first);
@@ -137,7 +141,7 @@ static char take_sep_line(struct text *text, struct dialect dialect)
     return delimiter;
 }
 
-/* They are not parsed, so they may hold anything. */
+/* Skipped lines are not parsed, so an open quote in them does no harm. */
 static bool skip_lines(struct decoder *decoder, int64_t count, struct error *err)
 {
     for (struct text *text = &decoder->unread; count;) {

@@ -1,4 +1,11 @@
-/* Finds a CSV feed's delimiter and its header from its first rows. */
+/*
+ * Finds a CSV feed's delimiter and its header from its first rows.
+ *
+ * Each depends on the other, so the rows are split once with each usual delimiter, and a header is sought in
+ * each result. The delimiter wins whose header has the most names that the import expects; then the one that
+ * puts most cells into that header's columns; then the one with the widest header. A tie fails the feed, and
+ * asks for `delimiter`.
+ */
 #pragma once
 
 #include "common/read/csv/splitter.h"

@@ -45,7 +45,9 @@ static void count_line(struct joined_lines *lines)
     lines->fitting += lines->last.count == lines->width;
 }
 
-/* In prose a space follows a comma or semicolon. Between fields it does so only if the whole row is spaced.
+/*
+ * Whether the byte at `at`, within quotes, would separate fields. A comma or semicolon before a space is
+ * taken for prose, unless the feed puts spaces after its delimiters.
  */
 static bool separates(const struct tabular_row *row, char delimiter, const char *at, const char *end)
 {
@@ -71,6 +73,15 @@ static void add_joined_cell(struct joined_lines *lines, const struct tabular_row
     add_cell(&lines->last, text_of("?"));
 }
 
+/*
+ * A quote that opens a cell and is never meant to close, such as a ditto mark, swallows all lines up to the
+ * next such quote. The result often has the right width, so it is valid CSV with one record's key and
+ * another's price.
+ *
+ * To tell that from a real value of several lines, the row is cut again at each line end and each delimiter
+ * inside the quotes. It is taken for joined rows if the first line, the last, and over two thirds of all
+ * then have the feed's width.
+ */
 static bool looks_like_rows(const struct tabular_row *row, struct dialect dialect, size_t width)
 {
     struct joined_lines lines = { .width = width };
@@ -78,7 +89,8 @@ static bool looks_like_rows(const struct tabular_row *row, struct dialect dialec
         if (!memchr(cell->data, '\n', cell->length) && !memchr(cell->data, '\r', cell->length))
             add_cell(&lines.last, *cell);
         else if (memchr(cell->data, dialect.quote, cell->length))
-            return false; /* whoever doubled that quote knows the rules */
+            /* A doubled quote in the value shows a writer that quotes correctly. */
+            return false;
         else
             add_joined_cell(&lines, row, dialect.delimiter, *cell);
     }
@@ -117,6 +129,7 @@ static void count_quotes(struct quoted_column *column, struct text cell)
     column->bare += !is_opened;
 }
 
+/* A column counts as quoted if most of its cells start and end with ' and none starts otherwise. */
 bool quotes_check_single(struct text text, bool ended, struct dialect dialect, size_t width,
                          struct error *err)
 {

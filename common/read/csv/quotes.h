@@ -1,4 +1,6 @@
-/* Notices feeds that are valid CSV, but whose writer did not mean its quotes so. Only while `quote` is unset.
+/*
+ * Notices feeds that are valid CSV but would be misread, because their writer did not mean its quotes as CSV
+ * does. The reader runs these checks only while `quote` is unset, so setting it settles the doubt.
  */
 #pragma once
 

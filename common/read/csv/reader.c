@@ -7,7 +7,9 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-/* So many real values of several lines show a writer that quotes well. Later ones fit the header by chance.
+/*
+ * Only the first rows of several lines are checked for stray quotes. If so many are real, the writer quotes
+ * correctly, and a later one that looks like joined rows does so by chance.
  */
 enum { CONVINCING_ROWS = 3 };
 

@@ -21,7 +21,7 @@ enum { SEARCH_STEP_BYTES = 1024, CELL_GROWTH_BYTES = 64 << 10 };
 struct splitter {
     struct csv_parser parser;
     struct dialect dialect;
-    struct buffer masked; /* the line in hand, if there is an escape */
+    struct buffer masked; /* the current line, if there is an escape */
     bool end_was_escaped;
     struct tabular_row row;
     struct buffer content; /* the row's cells, end to end */
@@ -29,7 +29,7 @@ struct splitter {
     size_t row_bytes;       /* as written */
     size_t searched;        /* so much of the text is known to hold no line end */
     uint64_t line;          /* the last one taken */
-    uint64_t cell_line;     /* where the cell in hand began */
+    uint64_t cell_line;     /* where the current cell began */
     uint64_t doubtful_line; /* the last misquoted row, whose cell may really go on below it; or 0 */
 };
 
@@ -62,6 +62,7 @@ void splitter_free(struct splitter *splitter)
     free(splitter);
 }
 
+/* Stores only the length, since `content` may still move. finish_row sets the pointers. */
 static void on_cell(void *data, size_t length, void *context)
 {
     struct splitter *splitter = context;
@@ -141,7 +142,10 @@ static bool fail_unclear_end(const struct splitter *splitter, uint64_t opened, s
                 opened, splitter->line);
 }
 
-/* A quoted cell goes on after its closing quote. Within one line, that costs only its row. */
+/*
+ * Handles a quoted cell that goes on after its closing quote. Within one line, only that row is rejected.
+ * Over several lines, nobody can tell where rows end, so the feed fails.
+ */
 static bool take_misquoted(struct splitter *splitter, struct text line, struct text rest, struct error *err)
 {
     if (splitter->row.line != splitter->line || splitter->end_was_escaped)
@@ -155,7 +159,10 @@ static bool take_misquoted(struct splitter *splitter, struct text line, struct t
     return true;
 }
 
-/* A quote in an unquoted cell is text, as in  24" tv,  unless it may be the end of a doubtful row's cell. */
+/*
+ * A quote in an unquoted cell is text, as in 24" tv. But at a cell's end and after a misquoted row, it may
+ * be the real end of that row's cell, so the feed fails.
+ */
 static bool take_bare_quote(struct splitter *splitter, struct text *rest, struct error *err)
 {
     bool ends_cell = rest->length == 1 || is_line_end(rest->data[1]) ||
@@ -170,7 +177,7 @@ static bool take_bare_quote(struct splitter *splitter, struct text *rest, struct
 /* The line as libcsv should see it. */
 static struct text prepare_line(struct splitter *splitter, struct text line)
 {
-    /* Where exports were joined, each may bring its own mark. */
+    /* Where exports were joined, each may start with a byte-order mark. */
     size_t mark = strlen(BYTE_ORDER_MARK);
     if (splitter->row.line == splitter->line && starts_with(line, text_of(BYTE_ORDER_MARK)))
         line = skip_bytes(line, mark);
@@ -274,7 +281,7 @@ static bool check_closed(const struct splitter *splitter, struct error *err)
                 splitter->cell_line);
 }
 
-/* Only now, because `content` may move while the row grows. */
+/* Points the cells into `content`, which has stopped moving. */
 static struct tabular_row *finish_row(struct splitter *splitter)
 {
     struct tabular_row *row = &splitter->row;

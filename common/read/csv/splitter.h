@@ -5,6 +5,7 @@
 #include "common/read/tabular/row.h"
 
 struct splitter;
+/* `lines_above` is the number of lines that were skipped, so that line numbers are the file's. */
 struct splitter *splitter_new(struct dialect dialect, uint64_t lines_above);
 void splitter_free(struct splitter *splitter);
 DEFINE_CLEANUP(struct splitter *, splitter_free)

@@ -1,4 +1,4 @@
-/* The JSON Lines format: a list of records, one a line, in which a bad line costs only itself. */
+/* The JSON Lines format: one record on each line. A malformed line is rejected, and the reading goes on. */
 #include "common/read/json/parser.h"
 #include "common/read/tree/tree.h"
 
@@ -55,7 +55,10 @@ static const char *parse_line(struct json_parser *parser, struct text line)
                : NULL;
 }
 
-/* What came before the fault stays in the record, as its key tells which row of the table is meant. */
+/*
+ * Rejects the line and restarts the parser. Values before the fault stay in the record, because its key
+ * tells `missing` which row to keep.
+ */
 static bool reject_line(struct json_parser *parser, struct text line, const char *cause)
 {
     struct walk *walk = parser->walk;

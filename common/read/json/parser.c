@@ -149,7 +149,10 @@ static const char *skip_string(const char *at, const char *end)
     return at;
 }
 
-/* Python writes NaN and Infinity, which would stop yajl for good. It gets null, and the row is rejected. */
+/*
+ * Python writes NaN and Infinity, which would stop yajl for good. So the text is parsed up to each such
+ * word. Unless that is within a string, yajl then gets null in its place, and the record is rejected.
+ */
 static bool parse(struct json_parser *parser, const char *start, const char *end)
 {
     const char *nan = find_word(start, end, "NaN"), *infinity = find_word(start, end, "Infinity");
@@ -207,7 +210,10 @@ static const char *judge_escape(const char **at, const char *end)
     return NULL;
 }
 
-/* yajl would turn half a pair into "?" or join it with what follows, so it gets a faulty escape as text. */
+/*
+ * yajl would turn half a pair into "?" or join it with what follows, so a bad escape has its backslash
+ * escaped.
+ */
 static bool parse_spelt_out(struct json_parser *parser, const char *escape)
 {
     char spelt[1 + ESCAPE_BYTES] = "\\";

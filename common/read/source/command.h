@@ -1,4 +1,4 @@
-/* A program's standard output as a source. It has ended well only if the program has. */
+/* A program's standard output as a source. The last read fails unless the program exits with status 0. */
 #pragma once
 
 #include "common/base/list.h"

@@ -22,7 +22,7 @@ struct url_download {
     struct curl_slist *headers;
     const struct strings *allowed;
     struct spool *body;
-    uint64_t start; /* of the answer in hand, within `body` */
+    uint64_t start; /* of the current answer, within `body` */
     char *answered; /* the URL of that answer, after redirects */
 
     char *next;                /* the page to fetch, or NULL after the last; it belongs to `visited` */
@@ -73,8 +73,7 @@ static void set_url(CURL *curl, const char *url)
                      (long)(is_ftpes       ? CURLUSESSL_ALL
                             : is_plain_ftp ? CURLUSESSL_TRY
                                            : CURLUSESSL_NONE));
-    /* ftp takes TLS where it is offered. A certificate that proves nothing is still better than the plain
-     * text it allows. */
+    /* ftp uses TLS where it is offered, but allows plain text, so an unverified certificate is no worse. */
     curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, is_plain_ftp ? 0L : 1L);
     curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, is_plain_ftp ? 0L : 2L);
 }
@@ -151,7 +150,7 @@ static bool transfer(struct url_download *download, struct error *err)
     return code == CURLE_OK || fail_transfer(code, err);
 }
 
-/* Even 204 and 206 are not the whole feed. */
+/* Only 200 and 203 carry a whole feed: 204 has no body, and 206 a part of one. */
 static bool check_status(const struct url_download *download, struct error *err)
 {
     long status = 0;
@@ -175,7 +174,10 @@ static bool ends_by_hanging_up(CURL *curl)
            curl_easy_header(curl, "Transfer-Encoding", 0, CURLH_HEADER, -1, &chunked) != CURLHE_OK;
 }
 
-/* Where the protocol cannot tell a cut, the content must: an archive checks itself, and text ends a line. */
+/*
+ * An answer that ends by closing the connection does not show a cut, so its content must. An archive has its
+ * own checksum, and text should end with a line end or a closing bracket.
+ */
 static bool check_end(const struct url_download *download, struct error *err)
 {
     const struct spool *body = download->body;
@@ -269,7 +271,7 @@ static int compare_urls(const void *one, const void *other)
     return strcmp(one, other);
 }
 
-/* Makes `url`, which it takes, the next page. False if that has been fetched already. */
+/* Makes `url` the next page, and takes ownership of it. False if it has been fetched already. */
 static bool go_to(struct url_download *download, char *url)
 {
     char **found = tsearch(url, &download->visited, compare_urls);
@@ -282,7 +284,7 @@ static bool go_to(struct url_download *download, char *url)
     return false;
 }
 
-/* How the answer in hand names the next page, or NULL if it is the last. */
+/* How the current answer names the next page, or NULL if it is the last. */
 static char *find_next(const struct url_download *download)
 {
     char *reference = NULL;

@@ -16,7 +16,7 @@ struct source {
     struct stat when_opened; /* of a plain file */
     uint64_t position, size, range_start;
     bool is_range, is_kept, supply_ended, has_failed;
-    struct buffer start; /* what has been read, until it is kept or grows too long */
+    struct buffer start; /* the first bytes, so that source_keep can still be called after reading some */
     struct spool kept;
 };
 
@@ -94,7 +94,7 @@ static const struct source *as_delivered(const struct source *source)
     return source;
 }
 
-/* It is held against what has been read so far, so that the refusal does not wait for a large file's end. */
+/* The limit is relative to the packed bytes read so far, so that a zip bomb is refused before its end. */
 bool source_check_expansion(const struct source *packed, uint64_t unpacked_size, struct error *err)
 {
     const struct source *delivered = as_delivered(packed);
@@ -180,7 +180,7 @@ bool source_finish(struct source *source, struct error *err)
     return true;
 }
 
-/* Libraries want a whole file, and move its offset. */
+/* Copies a range to a file of its own, because libarchive wants a whole file and moves its offset. */
 static bool copy_range(struct source *source, struct error *err)
 {
     CLEANUP(buffer_free) struct buffer block = { 0 };

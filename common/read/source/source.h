@@ -1,4 +1,10 @@
-/* A feed's bytes, wherever they come from: read in blocks, and again from the start if a reader asks. */
+/*
+ * A feed's bytes, wherever they come from: read in blocks, and again from the start if a reader asks.
+ *
+ * A source wraps a supply (below): a file, a command, or the unpacking of another source. Closing the
+ * outermost closes them all. A source belongs to one thread. Its errors do not name it, so the caller adds
+ * the name.
+ */
 #pragma once
 
 #include "common/base/buffer.h"
@@ -56,6 +62,7 @@ struct supply {
     struct source *packed; /* the source that this one unpacks, and now owns; or NULL */
 };
 
+/* Takes over the supply, and closes it with the source. */
 struct source *source_new(struct supply supply, struct waiter waiter);
 
 /* A part of a file that stays the caller's, does not change, and may be read by other threads meanwhile. */

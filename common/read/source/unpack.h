@@ -1,4 +1,4 @@
-/* Takes the compression and archives off a source, as its first bytes call for. */
+/* Takes compression and archives off a source, layer by layer, as its first bytes call for. */
 #pragma once
 
 #include "common/read/source/source.h"
@@ -7,7 +7,7 @@
 
 struct unpacking {
     struct source *source;
-    char *name;          /* of the file in hand, whose extension may tell its format */
+    char *name;          /* of the innermost file so far, whose extension may tell its format */
     const char *member;  /* the setting, or NULL */
     bool member_is_hint; /* the archive is not the configured one, so it need not have that member */
     struct waiter waiter;
@@ -18,6 +18,7 @@ MUST_CHECK bool unpack(struct unpacking *unpacking, struct error *err);
 
 void unpacking_free(struct unpacking *unpacking);
 
+/* Whether these first bytes are those of a compressed file or an archive. */
 bool unpack_recognizes(struct text start);
 
 /* These take off one layer. An xlsx workbook is left as it is. */
@@ -25,7 +26,7 @@ MUST_CHECK bool unpack_gzip(struct unpacking *unpacking, struct error *err);
 MUST_CHECK bool unpack_stream(struct unpacking *unpacking, struct error *err);
 MUST_CHECK bool unpack_member(struct unpacking *unpacking, struct error *err);
 
-/* Returns false. `cause` may be NULL. */
+/* Says that data of this `kind` is cut short or corrupt, and returns false. `cause` may be NULL. */
 bool fail_damaged(const char *kind, const char *cause, struct error *err);
 
 /* The zip method that libarchive's error text `cause` complains of, in words for a message; or NULL. */

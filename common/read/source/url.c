@@ -37,7 +37,7 @@ bool url_is_resembled_by(const char *path)
     return false;
 }
 
-/* Of `url` or, unless it is NULL, of `reference` as seen from there. */
+/* A part of `url` or, if `reference` is not NULL, of that reference resolved against `url`. */
 static char *get_part(const char *url, const char *reference, CURLUPart part, unsigned flags)
 {
     CURLU *parsed = curl_url();
@@ -83,7 +83,7 @@ static bool have_same(const char *url, const char *other, CURLUPart part)
     return a && b ? strcasecmp(a, b) == 0 : !a && !b;
 }
 
-/* Whether it is written or not. */
+/* The port, or the scheme's default if none is written. */
 static long port_of(const char *url)
 {
     CLEANUP(freep) char *port = get_part(url, NULL, CURLUPART_PORT, CURLU_DEFAULT_PORT);
@@ -108,7 +108,10 @@ bool url_is_http(const char *url)
     return scheme && (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0);
 }
 
-/* libcurl has resolved plain dot segments. What is left was escaped, once or more, for the server. */
+/*
+ * Whether a decoded path may lead out of its folder. libcurl has resolved plain "..", so any that is left
+ * was escaped, once or more, and the server may decode it.
+ */
 static bool may_climb(const char *path)
 {
     return strstr(path, "/..") || strchr(path, '\\') || strcasestr(path, "%2e") || strcasestr(path, "%2f") ||

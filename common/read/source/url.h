@@ -1,4 +1,4 @@
-/* What feedd needs to know of a URL. */
+/* Parses and compares URLs, through libcurl's parser so that a check sees what a download will use. */
 #pragma once
 
 #include "common/base/list.h"

@@ -78,7 +78,12 @@ static bool looks_like_title(const struct row_traits *row, size_t usual)
     return row->count == usual ? row->filled == 1 && usual > 2 : row->filled == 1 || row->is_comment;
 }
 
-/* What is above the header is dropped, so a data row must not win by a value that happens to be a name. */
+/*
+ * Whether `lower` should replace `upper` as the header. Rows above the header are dropped, so a record must
+ * not win by a value that happens to be a name. It never wins with fewer expected names, nor against a real
+ * row that has two. Otherwise it wins over a comment or a title, or with more expected names and some second
+ * sign: it is wider, or `upper` has none of them.
+ */
 static bool is_better_header(const struct row_traits *lower, const struct row_traits *upper, size_t usual)
 {
     if (lower->expected < upper->expected)
@@ -96,7 +101,11 @@ static bool is_better_header(const struct row_traits *lower, const struct row_tr
     return !upper->expected && (lower->count != upper->count || 2 * lower->expected > lower->filled);
 }
 
-/* Whether the rows from `upper` down to `lower` are notes such as "Currency:", "SEK", and `lower` has names.
+/*
+ * Whether the rows from `upper` to just above `lower` are notes, such as "Currency:", "SEK", and `lower` has
+ * names. Expected names decide where they can. Otherwise `lower` must have no numbers, and each note of
+ * several cells needs two of three signs: it has a label, it is narrower than `lower`, and numbers follow
+ * below `lower`.
  */
 static bool ends_notes(const struct first_rows *first, size_t upper, size_t lower)
 {
@@ -118,6 +127,10 @@ static bool ends_notes(const struct first_rows *first, size_t upper, size_t lowe
     return top->filled > 1;
 }
 
+/*
+ * The first row is the header until a later one beats it; that one may be beaten in turn. The strongest
+ * evidence is the number of cells that the import expects as names.
+ */
 size_t count_title_rows(const struct first_rows *first, const struct feed_settings *settings)
 {
     size_t header = 0, usual = usual_count(first, 0);

@@ -93,6 +93,7 @@ static bool is_figure(struct text cell)
     return capitals ? capitals == CURRENCY_BYTES && !others : others <= CURRENCY_BYTES;
 }
 
+/* A total starts with a label, and has only figures after it. */
 static bool is_total(const struct tabular_row *row)
 {
     const struct text *cell = row->cells, *end = cell + row->count;

@@ -1,4 +1,8 @@
-/* Rows below a table's header that are no records: the header again, and totals. For CSV and workbooks. */
+/*
+ * Recognises rows below the header that are no records: the header again, where exports were joined, and
+ * totals. The same header is ignored, and one with other columns fails the feed. A total is treated as the
+ * `totals` setting says.
+ */
 #pragma once
 
 #include "common/read/tabular/row.h"

@@ -33,7 +33,11 @@ static bool is_filled(const struct tabular_row *row, size_t place)
     return place < row->count && row->cells[place].length;
 }
 
-/* A record must not pass for this, so the row may have no number, and nothing below an undivided name. */
+/*
+ * A group is a name with nameless columns to its right. The row continues the header if it fills only such
+ * groups, each from its start and at least two wide. To keep a record from passing, it may have no number
+ * and nothing in the first column.
+ */
 bool tabular_continues_header(const struct tabular *tabular, const struct tabular_row *row)
 {
     const struct strings *names = &tabular->names;
@@ -52,6 +56,7 @@ bool tabular_continues_header(const struct tabular *tabular, const struct tabula
     return filled && !row->problem;
 }
 
+/* `own` is the name right above `cell`, which may be empty, and `group` the nearest one to its left. */
 static char *choose_name(const char *own, const char *group, struct text cell, const struct feed_sink *sink)
 {
     CLEANUP(freep) char *lower = name_in(cell);

@@ -2,7 +2,9 @@
 
 #include <strings.h>
 
-/* A field further down than this says nothing about where the records are, and asking has its cost. */
+/*
+ * An expected field counts for this many paths above it. Higher ones are unlikely, and each test takes time.
+ */
 enum { TELLING_DEPTH = 4 };
 
 const char *path_local_name(const struct path *path)

@@ -21,7 +21,10 @@ static bool is_listed(const struct fields *fields, const char *name)
     return false;
 }
 
-/* Plain paths too, as "@ID" must find "@id" even where the sink could not tell that from "id". */
+/*
+ * Adds a field that the settings name and the plain list lacks: a selection, a path in the head, or a path
+ * in another case, such as "@ID" for "@id". It is left out if the document has no such path.
+ */
 static void add_configured(struct fields *fields, const struct paths *paths, const char *name)
 {
     struct field field = { name, .is_selection = strchr(name, '[') != NULL };
@@ -191,7 +194,7 @@ enum feed_next fields_take_head(void *context, struct tape *tape, struct error *
     return FEED_MORE;
 }
 
-/* The usual cases, which need neither a search nor a copy. */
+/* The fast path, for a field that is absent or has one plain value. False if it needs render_field. */
 static inline bool take_directly(struct fields *fields, const struct tape *tape, size_t place)
 {
     const struct field *field = &fields->all[place];
@@ -209,7 +212,9 @@ static inline bool take_directly(struct fields *fields, const struct tape *tape,
     return true;
 }
 
-/* Whether "Price" is the "price" of other records is a guess, and so is that it has none. */
+/*
+ * Rejects a record that has "Price" where others have "price": neither its value nor NULL is safe to import.
+ */
 static void check_case_variants(const struct fields *fields, struct tape *tape)
 {
     for (size_t i = 0; i < fields->case_variant_count; i++) {
@@ -229,7 +234,7 @@ enum feed_next fields_deliver(void *context, struct tape *tape, struct error *er
     for (size_t i = 0; i < fields->used_count; i++)
         if (!take_directly(fields, tape, fields->used[i]))
             render_field(fields, tape, fields->used[i]);
-    /* Only now has the buffer stopped moving. */
+    /* The buffer has stopped moving, so the rendered values can now point into it. */
     for (size_t i = 0; fields->rendered.length && i < fields->used_count; i++) {
         struct text *value = &fields->values[fields->used[i]];
         if (!value->data && value->length)

@@ -22,7 +22,10 @@ char *inner_problem(struct walk *walk)
     return inner->problem;
 }
 
-/* Inner records have the paths of the outer one, so the walk took some cousins for siblings. */
+/*
+ * Links the children of `parent` that share a name. The walk did so by path, which goes wrong here: inner
+ * records have the same paths as the outer one, so it also linked elements of different parents.
+ */
 static void link_repeats(struct walk *walk, struct item *parent)
 {
     uint64_t serial = ++walk->tape.record;
@@ -39,7 +42,7 @@ static void link_repeats(struct walk *walk, struct item *parent)
     }
 }
 
-/* Each path must point at its item in this record, and at none in those within it. */
+/* Delivers one record as a tape of its own. First points each path at its item in just that record. */
 static enum feed_next deliver(struct walk *walk, struct inner record)
 {
     struct tape view = { walk->tape.items + record.item, walk->tape.items[record.item].size, walk->tape.bytes,

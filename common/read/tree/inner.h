@@ -1,9 +1,12 @@
-/* Records within a record. They share its tape, and are handed over after it. */
+/*
+ * Records within a record, such as subcategories; only the walk calls this. An inner record is a stretch of
+ * the outer one's tape, and is delivered after it.
+ */
 #pragma once
 
 #include "common/read/tree/walk.h"
 
-/* Notes that the item which was last added starts one. */
+/* Notes that the item which was last added starts an inner record. */
 void inner_start(struct walk *walk);
 
 /* Where the problem of the innermost open record is noted. */

@@ -53,7 +53,10 @@ static struct lookalike_search compare_all(const struct paths *paths, const stru
         const struct path *path = paths->all[i];
         struct comparison *parent = &search.comparisons[path->parent->index];
         search.comparisons[i].is_imported |= parent->is_imported;
-        /* Only plain values count: a leaf of a tree lacks the list that its branches have. */
+        /*
+         * Count only plain values, because the leaves of a tree lack the list of children that its branches
+         * have.
+         */
         if (path->is_list || path->has_elements || path == paths->merged)
             continue;
         parent->own++;
@@ -62,12 +65,17 @@ static struct lookalike_search compare_all(const struct paths *paths, const stru
     return search;
 }
 
+/* Whether the list is called "children" or contains another of its own name, as the branches of a tree do. */
 static bool holds_children(const struct lookalike_search *search, const struct path *path)
 {
     return strcasecmp(path_local_name(path), "children") == 0 ||
            paths_find_exact(search->paths, path, path->name);
 }
 
+/*
+ * Compares a path with the records by its name, its place and its share of their fields. The table in
+ * docs/json-and-xml.md gives the rules.
+ */
 static enum record_likeness judge(const struct lookalike_search *search, const struct path *path)
 {
     const struct path *records = search->records;
@@ -83,7 +91,7 @@ static enum record_likeness judge(const struct lookalike_search *search, const s
     if (!has)
         return UNLIKE;
     bool is_inside = path_is_within(path, records), is_around = path_is_within(records, path);
-    /* Within a record, a bare key refers to another record, and variants share much with their product. */
+    /* Nested under the same name. With just one field it may only refer to another record, by its key. */
     if (has_same_name(path, records) && (is_inside || is_around)) {
         bool is_more_than_reference = has > 1 || path->parent == records;
         return has_most && is_more_than_reference   ? ALIKE
@@ -162,7 +170,7 @@ bool lookalikes_check(const struct paths *paths, const struct fields *fields, bo
     for (size_t i = 0; i < paths->count; i++) {
         const struct path *path = paths->all[i];
         enum record_likeness likeness = judge(&search, path);
-        /* Whoever sets `records` has chosen among the lists, but may not know of all parents. */
+        /* A user who sets `records` has chosen among the lists, but may not know of all parents. */
         if (is_set && (likeness != ALIKE || !(has_same_name(path, records) || path_is_within(path, records))))
             continue;
         if (likeness != UNLIKE)

@@ -1,4 +1,11 @@
-/* Every path that has been met in a document, and what was seen there. A list has its members' path. */
+/*
+ * The paths that occur in a document, such as /shop/item/price, and what was seen at each. All values at one
+ * path share one `struct path`, and a list has the same path as its members, so memory does not grow with
+ * the feed. `struct paths` owns them, and they do not move.
+ *
+ * If `records` is a pattern (pattern.h), all places that match it share one path, called the merged path.
+ * The rest of the code then sees records at a single path, as without a pattern.
+ */
 #pragma once
 
 #include "common/read/tree/pattern.h"
@@ -7,21 +14,23 @@ enum { PATHS_MOST = FEED_MAX_FIELDS, PATH_MOST_BYTES = 1024, TREE_MOST_DEPTH = 6
 
 struct path {
     struct text name; /* the end of `full` */
-    /* What came first within it, and next after it, the last time. */
+    /*
+     * The first child and the next sibling when it was last met. Records are alike, so these save a lookup.
+     */
     struct path *first, *follower;
     uint64_t holder; /* the serial number of the object or element that it was last met in */
     uint64_t count;  /* of its values in this pass */
 
     bool is_kept;  /* it goes on the tape, if only as the way to something else */
-    bool is_whole; /* so do its text and all within it */
-    /* Its latest item on the tape, and whether it is the only one, if `record` is the tape's. */
+    bool is_whole; /* its text and all within it go on the tape too */
+    /* While `record` equals the tape's: its latest item on that tape, and whether that is its only one. */
     bool is_alone;
     uint32_t item;
     uint64_t record;
 
     bool is_list; /* a JSON array, or an element that was repeated */
     bool has_values, has_text, has_elements, has_objects;
-    bool equals_key, differs_from_key; /* in some keyed record, its value does so */
+    bool equals_key, differs_from_key; /* compared with the record's name, at least once each */
     bool holds_merged;                 /* something directly within it matches the pattern */
     bool is_nameable;                  /* `full` is UTF-8 */
     struct path *parent;
@@ -32,7 +41,7 @@ struct path {
 struct paths {
     struct path **all; /* the document first, and parents before their children */
     size_t count;
-    struct path **slots;
+    struct path **slots; /* a hash table, by parent and name */
     struct pattern pattern;
     struct path *merged; /* stands for all places that match the pattern; NULL without one */
     bool is_full;        /* a path was refused for lack of room */
@@ -41,10 +50,10 @@ struct paths {
 void paths_init(struct paths *paths);
 void paths_free(struct paths *paths);
 
-/* Call it before any path is entered. */
+/* Sets the pattern, which it copies, and adds the merged path. Call it before any path is entered. */
 MUST_CHECK bool paths_merge(struct paths *paths, const char *pattern, struct error *err);
 
-/* Adds it if it is new. NULL past a limit. */
+/* The child of that name, which is added if it is new. NULL, with an error, past a limit. */
 MUST_CHECK struct path *paths_enter(struct paths *paths, struct path *parent, struct text name,
                                     struct error *err);
 
@@ -55,10 +64,11 @@ struct path *paths_find(const struct paths *paths, const struct path *parent, st
 
 bool path_is_within(const struct path *path, const struct path *outer);
 
-/* Has the walk keep all that is at this path. Children learn of it in paths_spread. */
+/* Makes the walk put this path and all within it on the tape. Call paths_spread after the last one. */
 void path_want(struct path *path);
 void paths_spread(struct paths *paths);
 
+/* The path relative to `outer`, which it must be within. */
 static inline const char *path_from(const struct path *path, const struct path *outer)
 {
     return path->full + outer->length + 1;

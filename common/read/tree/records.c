@@ -61,6 +61,7 @@ static bool is_empty_list(const struct path *path, bool is_xml)
     return path->parent && !path->has_elements && !path->has_text && path->name.data[0] != '@';
 }
 
+/* In XML the document's own path has no value, only the root element within it. */
 static bool is_xml(const struct paths *paths)
 {
     return !paths->all[0]->has_values && !paths->all[0]->is_list;
@@ -72,7 +73,10 @@ static bool tells_of_error(const struct path *path)
            (strcasestr(path->name.data, "error") || !strcasecmp(path_local_name(path), "fault"));
 }
 
-/* Where nothing looks like a list, the innermost wrapper is one record, unless there is an empty list. */
+/*
+ * Where nothing looks like a list, the whole document is one record. Returns NULL, for a feed without
+ * records, if it has an empty list and no text that may be an error message.
+ */
 static struct path *find_lone(const struct paths *paths)
 {
     struct path *lone = paths->all[is_xml(paths) && paths->count > 1];
@@ -84,7 +88,7 @@ static struct path *find_lone(const struct paths *paths)
     return has_empty_list && !has_message ? NULL : lone;
 }
 
-/* Beside "products": [], neither the shop nor its categories are the records. */
+/* Finds a list such as "products": []. Beside that, the shop's categories must not pass for the records. */
 static const struct path *find_empty_usual_list(const struct paths *paths, const struct candidate *all)
 {
     for (size_t i = 0; i < paths->count; i++)
@@ -177,7 +181,7 @@ static bool starts_alike(const struct path *one, const struct path *other)
     return one && one->first && other->first && path_is_named(one->first, other->first->name);
 }
 
-/* Of the members of one object. */
+/* The members of one object: how many there are, and how many look like records. */
 struct member_counts {
     uint64_t count, alike;
     const struct path *first;
@@ -200,7 +204,7 @@ char *records_find_keyed(const struct paths *paths, const struct feed_sink *sink
     uint64_t least = sink->paths && strings_has(sink->paths, KEY_FIELD) ? 1 : 2;
     for (size_t i = 0; i < paths->count; i++) {
         bool holds_best = best ? best->path->parent == all[i].path : 2 * all[i].values > all[0].values;
-        /* A few may differ, and a survey may have ended within the last. */
+        /* Three quarters are enough: a few may differ, and the discovery may have ended within the last. */
         if (holds_best && !all[i].path->is_list && !all[i].is_in_list && members[i].alike >= least &&
             4 * members[i].alike > 3 * members[i].count)
             return string_format("%s/*", all[i].path->full);

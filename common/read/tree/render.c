@@ -130,6 +130,7 @@ static void render_json(const struct tape *tape, const struct item *item, struct
         json_quote(item_text(tape, item), out);
 }
 
+/* Writes text; markup where an element mixes text and elements; and JSON for any other subtree. */
 static void render_text(const struct tape *tape, const struct item *item, struct buffer *out)
 {
     if (item_is_plain(item) || item_has_text(tape, item))
@@ -138,6 +139,7 @@ static void render_text(const struct tape *tape, const struct item *item, struct
         render_json(tape, item, out);
 }
 
+/* As render_json, but an element with text loses its attributes. */
 static void render_member(const struct tape *tape, const struct item *item, struct buffer *out)
 {
     if (item->kind == ITEM_ELEMENT && item_has_text(tape, item))
@@ -170,6 +172,7 @@ void render_record_text(const struct tape *tape, enum feed_shape shape, struct b
     }
 }
 
+/* As render_json, but text that is a JSON object or array stays as it is. */
 static void render_document(const struct tape *tape, const struct item *item, struct buffer *out)
 {
     if (item->size == 1 && is_json_document(text_trim(tape_text(tape, item))))
@@ -178,7 +181,7 @@ static void render_document(const struct tape *tape, const struct item *item, st
         render_json(tape, item, out);
 }
 
-/* As in <tags><tag>a</tag><tag>b</tag></tags>. */
+/* Whether the element only wraps a list, as in <tags><tag>a</tag><tag>b</tag></tags>. */
 static bool wraps_list(const struct tape *tape, const struct item *item)
 {
     const struct path *member = NULL;

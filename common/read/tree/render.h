@@ -3,7 +3,10 @@
 
 #include "common/read/tree/selector.h"
 
-/* Appends one or more matches in the shape that the field `name` wants. True if that is a number. */
+/*
+ * Appends one or more matches in the shape that the field `name` wants, and returns whether that is a JSON
+ * number. Several matches where one value is wanted give the tape a problem.
+ */
 bool fields_render(struct tape *tape, const struct matches *matches, enum feed_shape shape, const char *name,
                    struct buffer *out);
 

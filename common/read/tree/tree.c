@@ -1,6 +1,8 @@
 /*
- * A survey of the start gives the header. The pass that gathers the records surveys the rest, and only if
- * that changes the header does the reading start over.
+ * A tree has no header, and reading every feed twice to learn its fields would double the time. So a first
+ * pass discovers only the paths in the first DISCOVERY_BYTES, and the header is made from those. The pass
+ * that delivers the records discovers the other paths as it goes. Only if they change the place of the
+ * records, or add a field that the import expects, does the reading start over, now with all paths known.
  */
 #include "common/read/tree/tree.h"
 
@@ -33,7 +35,7 @@ bool tree_fill(struct decoder *decoder, struct walk *walk)
     return walk->state == FEED_MORE;
 }
 
-/* FEED_MORE if it came to the end. */
+/* Parses the document from its start. Returns FEED_MORE if it came to the end. */
 static enum feed_next pass(struct tree *tree, struct walk *walk, struct error *err)
 {
     if (tree->was_read && !decoder_rewind(tree->decoder, err))
@@ -55,7 +57,10 @@ static bool is_free_to_choose(const struct tree *tree)
     return !tree->settings->records && !tree->syntax->records && !tree->paths.merged;
 }
 
-/* Takes `pattern`, which may be NULL, and tells whether the reading must start over with it. */
+/*
+ * Makes `pattern`, which it frees and which may be NULL, the place of the records. If that returns true, all
+ * paths are forgotten and the reading must start over.
+ */
 static bool adopt(struct tree *tree, char *pattern)
 {
     struct paths paths;
@@ -80,11 +85,14 @@ static bool adopt_keyed(struct tree *tree)
            adopt(tree, records_find_keyed(&tree->paths, tree->sink));
 }
 
+/* Learns the paths in the first `enough_bytes`, or all paths if that is 0. */
 static bool discover(struct tree *tree, uint64_t enough_bytes, struct error *err)
 {
     bool is_good =
         tree->has_all_paths || pass(tree, &(struct walk){ .enough_bytes = enough_bytes }, err) != FEED_FAILED;
-    /* Ids as names soon use up the paths. */
+    /*
+     * Where records are named by their ids, each makes new paths, so running out of room is a sign of that.
+     */
     return (is_good || tree->paths.is_full) && adopt_keyed(tree) ? discover(tree, enough_bytes, err)
                                                                  : is_good;
 }
@@ -99,6 +107,7 @@ static bool list_fields(struct tree *tree, struct fields *fields, struct error *
     return true;
 }
 
+/* Whether the paths that are known by now would give another header than the one that was sent. */
 static bool is_outdated(struct tree *tree, const struct fields *offered)
 {
     CLEANUP(fields_free) struct fields now = { 0 };
@@ -116,6 +125,7 @@ static bool check_named(const struct fields *fields, struct error *err)
 
 enum outcome { READ_DONE, READ_FAILED, READ_AGAIN };
 
+/* Fields from outside the records may stand after them, so those take a pass of their own first. */
 static enum feed_next read_records(struct tree *tree, struct fields *fields, bool *is_oversized,
                                    struct error *err)
 {
@@ -144,6 +154,7 @@ static enum outcome check_left_out(struct tree *tree, const struct fields *field
     return lookalikes_check(&tree->paths, fields, is_set, err) ? READ_DONE : READ_FAILED;
 }
 
+/* Sends the header and the records. Until all paths are known, most failures only mean READ_AGAIN. */
 static enum outcome attempt(struct tree *tree, struct error *err)
 {
     CLEANUP(fields_free) struct fields fields = { 0 };
@@ -178,8 +189,9 @@ bool tree_read(const struct syntax *syntax, struct decoder *decoder, const struc
         return fail(err, ERROR_FAILED, FEED_IS_EMPTY);
     if (!source_keep(decoder->source, err))
         return false;
-    /* A sink that expects nothing in particular wants to hear of everything. */
+    /* Plain messages are alike, so the first is enough. */
     uint64_t enough = settings->is_message ? 1 : DISCOVERY_BYTES;
+    /* A sink without `expects` wants all fields, so all paths are discovered at once. */
     for (uint64_t bytes = sink->expects ? enough : 0; discover(&tree, bytes, err); bytes = 0) {
         enum outcome outcome = attempt(&tree, err);
         if (outcome != READ_AGAIN)

@@ -5,7 +5,10 @@
 
 #include <inttypes.h>
 
-/* Outside all values, what comes next is the document's own. */
+/*
+ * A value at the top level has no name. Its path is the document's, or the merged one if the pattern has
+ * "/".
+ */
 static void name_root(struct walk *walk)
 {
     const struct paths *paths = walk->paths;
@@ -88,6 +91,7 @@ void walk_reject(struct walk *walk, const struct path *path, const char *cause)
                      path == walk->records ? path_shown(path) : path_from(path, walk->records), cause);
 }
 
+/* A name that repeats within its parent makes a list in XML, and is a fault in JSON. */
 static bool note_repeat(struct walk *walk, struct path *path)
 {
     if (walk->top->kind == ITEM_ELEMENT)
@@ -99,6 +103,7 @@ static bool note_repeat(struct walk *walk, struct path *path)
     return true;
 }
 
+/* If the child `name` is a record by the pattern, gives it the merged path and returns true. */
 static bool matches_pattern(struct walk *walk, struct text name)
 {
     const struct pattern *pattern = &walk->paths->pattern;
@@ -149,6 +154,7 @@ static inline struct item *add_item(struct walk *walk, const struct path *path, 
     return item;
 }
 
+/* Adds an item, lets its path point to it, and links it to an earlier sibling element of the same name. */
 static inline struct item *keep(struct walk *walk, struct path *path, enum item_kind kind)
 {
     struct tape *tape = &walk->tape;
@@ -214,7 +220,7 @@ static bool add_key(struct walk *walk)
     return goes_on && walk_value(walk, ITEM_STRING, buffer_text(&key->text));
 }
 
-/* Objects one after another are a list. Behind any other document, a value may be an error's text. */
+/* Several objects at the top level are a list of records. Any other second value may be an error's text. */
 static bool count_root(struct walk *walk, struct path *path, enum item_kind kind)
 {
     if (!walk->root_count++) {
@@ -316,6 +322,7 @@ bool walk_close(struct walk *walk)
     return !ends_record || hand_over(walk);
 }
 
+/* Lets fields.c tell whether some field of keyed records only repeats their name. */
 static void compare_with_key(const struct walk *walk, struct path *path, struct text text)
 {
     bool is_equal = is_same_text(text, buffer_text(&name_of_top(walk)->text));
@@ -327,6 +334,7 @@ bool walk_value(struct walk *walk, enum item_kind kind, struct text text)
     struct path *path = walk_place(walk);
     if (!walk->records && walk->top->path == walk->paths->merged && walk->top->kind == ITEM_OBJECT)
         compare_with_key(walk, path, text);
+    /* Outside a record, and in a list of inner records, the value may itself be taken for a record. */
     if (!walk->record || (path == walk->paths->merged && walk->top->kind == ITEM_LIST))
         return walk_open(walk, kind) && walk_close(walk);
     if (path == walk->paths->merged)

@@ -36,7 +36,9 @@ static bool sample_sheet(const struct sheet_search *search, struct sheet *sheet,
     struct sheet_sample sample = { .search = search };
     if (!sheet_read(search->workbook, sheet, add_to_sample, &sample, err))
         return false;
-    /* As the sheet would be saved in CSV. */
+    /*
+     * Give all rows one width, as saving the sheet in CSV would, so that both formats find the same header.
+     */
     for (size_t i = 0; i < sample.first.count; i++)
         sample.first.rows[i].count = sample.width;
     size_t header = count_title_rows(&sample.first, search->settings);

@@ -1,4 +1,7 @@
-/* Finds the sheet that is the feed, and its header. */
+/*
+ * Finds the sheet that is the feed, and its header. Without the `sheet` setting, that is the visible sheet
+ * whose header has the most names that the import expects. If another comes close, the feed fails.
+ */
 #pragma once
 
 #include "common/read/feed.h"
@@ -11,5 +14,6 @@ struct sheet_choice {
     size_t width;
 };
 
+/* Also reads the chosen sheet's merged ranges. `choice` points into the workbook. */
 MUST_CHECK bool choose_sheet(struct workbook *workbook, const struct feed_settings *settings,
                              const struct feed_sink *sink, struct sheet_choice *choice, struct error *err);

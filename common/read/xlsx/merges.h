@@ -1,4 +1,9 @@
-/* A sheet's merged ranges. Each shows its first cell's value, whatever the file stores in the others. */
+/*
+ * A sheet's merged ranges. Each shows its first cell's value, whatever the file stores in the others.
+ *
+ * Call merges_read once. Then, for each pass over the sheet, call merges_rewind, and merges_enter_row for
+ * every row from the top. The other functions concern the row that was entered last.
+ */
 #pragma once
 
 #include "common/read/xlsx/part.h"
@@ -27,7 +32,7 @@ MUST_CHECK bool merges_enter_row(struct merges *merges, struct package *package,
 MUST_CHECK bool merges_fill_record(const struct merges *merges, struct package *package,
                                    struct sheet_row *row, size_t width, struct error *err);
 
-/* Likewise, but only in each range's first column, so that no name is repeated. */
+/* As merges_fill_record, but only in each range's first column, so that no name is repeated. */
 void merges_fill_header(const struct merges *merges, struct sheet_row *row);
 
 /* How many ranges that have a value reach from `line`, or from above it, down to the current row. */

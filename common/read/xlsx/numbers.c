@@ -6,7 +6,9 @@
 #include <time.h>
 
 enum { SHOWN_DIGITS = 15, KEPT_DIGITS = 40, GREATEST_EXPONENT = 400 };
-/* A huge quantity, such as 6.02214076E+23, has no more; a huge number with more is a code. */
+/*
+ * A huge number with at most so many digits is a quantity, such as 6.02214076E+23. With more, it is a code.
+ */
 enum { MEASURED_DIGITS = 9 };
 enum { SECONDS_PER_DAY = 86400, MILLIS_PER_DAY = 1000 * SECONDS_PER_DAY };
 /* In the 1900 system, which counts a 29 February 1900 that never was. */
@@ -86,6 +88,7 @@ static void round_to_shown(struct decimal *number)
     }
 }
 
+/* Rounds as a spreadsheet does, so that 0.30000000000000004 is 0.3, and drops trailing zeros. */
 static void tidy(struct decimal *number)
 {
     if (number->count > SHOWN_DIGITS && !number->is_exact)
@@ -110,7 +113,7 @@ static void add_decimal(const struct decimal *number, int least_digits, struct b
     out->length += (size_t)(at - start);
 }
 
-/* The mask's first digit also takes those that it has no room for. */
+/* Writes the digits into the mask. Those that it has no room for go where its first digit is. */
 static void add_code(const struct decimal *number, struct style style, struct buffer *out)
 {
     int left = 0; /* of the mask's digits */

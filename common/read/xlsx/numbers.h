@@ -1,4 +1,4 @@
-/* Writes a cell's stored number as the person who typed it knows it. */
+/* Turns a cell's stored number into the text that the person who typed it would recognise. */
 #pragma once
 
 #include "common/base/buffer.h"
@@ -12,6 +12,9 @@ enum number_result {
     NUMBER_MALFORMED,
 };
 
-/* To 15 digits and without an exponent; or, by its style, as an ISO date or time to the millisecond. */
+/*
+ * Appends the number to 15 digits and without an exponent or, if its style says so, as an ISO date or time
+ * to the millisecond. `from_1904` is the workbook's: days count from 1904 and not from 1900.
+ */
 MUST_CHECK enum number_result add_number(struct text stored, struct style style, bool from_1904,
                                          struct buffer *out);

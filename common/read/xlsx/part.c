@@ -107,7 +107,7 @@ static void on_text(void *context, const xmlChar *data, int length)
         parsing->stopped = !parsing->handler->text(parsing->context, text, parsing->err);
 }
 
-/* The format forbids one, and so no entity is ever declared or loaded. */
+/* The format forbids a DOCTYPE. Refusing it means that no entity is ever declared or loaded. */
 static void on_doctype(void *context, const xmlChar *name, const xmlChar *public_id, const xmlChar *system_id)
 {
     (void)name, (void)public_id, (void)system_id;
@@ -170,7 +170,7 @@ static bool check_size(const char *path, uint64_t bytes, uint64_t most_mebibytes
                 most_mebibytes);
 }
 
-/* An empty piece is the last. False once the reading has ended early, well or not. */
+/* An empty piece is the last. False if the reading has ended early, with an error or without. */
 static bool push(struct part_parsing *parsing, const char *piece, size_t length)
 {
     parsing->silent_bytes += length;
@@ -183,7 +183,7 @@ static bool push(struct part_parsing *parsing, const char *piece, size_t length)
     return length || !parsing->depth || fail_as_corrupt(parsing->err, "%s ends early", parsing->path);
 }
 
-/* The checksum is judged by the last read. */
+/* libarchive verifies the checksum in the last, empty read. */
 static bool parse_pieces(struct part_parsing *parsing, struct archive *zip, struct package *package)
 {
     char piece[SAX_PIECE_BYTES];

@@ -1,4 +1,8 @@
-/* A workbook is a zip archive of XML parts. This streams one of them through a handler. */
+/*
+ * A workbook is a zip archive (the package) of XML files (its parts). This streams one part through a
+ * handler, within limits on what the archive may unpack to. Every failure is an ERROR_FAILED, unless the
+ * waiter stops the reading.
+ */
 #pragma once
 
 #include "common/base/wait.h"
@@ -8,7 +12,7 @@
 struct package {
     int fd;
     struct waiter waiter;
-    uint64_t allowance; /* of bytes that may still come out of it */
+    uint64_t allowance; /* how many more bytes may be unpacked */
 };
 
 /* Borrowed until the handler returns. Names are without their namespace, which differs among writers. */
@@ -18,7 +22,7 @@ struct element {
     int attribute_count;
 };
 
-/* Each may be NULL. One that returns false ends the reading: well, if it has not set `err`. */
+/* Each function may be NULL. Returning false ends the reading: as a failure if it has set `err`, else not. */
 struct part_handler {
     bool (*open)(void *context, const struct element *element, struct error *err);
     bool (*text)(void *context, struct text text, struct error *err);
@@ -30,25 +34,29 @@ struct part_handler {
 /* The small parts are those that only describe the workbook. */
 enum { SMALL_PART_MEBIBYTES = 64, SHEET_MEBIBYTES = 16 << 10 };
 
+/* The package borrows `fd`, and moves its offset. */
 struct package package_of(int fd, struct waiter waiter);
 
-/* Counts bytes that were unpacked, or that a cell repeats from the shared strings. */
+/*
+ * Takes `bytes` off the allowance, and fails once that is used up. Besides unpacked bytes, it counts text
+ * that cells repeat from shared strings or merged ranges, which could blow up a small file as well.
+ */
 MUST_CHECK bool package_spend(struct package *package, uint64_t bytes, struct error *err);
 
 MUST_CHECK bool part_read(struct package *package, const char *path, const struct part_handler *handler,
                           void *context, struct error *err);
 
-/* Whether a sheet may have this short word anywhere. It is only unpacked, which is much faster than parsing.
- */
+/* Sets `*found` if the part may contain this short word. That is much faster than parsing it. */
 MUST_CHECK bool part_search(struct package *package, const char *path, const char *word, bool *found,
                             struct error *err);
 
-/* For any value; empty if there is none. The caller frees it. */
+/* An attribute's value with its ampersands restored, or "" if there is none. The caller frees it. */
 char *element_string(const struct element *element, const char *name);
 
 /* False unless the text is one to nine digits. */
 MUST_CHECK bool parse_index(struct text text, size_t *index);
 
+/* Says that the workbook is corrupt, with this cause, and returns false. */
 bool fail_as_corrupt(struct error *err, const char *format, ...) PRINTF(2, 3);
 
 /* The names met in every cell have one letter, and are compared without a call. */
@@ -57,7 +65,7 @@ static inline bool is_named(const char *name, const char *wanted)
     return name[0] == wanted[0] && name[1] == wanted[1] && (!wanted[1] || strcmp(name, wanted) == 0);
 }
 
-/* For values without an ampersand; absent text if there is none or it is empty. */
+/* An attribute's value, in which an ampersand is still escaped. Absent if there is none or it is empty. */
 static inline struct text element_attribute(const struct element *element, const char *name)
 {
     for (int i = 0; i < element->attribute_count; i++) {

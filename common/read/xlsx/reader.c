@@ -29,13 +29,17 @@ static bool take_header(struct xlsx_reading *xlsx, struct sheet_row *given, stru
     return true;
 }
 
-/* One range that reaches down may be a note beside the table. Several show that the header is that tall. */
+/*
+ * Whether a row right below the header is part of it. Several merged ranges that reach down from the header
+ * show that it is; a single one may be a note beside the data.
+ */
 static bool is_in_header(const struct xlsx_reading *xlsx, const struct tabular_row *row)
 {
     size_t tall = merges_count_from(&xlsx->choice.sheet->merges, xlsx->choice.first_line);
     return tall > 1 || tabular_continues_header(&xlsx->tabular, row);
 }
 
+/* Sent just before the first record, when the header's last row is known. */
 static bool send_names(struct xlsx_reading *xlsx, struct error *err)
 {
     if (xlsx->tabular.settings->header.place == HEADER_NONE)

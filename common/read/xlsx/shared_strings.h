@@ -1,4 +1,7 @@
-/* The texts that cells refer to by number. They may be most of the workbook, so they are kept in a spool. */
+/*
+ * The texts that cells refer to by number. They may be most of the workbook, so they are kept in a spool,
+ * with a cache of recently used pages. Not safe for threads, as even getting a string changes the cache.
+ */
 #pragma once
 
 #include "common/base/spool.h"

@@ -141,7 +141,10 @@ static bool add_value(struct sheet_reading *reading, struct text stored, struct 
     return true;
 }
 
-/* Libraries that cannot calculate store either no result or 0. */
+/*
+ * Whether the cell is a formula that nobody has calculated. Libraries that write workbooks store no result,
+ * or store 0 and ask the spreadsheet to calculate on opening.
+ */
 static bool lacks_result(const struct sheet_reading *reading, struct text stored)
 {
     const struct open_cell *cell = &reading->cell;

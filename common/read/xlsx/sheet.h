@@ -1,9 +1,10 @@
-/* Streams a sheet's rows. */
+/* Streams a sheet's rows, with each cell as text. */
 #pragma once
 
 #include "common/read/xlsx/sheet_row.h"
 #include "common/read/xlsx/workbook.h"
 
+/* The row is borrowed until the call returns. FEED_ENOUGH ends the reading as a success. */
 typedef enum feed_next row_handler(void *context, struct sheet_row *row, struct error *err);
 
 /* Of a range in the sheet's `merges`, only the first cell is filled. Rows that are then blank are left out.

@@ -1,4 +1,7 @@
-/* A workbook stores dates as numbers; only a cell's style tells them apart. */
+/*
+ * The number formats of a workbook's cells. Dates are stored as numbers, and codes without their leading
+ * zeros, so only a cell's style tells what its number means.
+ */
 #pragma once
 
 #include "common/base/list.h"
@@ -21,6 +24,7 @@ struct styles {
     struct strings masks;
 };
 
+/* Fills a zeroed one. A cell's attribute `s` is a place in `items`. */
 MUST_CHECK bool styles_read(struct package *package, const char *path, struct styles *styles,
                             struct error *err);
 void styles_free(struct styles *styles);

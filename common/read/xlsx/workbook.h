@@ -1,4 +1,4 @@
-/* What a workbook's sheets have in common, and where each of them is. */
+/* What a workbook's sheets have in common, and where in the package each of them is. */
 #pragma once
 
 #include "common/read/xlsx/merges.h"
@@ -17,10 +17,10 @@ struct workbook {
     size_t sheet_count;
     struct styles styles;
     struct shared_strings strings;
-    bool from_1904;
+    bool from_1904;          /* its dates count from 1904, not from 1900 */
     bool awaits_calculation; /* its writer left the formulas to the spreadsheet that opens it */
 };
 
-/* Fills one that is zeroed but for its package. */
+/* Fills one that is zeroed but for its package. On success it has a sheet. Call workbook_free either way. */
 MUST_CHECK bool workbook_open(struct workbook *workbook, struct error *err);
 void workbook_free(struct workbook *workbook);

@@ -1,4 +1,7 @@
-/* The entities of a DOCTYPE. Only those whose text stands in the feed exist, so nothing can be loaded. */
+/*
+ * The entities that a DOCTYPE declares. Only those whose text is in the feed are known, so nothing external
+ * is ever loaded, and their expansion is limited. A zeroed one is ready; call entities_start at a DOCTYPE.
+ */
 #pragma once
 
 #include "common/read/tree/walk.h"
@@ -16,7 +19,10 @@ void entities_start(struct entities *entities);
 void entities_free(struct entities *entities);
 void entities_declare(struct entities *entities, struct walk *walk, const xmlChar *name, const xmlChar *text);
 
-/* Under a DOCTYPE, which may define it elsewhere, an unknown entity gets a stand-in. */
+/*
+ * An unknown entity may be defined in an external DTD, so it gives a stand-in character and no error.
+ * Returns NULL without a DOCTYPE, or if the walk has failed.
+ */
 xmlEntityPtr entities_find(struct entities *entities, struct walk *walk, const xmlChar *name);
 
 /* Rejects the record if a wanted text holds the stand-in. */

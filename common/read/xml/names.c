@@ -63,7 +63,10 @@ static bool spell(struct xml_names *names, struct walk *walk, bool is_attribute,
     return walk->state == FEED_MORE && walk_name(walk, buffer_text(&names->name));
 }
 
-/* For an element that has a namespace but no prefix. An empty one sets it apart from its parent's own. */
+/*
+ * The prefix for an element that has a namespace but is written without a prefix. NULL gives a bare name. ""
+ * gives ":name", which keeps it apart from a sibling of the same name in the parent's namespace.
+ */
 static const char *implied_prefix(struct xml_names *names, struct walk *walk, struct xml_name name)
 {
     size_t parent = (size_t)(walk->top - walk->frames);

@@ -1,4 +1,7 @@
-/* The names that settings know elements and attributes by: one prefix for each namespace. */
+/*
+ * Gives elements and attributes the names that settings use, with one prefix for each namespace however the
+ * feed spells it. A zeroed `struct xml_names` is ready, and serves one parser.
+ */
 #pragma once
 
 #include "common/read/tree/walk.h"
@@ -18,7 +21,7 @@ struct xml_names {
     const char *uris[TREE_MOST_DEPTH + 2];
 };
 
-/* These call walk_name. */
+/* These pass the name to walk_name, and return its result. */
 bool xml_name_element(struct xml_names *names, struct walk *walk, struct xml_name name);
 bool xml_name_attribute(struct xml_names *names, struct walk *walk, struct xml_name name);
 

@@ -8,7 +8,7 @@
 #include <libxml/SAX2.h>
 #include <sys/param.h>
 
-/* It gives each element those with a default, in time that grows with their square. */
+/* libxml2 adds declared attributes with a default to each element, in time that grows with their square. */
 enum { MOST_DECLARED_ATTRIBUTES = 1024 };
 
 #define XSI_NAMESPACE "http://www.w3.org/2001/XMLSchema-instance"
@@ -207,7 +207,9 @@ static xmlParserInputState parser_state(const struct xml *xml)
 #pragma GCC diagnostic pop
 }
 
-/* libxml2 compares each attribute of a tag with all others, so it must never get an endless row of them. */
+/*
+ * libxml2 compares each attribute of a tag with all others, so their number is limited before it sees them.
+ */
 static bool check_open_tag(struct xml *xml, struct text piece)
 {
     if (parser_state(xml) != XML_PARSER_START_TAG || memchr(piece.data, '<', piece.length))
@@ -218,7 +220,7 @@ static bool check_open_tag(struct xml *xml, struct text piece)
            walk_fail(xml->walk, "a tag has more than %d attributes; have its export mended", PATHS_MOST);
 }
 
-/* libxml2 would wait for a semicolon to the end of the feed. */
+/* After a stray ampersand, libxml2 would buffer the rest of the feed while it waits for a semicolon. */
 static bool check_open_reference(struct xml *xml)
 {
     const char *at = (const char *)xml->parser->input->cur;
