@@ -122,9 +122,9 @@ static bool take_parked(struct consumer *consumer, bool *worked, struct error *e
 {
     if (clock_ms() < consumer->parked_due_ms)
         return true;
-    struct parked parked = { 0 };
-    bool well = chunk_take_parked(consumer->db, &consumer->queues, 0, &parked, err);
-    if (well && parked.found) {
+    CLEANUP(parked_free) struct parked parked = { 0 };
+    bool well = job_take_parked(consumer->db, &consumer->queues, 0, &parked, err);
+    if (well && parked.kind) {
         struct job job = job_from_parked(&parked);
         consumer->queue = parked.queue;
         *worked = well = work(consumer, &job, err);
@@ -134,7 +134,6 @@ static bool take_parked(struct consumer *consumer, bool *worked, struct error *e
             MIN(consumer->parked_pause_ms * 3 / 2 + 2, consumer->watch.any_open ? EAGER_MS : LAZY_MS / 4);
         consumer->parked_due_ms = clock_ms() + consumer->parked_pause_ms;
     }
-    buffer_free(&parked.body);
     return well;
 }
 

@@ -1,7 +1,7 @@
 #include "consumer/orphans.h"
 
 #include "common/base/log.h"
-#include "common/ledger/chunks.h"
+#include "common/ledger/queues.h"
 
 static bool is_named(const struct config *config, const char *queue)
 {
@@ -16,7 +16,7 @@ bool orphans_adopt(const struct config *config, struct db *db, const struct stri
 {
     CLEANUP(strings_free) struct strings awaited = { 0 };
     CLEANUP(inspector_closep) struct inspector *inspector = NULL;
-    if (!chunks_awaited_queues(db, own, &awaited, err))
+    if (!queues_awaited(db, own, &awaited, err))
         return false;
     for (size_t i = 0; i < own->count; i++)
         strings_add(next, own->items[i]);

@@ -69,7 +69,7 @@ static bool watch_drought(struct watch *watch, size_t queue, bool anyone_busy, s
     if (!backlog && !look_for_strays(watch, queue, err))
         return false;
     if (since_ms && !backlog &&
-        !chunks_declare_lost(watch->db, watch->queues->items[queue], now - since_ms, &lost, err))
+        !queue_declare_lost(watch->db, watch->queues->items[queue], now - since_ms, &lost, err))
         return false;
     if (lost)
         log_error("%s has lost chunks, so the runs that they belong to fail; run them again",
@@ -83,13 +83,13 @@ bool watch_runs(struct watch *watch, struct error *err)
         !watch->last_outage_ms || clock_ms() - watch->last_outage_ms > LEASE_HEARTBEATS * watch->heartbeat_ms;
     bool anyone_busy = false;
     if ((calm && !runs_expire(watch->db, err)) ||
-        !chunks_poll_queues(watch->db, watch->queues, watch->runs, &anyone_busy, err))
+        !queues_poll(watch->db, watch->queues, watch->runs, &anyone_busy, err))
         return false;
     watch->any_open = watch->any_active = false;
     for (size_t i = 0; i < watch->queues->count; i++) {
         watch->any_open |= watch->runs[i].open;
         watch->any_active |= watch->runs[i].active;
-        if (!watch->runs[i].starved)
+        if (!watch->runs[i].lacks_chunks)
             watch->droughts[i] = (struct drought){ 0 };
         else if (!watch_drought(watch, i, anyone_busy, err))
             return false;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/amqp/broker.h"
-#include "common/ledger/chunks.h"
+#include "common/ledger/queues.h"
 
 struct watch {
     struct db *db;

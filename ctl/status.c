@@ -1,6 +1,6 @@
 /* feeddctl status, rejects and resources. */
 #include "common/base/log.h"
-#include "common/ledger/chunks.h"
+#include "common/ledger/queues.h"
 #include "common/ledger/run.h"
 #include "common/report/export.h"
 #include "common/report/progress.h"
@@ -92,7 +92,7 @@ static void show_queues(const struct request *request)
     for (size_t i = 0; i < config->resources.count; i++)
         strings_intern(&queues, config->resources.items[i].queue);
     /* A resource that was renamed or dropped may have left a run in its queue. */
-    if (!chunks_open_queues(request->db, &queues, &err))
+    if (!queues_open(request->db, &queues, &err))
         log_warning("only the resources' queues are listed: %s", err.message);
     if (!queues.count)
         return;

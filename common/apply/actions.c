@@ -35,25 +35,26 @@ bool action_cancel(const struct config *config, struct db *db, int64_t run, stru
     if (!run_end(db, run, "cancelled", "cancelled on request", &ended, err) ||
         !summary_load(db, run, &summary, err))
         return false;
-    return ended || (summary.preview ? fail(err, ERROR_FAILED, "run %lld is a dry run, and writes nothing",
-                                            (long long)run)
-                                     : fail(err, ERROR_FAILED, "run %lld has already ended: it is %s",
-                                            (long long)run, summary.status));
+    return ended || (summary.is_dry_run ? fail(err, ERROR_FAILED, "run %lld is a dry run, and writes nothing",
+                                               (long long)run)
+                                        : fail(err, ERROR_FAILED, "run %lld has already ended: it is %s",
+                                               (long long)run, summary.status));
 }
 
 /* A run whose chunks have all gone to a consumer of another database may have no consumer to notice that. */
 static void look_for_strays(const struct config *config, struct db *db, int64_t run)
 {
     struct error err;
-    DB_RESULT starved = db_query(
-        db, &err, "SELECT queue FROM feedd.run WHERE id = $1 AND id IN (SELECT feedd.starved(queue, '0'))",
+    DB_RESULT lacking = db_query(
+        db, &err,
+        "SELECT queue FROM feedd.run WHERE id = $1 AND id IN (SELECT feedd.lacking_chunks(queue, '0'))",
         DB_INT(run));
-    if (!PQntuples(starved))
+    if (!PQntuples(lacking))
         return;
     CLEANUP(inspector_closep)
     struct inspector *inspector =
         config_require_broker(config, &err) ? inspector_open(&config->broker, &err) : NULL;
-    if (!inspector || !strays_book(inspector, db, db_string(starved, 0, "queue"), &err))
+    if (!inspector || !strays_book(inspector, db, db_string(lacking, 0, "queue"), &err))
         log_warning("cannot look for its dead letters: %s", err.message);
 }
 

@@ -17,12 +17,56 @@ struct applier {
     struct target targets[CACHED_TARGETS];
 };
 
-/* One job's way through its tries. */
+static bool chunk_job(const struct target *target, struct db *db, const struct job *job,
+                      struct landed *landed, struct error *err)
+{
+    return land_chunk(target, db, job->header.number, job->body, landed, err);
+}
+
+static bool deferred_job(const struct target *target, struct db *db, const struct job *job,
+                         struct landed *landed, struct error *err)
+{
+    (void)job;
+    return land_last_pass(target, db, landed, err);
+}
+
+static bool removals_job(const struct target *target, struct db *db, const struct job *job,
+                         struct landed *landed, struct error *err)
+{
+    (void)job, (void)landed;
+    return land_removals(target, db, err);
+}
+
+static const struct {
+    const char *name; /* in feedd.chunk.kind */
+    /* Does the work, in the transaction that has claimed the job. */
+    bool (*apply)(const struct target *, struct db *, const struct job *, struct landed *, struct error *);
+    const char *subject; /* for the log; NULL for a chunk, which goes by its number and rows */
+} job_kinds[] = {
+    [JOB_CHUNK] = { "chunk", chunk_job, NULL },
+    [JOB_DEFERRED] = { "deferred", deferred_job, "the job for deferred rows" },
+    [JOB_REMOVALS] = { "removals", removals_job, "the job for removals" },
+};
+
+/*
+ * One job's way through its tries. Each try is a transaction that claims the job anew. It can go wrong in
+ * four ways:
+ *
+ * - The write fails for good, as on a dropped table. The next transaction dead-letters the job.
+ * - The database is away. The job is tried again for as long as the applier's `retry` allows.
+ * - The job kills its database session or exhausts the server. That looks like an outage, so poison.h weighs
+ *   several tries. A chunk that runs out of memory or locks is first halved, down to one row.
+ * - The job kills this process. So a job that may have been tried before has an attempt counted and committed
+ *   before the write, and is dead-lettered beyond max_attempts. The attempt is refunded if the process
+ * survives.
+ */
 struct progress {
     const struct job *job;
+    struct job_key key;
+    const char *name; /* "run 17, chunk 3" */
     bool must_count, counted;
-    bool doomed;
-    struct error doom;
+    bool is_hopeless;    /* it is to be dead-lettered */
+    struct error reason; /* why */
     struct strikes strikes;
     uint32_t rows_done; /* in earlier transactions */
     uint32_t most_rows; /* for one transaction */
@@ -45,9 +89,12 @@ void applier_free(struct applier *applier)
 
 struct job job_from_parked(const struct parked *parked)
 {
-    struct job job = { parked->header,
+    struct job job = { JOB_CHUNK,
+                       parked->header,
                        { parked->body.length ? parked->body.data : NULL, parked->body.length },
                        true };
+    while (job.kind + 1 < COUNT_OF(job_kinds) && strcmp(job_kinds[job.kind].name, parked->kind) != 0)
+        job.kind++;
     struct chunk_header stored;
     struct error ignored;
     if (chunk_read_header(job.body, &stored, &ignored))
@@ -55,16 +102,7 @@ struct job job_from_parked(const struct parked *parked)
     return job;
 }
 
-static bool land(const struct target *target, struct db *db, const struct job *job, struct landed *landed,
-                 struct error *err)
-{
-    uint32_t number = job->header.number;
-    return number == LAST_PASS ? land_last_pass(target, db, landed, err)
-           : number == SURVEY  ? land_removals(target, db, err)
-                               : land_chunk(target, db, number, job->body, landed, err);
-}
-
-static uint32_t rows_to_land(const struct progress *progress)
+static uint32_t rows_to_write(const struct progress *progress)
 {
     return MIN(progress->job->header.row_count - progress->rows_done, progress->most_rows);
 }
@@ -77,7 +115,7 @@ static bool cut_part(const struct progress *progress, struct buffer *part, struc
     enum row_hint hint;
     if (!chunk_open_rows(progress->job->body, &rows, err))
         return false;
-    header.row_count = rows_to_land(progress);
+    header.row_count = rows_to_write(progress);
     chunk_begin(part);
     for (uint32_t i = 0; i < progress->rows_done + header.row_count && chunk_next_row(&rows, &hint, &record);
          i++)
@@ -93,7 +131,7 @@ static bool write_and_commit(struct applier *applier, struct target *target, str
     struct db *db = applier->settings.db;
     const struct chunk_header *header = &progress->job->header;
     bool cached = target->run.number == header->run.number && target->run.token == header->run.token;
-    bool stale = false, fenced = false;
+    bool stale = false, run_has_ended = false;
     if (!cached && !target_load(target, db, applier->settings.plugins, header, err))
         return false;
     if (!target->writer->begin(target->writer, db, &stale, err)) {
@@ -103,41 +141,44 @@ static bool write_and_commit(struct applier *applier, struct target *target, str
     }
     struct job job = *progress->job;
     CLEANUP(buffer_free) struct buffer part = { 0 };
-    if (rows_to_land(progress) < header->row_count) {
+    if (rows_to_write(progress) < header->row_count) {
         if (!cut_part(progress, &part, err))
             return false;
         job.body = buffer_text(&part);
     }
-    uint32_t done = progress->rows_done + rows_to_land(progress);
+    uint32_t done = progress->rows_done + rows_to_write(progress);
     bool is_last = done == header->row_count;
     struct landed landed = { 0 };
-    if (!land(target, db, &job, &landed, err) ||
-        !chunk_commit(db, header, &landed.counts, landed.deferred, is_last ? 0 : done, &fenced, err))
+    if (!job_kinds[job.kind].apply(target, db, &job, &landed, err) ||
+        !job_commit(db, &progress->key, &landed.counts, landed.deferred, is_last ? 0 : done, &run_has_ended,
+                    err))
         return false;
-    *over = fenced || is_last;
-    progress->end = is_last && !fenced ? JOB_APPLIED : JOB_SET_ASIDE;
+    *over = run_has_ended || is_last;
+    progress->end = is_last && !run_has_ended ? JOB_APPLIED : JOB_SET_ASIDE;
     return true;
 }
 
-/* The locks of a transaction must fit the server's lock table, so fewer rows may land where these did not. */
+/* The locks of a transaction must fit the server's lock table, so fewer rows may succeed where these failed.
+ */
 static bool halve(struct db *db, const struct target *target, struct progress *progress)
 {
-    uint32_t rows = rows_to_land(progress);
+    uint32_t rows = rows_to_write(progress);
     if (!db_failed_with(db, OUT_OF_MEMORY) || rows < 2 || !target->writer ||
         target->writer->takes_whole_chunks)
         return false;
     if (progress->most_rows == UINT32_MAX)
-        log_warning("run %lld, chunk %u: the database is out of memory or locks, so it is applied in smaller "
+        log_warning("%s: the database is out of memory or locks, so it is applied in smaller "
                     "transactions; lower chunk_size or raise max_locks_per_transaction",
-                    (long long)target->run.number, progress->job->header.number);
+                    progress->name);
     progress->most_rows = (rows + 1) / 2;
     return true;
 }
 
-/* If the commit's answer is lost, this is done twice: better than a chunk that pays for an outage. */
+/* Refunds a counted attempt. If the commit's answer is lost it is refunded twice, which errs on the safe
+ * side. */
 static bool commit_uncounted(struct db *db, struct progress *progress, struct error *err)
 {
-    if (progress->counted && !chunk_count_attempt(db, &progress->job->header, -1, &(int64_t){ 0 }, err))
+    if (progress->counted && !job_count_attempt(db, &progress->key, -1, &(int64_t){ 0 }, err))
         return false;
     if (!db_commit(db, err))
         return false;
@@ -147,41 +188,39 @@ static bool commit_uncounted(struct db *db, struct progress *progress, struct er
 
 static bool park(struct db *db, struct progress *progress, int64_t delay_ms, struct error *err)
 {
-    return chunk_park(db, &progress->job->header, progress->job->body, delay_ms, err) &&
+    return job_park(db, &progress->key, progress->job->body, delay_ms, err) &&
            commit_uncounted(db, progress, err);
 }
 
-static bool bury(struct applier *applier, struct progress *progress, struct error *err)
+static bool dead_letter(struct applier *applier, struct progress *progress, struct error *err)
 {
     const struct applier_settings *settings = &applier->settings;
     const struct job *job = progress->job;
-    const char *reason = progress->doom.message;
+    const char *reason = progress->reason.message;
     if (settings->dead_letter && job->body.data &&
         !settings->dead_letter(settings->context, job->body, reason, err)) {
         /* Waiting here would keep this consumer from draining the backlog behind an alarm. */
-        log_warning("run %lld, chunk %u: its dead letter must wait: %s", (long long)job->header.run.number,
-                    job->header.number, err->message);
+        log_warning("%s: its dead letter must wait: %s", progress->name, err->message);
         return park(settings->db, progress, DEAD_LETTER_DELAY_MS, err);
     }
-    if (!chunk_bury(settings->db, &job->header, settings->dead_letter ? job->body : text_of(NULL), reason,
-                    err) ||
+    if (!job_dead_letter(settings->db, &progress->key, job->header.row_count,
+                         settings->dead_letter ? job->body : text_of(NULL), reason, err) ||
         !db_commit(settings->db, err))
         return false;
     if (settings->dead_letter)
-        log_error("run %lld, chunk %u is dead-lettered: %s", (long long)job->header.run.number,
-                  job->header.number, reason);
+        log_error("%s is dead-lettered: %s", progress->name, reason);
     return true;
 }
 
 static bool count_attempt(struct applier *applier, struct progress *progress, struct error *err)
 {
     int64_t attempts = 0;
-    if (!chunk_count_attempt(applier->settings.db, &progress->job->header, 1, &attempts, err))
+    if (!job_count_attempt(applier->settings.db, &progress->key, 1, &attempts, err))
         return false;
     progress->must_count = false;
     progress->counted = true;
-    progress->doomed = attempts > applier->settings.max_attempts;
-    error_set(&progress->doom, ERROR_FAILED,
+    progress->is_hopeless = attempts > applier->settings.max_attempts;
+    error_set(&progress->reason, ERROR_FAILED,
               "the chunk keeps killing consumers: %lld attempts (max_attempts) ended with their death; see "
               "their logs",
               (long long)applier->settings.max_attempts);
@@ -195,7 +234,7 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
     struct db *db = applier->settings.db;
     const struct chunk_header *header = &progress->job->header;
     enum claim claim;
-    if (!chunk_claim(db, header, &claim, &progress->rows_done, err))
+    if (!job_claim(db, &progress->key, &claim, &progress->rows_done, err))
         return false;
     if (claim == CLAIM_DROP || claim == CLAIM_UNKNOWN) {
         progress->end = claim == CLAIM_DROP ? JOB_SET_ASIDE : JOB_UNKNOWN;
@@ -203,14 +242,14 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
     }
     if (claim == CLAIM_WAIT)
         return *over = park(db, progress, 0, err);
-    if (!progress->doomed && !strikes_judge(&progress->strikes, db, applier->settings.max_attempts,
-                                            &progress->doomed, &progress->doom, err))
+    if (!progress->is_hopeless && !strikes_judge(&progress->strikes, db, applier->settings.max_attempts,
+                                                 &progress->is_hopeless, &progress->reason, err))
         return false;
-    if (progress->doomed)
-        return *over = bury(applier, progress, err);
+    if (progress->is_hopeless)
+        return *over = dead_letter(applier, progress, err);
     if (progress->must_count)
         return count_attempt(applier, progress, err);
-    /* To be here after an outage is to have survived the chunk. */
+    /* The job did not kill this process, so refund its attempt. */
     if (after_outage && progress->counted)
         return commit_uncounted(db, progress, err);
     struct target *target = &applier->targets[(uint64_t)header->run.number % CACHED_TARGETS];
@@ -223,14 +262,22 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
         return false;
     }
     target_free(target);
-    progress->doom = *err;
-    return progress->doomed = true;
+    progress->reason = *err;
+    return progress->is_hopeless = true;
 }
 
-static enum job_end see_through(struct applier *applier, const struct job *job, struct error *err)
+static enum job_end try_until_over(struct applier *applier, const struct job *job, struct error *err)
 {
     struct db *db = applier->settings.db;
-    struct progress progress = { job, .must_count = job->tried_before, .most_rows = UINT32_MAX,
+    long long run = job->header.run.number;
+    const char *subject = job_kinds[job->kind].subject;
+    PIECE name = subject ? string_format("run %lld, %s", run, subject)
+                         : string_format("run %lld, chunk %u", run, job->header.number);
+    struct progress progress = { job,
+                                 { job->header.run, job_kinds[job->kind].name, job->header.number },
+                                 name,
+                                 .must_count = job->tried_before,
+                                 .most_rows = UINT32_MAX,
                                  .end = JOB_SET_ASIDE };
     struct retry retry = applier->settings.retry;
     for (bool over = false; !over;) {
@@ -245,7 +292,7 @@ static enum job_end see_through(struct applier *applier, const struct job *job, 
             error_prefix(err, "the schema feedd");
         if (err->kind != ERROR_STOPPED)
             err->kind = ERROR_TRANSIENT;
-        error_prefix(err, "run %lld, chunk %u", (long long)job->header.run.number, job->header.number);
+        error_prefix(err, "%s", name);
         if (!retry_after(&retry, err))
             return JOB_ABANDONED;
     }
@@ -254,32 +301,31 @@ static enum job_end see_through(struct applier *applier, const struct job *job, 
             err, ERROR_FAILED,
             "a consumer of another database took the chunk, and does not know run %lld; give producer and "
             "consumers the same database, or each database its own queue",
-            (long long)job->header.run.number);
+            run);
     return progress.end;
 }
 
 enum job_end applier_run(struct applier *applier, const struct job *job, struct error *err)
 {
-    uint32_t number = job->header.number;
-    log_about(job->header.run.number, number < SURVEY ? number : 0);
-    enum job_end end = see_through(applier, job, err);
-    if (end == JOB_APPLIED && applier->settings.dead_letter && job->body.data)
+    log_about(job->header.run.number, job->header.number);
+    enum job_end end = try_until_over(applier, job, err);
+    /* Under --direct the producer's summary says enough. */
+    bool is_logged = end == JOB_APPLIED && applier->settings.dead_letter;
+    if (is_logged && job_kinds[job->kind].subject)
+        log_info("applied %s", job_kinds[job->kind].subject);
+    else if (is_logged)
         log_info("applied %u %s", job->header.row_count, job->header.row_count == 1 ? "row" : "rows");
-    else if (end == JOB_APPLIED && applier->settings.dead_letter)
-        log_info(number == LAST_PASS ? "applied the last pass"
-                 : number == SURVEY  ? "surveyed the missing rows"
-                                     : "applied removals");
     log_about(0, 0);
     return end;
 }
 
 bool applier_take_parked(struct applier *applier, int64_t own_run, bool *found, struct error *err)
 {
-    struct parked parked = { 0 };
-    bool well = chunk_take_parked(applier->settings.db, &(struct strings){ 0 }, own_run, &parked, err);
+    CLEANUP(parked_free) struct parked parked = { 0 };
+    if (!job_take_parked(applier->settings.db, &(struct strings){ 0 }, own_run, &parked, err))
+        return false;
+    if (!(*found = parked.kind))
+        return true;
     struct job job = job_from_parked(&parked);
-    *found = well && parked.found;
-    well = well && (!*found || applier_run(applier, &job, err) != JOB_ABANDONED);
-    buffer_free(&parked.body);
-    return well;
+    return applier_run(applier, &job, err) != JOB_ABANDONED;
 }

@@ -1,13 +1,20 @@
-/* Sees a chunk through, for a consumer or --direct: applied once, parked, dropped or dead-lettered. */
+/*
+ * Takes a job to its end, for a consumer or for --direct: it is applied exactly once, parked, dropped or
+ * dead-lettered. An applier belongs to one thread, and borrows all that its settings point to.
+ */
 #pragma once
 
 #include "common/ledger/chunks.h"
 #include "common/write/plugin/loader.h"
 
+/* apply.c has an entry for each in `job_kinds`. The ledger parks the jobs that are not chunks. */
+enum job_kind { JOB_CHUNK, JOB_DEFERRED, JOB_REMOVALS };
+
 struct job {
-    struct chunk_header header;
-    struct text body;  /* absent for the last pass and the last phase */
-    bool tried_before; /* perhaps: so this try is counted, in case it is the chunk that kills consumers */
+    enum job_kind kind;
+    struct chunk_header header; /* only its run, unless it is a chunk */
+    struct text body;           /* of a chunk */
+    bool tried_before;          /* it may have killed a consumer, so this attempt is counted */
 };
 
 struct applier_settings {
@@ -35,7 +42,7 @@ enum job_end {
 
 MUST_CHECK enum job_end applier_run(struct applier *applier, const struct job *job, struct error *err);
 
-/* Borrows the parked chunk's body. */
+/* Borrows the parked job's body. */
 struct job job_from_parked(const struct parked *parked);
 
 /* For a process that applies its runs itself: does one of their parked jobs, if one's turn has come. */

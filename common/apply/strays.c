@@ -6,14 +6,14 @@
 static bool book(void *db, const struct message *letter, bool *discard, struct error *err)
 {
     struct chunk_header header;
-    bool buried = false;
+    bool is_dead = false;
     *discard = false;
     if (!chunk_read_header(letter->body, &header, &(struct error){ 0 }))
         return true;
     const char *reason = letter->reason ?: "another consumer of the queue dead-lettered the chunk";
-    if (!chunk_bury_stray(db, &header, letter->body, reason, &buried, err))
+    if (!chunk_dead_letter_stray(db, &header, letter->body, reason, &is_dead, err))
         return false;
-    if (buried)
+    if (is_dead)
         log_error("run %lld, chunk %u is dead-lettered: %s", (long long)header.run.number, header.number,
                   reason);
     return true;

@@ -25,7 +25,7 @@ bool deferred_store(struct buffer *rows, struct db *db, struct error *err)
     return stored;
 }
 
-struct reading {
+struct deferred_page {
     struct deferred_cursor *cursor;
     struct buffer *records;
 };
@@ -33,9 +33,9 @@ struct reading {
 static bool keep_record(void *context, struct text values, struct error *err)
 {
     (void)err;
-    struct reading *reading = context;
-    reading->cursor->past = (int64_t)load_u64(copy_take_value(&values).data);
-    buffer_add_text(reading->records, copy_take_value(&values));
+    struct deferred_page *page = context;
+    page->cursor->past = (int64_t)load_u64(copy_take_value(&values).data);
+    buffer_add_text(page->records, copy_take_value(&values));
     return true;
 }
 
@@ -54,7 +54,7 @@ bool deferred_read(struct db *db, struct deferred_cursor *cursor, struct buffer 
         order, (long long)cursor->run, cursor->backwards ? '<' : '>', past,
         cursor->with_contested ? "true" : "false", order, MOST_ROWS_READ, CHUNK_TARGET_BYTES);
     records->length = 0;
-    return db_copy_out(db, sql, keep_record, &(struct reading){ cursor, records }, err);
+    return db_copy_out(db, sql, keep_record, &(struct deferred_page){ cursor, records }, err);
 }
 
 bool deferred_fetch(struct db *db, int64_t run, const char *ordinals, struct buffer *records,
@@ -65,8 +65,8 @@ bool deferred_fetch(struct db *db, int64_t run, const char *ordinals, struct buf
         string_format("COPY (SELECT n, (SELECT record FROM feedd.deferred WHERE run = %lld AND ordinal = n) "
                       "FROM unnest('{%s}'::bigint[]) AS n) TO STDOUT (FORMAT binary)",
                       (long long)run, ordinals);
-    return db_copy_out(db, sql, keep_record, &(struct reading){ &(struct deferred_cursor){ 0 }, records },
-                       err);
+    return db_copy_out(db, sql, keep_record,
+                       &(struct deferred_page){ &(struct deferred_cursor){ 0 }, records }, err);
 }
 
 static bool change_rows(struct db *db, const char *statement, int64_t run, const char *ordinals,

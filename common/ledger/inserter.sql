@@ -20,7 +20,7 @@ WITH RECURSIVE latest AS (
 )
 SELECT concat_ws('/', resource, nullif(instance, '')) AS name FROM other
 WHERE EXISTS (
-    SELECT FROM feedd.run r
+    SELECT FROM feedd.run r LEFT JOIN feedd.run_plan USING (id)
     WHERE resource = other.resource AND instance = other.instance AND target = ANY ((SELECT feedd.relatives($3))::text[])
       -- What pruned runs have inserted is in the totals.
       AND (inserted > 0 OR EXISTS (SELECT FROM feedd.total WHERE resource = r.resource

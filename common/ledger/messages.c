@@ -1,5 +1,7 @@
 #include "common/ledger/messages.h"
 
+#include "common/pg/column.h"
+
 void parked_message_free(struct parked_message *message)
 {
     buffer_free(&message->body);
@@ -26,8 +28,7 @@ bool messages_find(struct db *db, const struct strings *queues, enum message_kin
         db, err,
         "SELECT DISTINCT queue FROM feedd.parked_message WHERE queue = ANY ($1) AND (reason IS NULL) = $2",
         DB_TEXT(list), DB_BOOL(kind == PLAIN_MESSAGES));
-    for (int i = 0; i < PQntuples(result); i++)
-        strings_add(found, db_string(result, i, "queue"));
+    db_add_column(result, "queue", found);
     return result != NULL;
 }
 

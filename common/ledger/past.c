@@ -1,15 +1,18 @@
 #include "common/ledger/past.h"
 
+#include "common/pg/column.h"
+
 /* The resource's planned runs before the present one. The next two queries start from it. */
-#define EARLIER_RUNS                                                                                   \
-    "WITH earlier AS NOT MATERIALIZED (SELECT * FROM feedd.run WHERE resource = $1 AND instance = $2 " \
-    "AND target = $3 AND id < $4 AND settings IS NOT NULL) "
+#define EARLIER_RUNS                                                                                         \
+    "WITH earlier AS NOT MATERIALIZED (SELECT * FROM feedd.run JOIN feedd.run_plan USING (id) "              \
+    "LEFT JOIN feedd.run_removal USING (id) WHERE resource = $1 AND instance = $2 AND target = $3 AND id < " \
+    "$4) "
 
 static const char filled_sql[] = EARLIER_RUNS
     "SELECT DISTINCT unnest(filled) AS name FROM earlier WHERE id >= (SELECT coalesce(max(id), 0) "
     "FROM earlier WHERE filled IS NOT NULL AND status IN ('completed', 'held') AND rejected = 0)";
 
-/* A run that has landed with `former` set has looked at all the values before it. */
+/* A run that has ended well with `former` set has looked at all the values before it. */
 static const char constants_sql[] = EARLIER_RUNS
     ", recent AS (SELECT owner, former FROM earlier WHERE id >= (SELECT coalesce(max(id), 0) "
     "  FROM earlier WHERE former IS NOT NULL AND read > 0 AND status IN ('completed', 'held'))) "
@@ -30,8 +33,7 @@ static bool has_ledger(struct past past, bool *has, struct error *err)
             ? NULL
             : db_script(past.db, err,
                         "SELECT FROM pg_namespace n JOIN pg_class c ON relnamespace = n.oid "
-                        "JOIN pg_attribute ON attrelid = c.oid "
-                        "WHERE (nspname, relname, attname) = ('feedd', 'run', 'former') AND "
+                        "WHERE (nspname, relname) = ('feedd', 'run_removal') AND "
                         "has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')");
     *has = !past.is_dry_run || PQntuples(result);
     return !past.is_dry_run || result;
@@ -56,8 +58,7 @@ bool past_filled_columns(struct past past, struct strings *columns, struct error
 {
     DB_RESULT result = NULL;
     bool asked = ask(past, filled_sql, NULL, NULL, &result, err);
-    for (int i = 0; i < PQntuples(result); i++)
-        strings_add(columns, db_string(result, i, "name"));
+    db_add_column(result, "name", columns);
     return asked;
 }
 

@@ -1,5 +1,7 @@
 #include "common/ledger/rejects.h"
 
+#include "common/pg/column.h"
+
 void fault_set(struct fault *fault, const char *column, struct text value, const char *format, ...)
 {
     va_list arguments;
@@ -54,13 +56,12 @@ void rejects_free(struct rejects *rejects)
 bool rejects_fields(struct db *db, int64_t run, struct strings *fields, struct error *err)
 {
     DB_RESULT result =
-        db_query(db, err, "SELECT unnest(fields) AS name FROM feedd.run WHERE id = $1", DB_INT(run));
-    for (int i = 0; i < PQntuples(result); i++)
-        strings_add(fields, db_string(result, i, "name"));
+        db_query(db, err, "SELECT unnest(fields) AS name FROM feedd.run_plan WHERE id = $1", DB_INT(run));
+    db_add_column(result, "name", fields);
     return result != NULL;
 }
 
-struct reading {
+struct reject_visit {
     size_t field_count;
     struct text *fields;
     void (*visit)(void *context, const struct reject *reject);
@@ -69,13 +70,13 @@ struct reading {
 
 static bool read_reject(void *context, struct text values, struct error *err)
 {
-    const struct reading *reading = context;
-    struct reject reject = { .record.fields = reading->fields };
+    const struct reject_visit *visit = context;
+    struct reject reject = { .record.fields = visit->fields };
     reject.column = copy_take_value(&values);
     reject.error = copy_take_value(&values);
-    if (!record_decode(copy_take_value(&values), reading->field_count, &reject.record))
+    if (!record_decode(copy_take_value(&values), visit->field_count, &reject.record))
         return fail(err, ERROR_FAILED, "a row of feedd.reject is damaged; run the import again");
-    reading->visit(reading->context, &reject);
+    visit->visit(visit->context, &reject);
     return true;
 }
 
@@ -87,14 +88,16 @@ bool rejects_each(struct db *db, int64_t run, size_t field_count,
     char *sql = string_format("COPY (SELECT column_name, error, record FROM feedd.reject "
                               "WHERE run = %lld ORDER BY ordinal) TO STDOUT (FORMAT binary)",
                               (long long)run);
-    return db_copy_out(db, sql, read_reject, &(struct reading){ field_count, fields, visit, context }, err);
+    return db_copy_out(db, sql, read_reject, &(struct reject_visit){ field_count, fields, visit, context },
+                       err);
 }
 
 struct resource *rejects_settings(struct db *db, int64_t run, const char *table, struct error *err)
 {
-    DB_RESULT result =
-        db_query(db, err, "SELECT settings FROM feedd.run WHERE id = $1 AND target = $2 AND settings <> ''",
-                 DB_INT(run), DB_TEXT(table));
+    DB_RESULT result = db_query(db, err,
+                                "SELECT settings FROM feedd.run JOIN feedd.run_plan USING (id) WHERE id = $1 "
+                                "AND target = $2 AND settings <> ''",
+                                DB_INT(run), DB_TEXT(table));
     if (PQntuples(result))
         return resource_parse(db_string(result, 0, "settings"), err);
     if (result || err->kind == ERROR_FAILED)

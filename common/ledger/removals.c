@@ -1,5 +1,7 @@
 #include "common/ledger/removals.h"
 
+#include "common/pg/column.h"
+
 #include "common/ledger/lease.h"
 
 void removals_free(struct removals *removals)
@@ -16,9 +18,9 @@ bool removals_claim_list(struct db *db, int64_t run, bool *is_claimed, struct er
 {
     /* The second statement sees what the one that held the lock has committed. */
     DB_RESULT result = db_script(db, err,
-                                 "SELECT pg_advisory_xact_lock(feedd.lock_key('list ' || id)) FROM feedd.run "
-                                 "WHERE id = %lld AND removal = "
-                                 "'unlisted'; SELECT FROM feedd.run WHERE id = %lld AND removal = 'unlisted'",
+                                 "SELECT pg_advisory_xact_lock(feedd.lock_key('list ' || id)) FROM "
+                                 "feedd.run_removal WHERE id = %lld AND NOT listed; "
+                                 "SELECT FROM feedd.run_removal WHERE id = %lld AND NOT listed",
                                  (long long)run, (long long)run);
     *is_claimed = PQntuples(result) > 0;
     return result != NULL;
@@ -28,11 +30,11 @@ bool removals_load(struct db *db, struct removals *removals, struct error *err)
 {
     DB_RESULT result = db_query(
         db, err,
-        "SELECT read, inserted, owned, missing, blocks, approved, measured, listed.*, open_keys OR rejected "
-        "> 0 "
-        "  AND EXISTS (SELECT FROM feedd.reject WHERE run = $1 AND hides_key) AS keyless "
-        "FROM feedd.run LEFT JOIN unnest(former, neighbours, loss_tables, loss_deleted, loss_cleared) "
-        "  AS listed (former, neighbour, loser, deleted, cleared) ON true WHERE id = $1",
+        "SELECT read, inserted, owned, missing, blocks, approved, measured, lists.*, open_keys OR "
+        "  rejected > 0 AND EXISTS (SELECT FROM feedd.reject WHERE run = $1 AND hides_key) AS keyless "
+        "FROM feedd.run JOIN feedd.run_removal USING (id) "
+        "LEFT JOIN unnest(former, neighbours, loss_tables, loss_deleted, loss_cleared) "
+        "  AS lists (former, neighbour, loser, deleted, cleared) ON true WHERE id = $1",
         DB_INT(removals->run));
     if (!PQntuples(result))
         return result && fail(err, ERROR_FAILED, "its run has been pruned");
@@ -45,22 +47,21 @@ bool removals_load(struct db *db, struct removals *removals, struct error *err)
     removals->is_approved = db_bool(result, 0, "approved");
     removals->shown.is_complete = db_bool(result, 0, "measured");
     losses_add_rows(&removals->shown, result);
-    for (int i = 0; i < PQntuples(result) && db_string(result, i, "former"); i++)
-        strings_add(&removals->former, db_string(result, i, "former"));
-    for (int i = 0; i < PQntuples(result) && db_string(result, i, "neighbour"); i++)
-        strings_add(&removals->neighbours, db_string(result, i, "neighbour"));
+    db_add_column(result, "former", &removals->former);
+    db_add_column(result, "neighbour", &removals->neighbours);
     return true;
 }
 
 bool removals_book_list(struct db *db, const struct removals *removals, struct error *err)
 {
     PIECE former = db_text_array(&removals->former);
-    return db_done(
-        db_query(db, err,
-                 "UPDATE feedd.run SET removal = CASE WHEN $3::bigint > 0 THEN 'listed' END, owned = $2, "
-                 "missing = $3, blocks = $4, former = $5 WHERE id = $1",
-                 DB_INT(removals->run), DB_INT(removals->owned), DB_INT(removals->missing),
-                 DB_INT(removals->blocks), DB_TEXT(former)));
+    return db_done(db_query(
+        db, err,
+        "WITH run AS (UPDATE feedd.run SET removes = $3::bigint > 0 WHERE id = $1 RETURNING id) "
+        "UPDATE feedd.run_removal r SET listed = true, owned = $2, missing = $3, blocks = $4, former = $5 "
+        "FROM run WHERE r.id = run.id",
+        DB_INT(removals->run), DB_INT(removals->owned), DB_INT(removals->missing), DB_INT(removals->blocks),
+        DB_TEXT(former)));
 }
 
 bool removals_book(struct db *db, const struct removals *removals, struct error *err)
@@ -78,11 +79,10 @@ bool removals_book(struct db *db, const struct removals *removals, struct error 
     PIECE hold = removals->hold ? db_storable(db, removals->hold) : NULL;
     return db_done(db_query(
         db, err,
-        "UPDATE feedd.run SET missing = removed + $2, removed = removed + $3, protected = $4, "
-        "  hold = $5, sample = $6, measured = $7, loss_tables = $8, "
-        "  loss_deleted = string_to_array($9, ',')::bigint[], loss_cleared = string_to_array($10, "
-        "',')::bigint[] "
-        "WHERE id = $1",
+        "WITH run AS (UPDATE feedd.run SET removed = removed + $3 WHERE id = $1 RETURNING id, removed) "
+        "UPDATE feedd.run_removal r SET missing = removed - $3 + $2, protected = $4, hold = $5, sample = $6, "
+        "  measured = $7, loss_tables = $8, loss_deleted = string_to_array($9, ',')::bigint[], "
+        "  loss_cleared = string_to_array($10, ',')::bigint[] FROM run WHERE r.id = run.id",
         DB_INT(removals->run), DB_INT(removals->missing), DB_INT(removals->removed),
         DB_INT(removals->protected_rows), DB_TEXT(hold), DB_TEXT(sample), DB_BOOL(losses->is_complete),
         DB_TEXT(tables), DB_TEXT(buffer_string(&deleted)), DB_TEXT(buffer_string(&cleared))));

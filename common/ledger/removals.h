@@ -1,7 +1,8 @@
-/* The books of a run's last phase. All but the approval belong in the transaction of a claimed job. */
+/* The state of a run's removals, in feedd.run_removal. All but the approval belong in the transaction of a
+ * claimed job. */
 #pragma once
 
-#include "common/ledger/chunks.h"
+#include "common/chunk/chunk.h"
 #include "common/ledger/losses.h"
 
 struct removals {

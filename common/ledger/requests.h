@@ -1,25 +1,30 @@
-/* The service's entries: what ties runs to a request, and dry runs, which never wait and are in no list. */
+/*
+ * What the service records beside its runs. A request's runs are added, and named with request_name, in one
+ * transaction of the caller's. A dry run is never open, so nothing waits for it; it is 'reading' until it has
+ * its summary.
+ */
 #pragma once
 
 #include "common/base/counts.h"
 #include "common/config/config.h"
 #include "common/pg/db.h"
 
-/* In the caller's transaction. */
-MUST_CHECK bool request_add_preview(struct db *db, uint64_t batch, const struct resource *resource,
+MUST_CHECK bool request_add_dry_run(struct db *db, uint64_t batch, const struct resource *resource,
                                     const char *source, struct error *err);
 
-/* In the same. Makes the runs one batch for the caller, if `is_batch`, and gives the first one's number. */
+/* Gives the number of the batch's first run. Only if `is_batch` does the API show the runs as one batch. */
 MUST_CHECK bool request_name(struct db *db, uint64_t batch, bool is_batch, const char *group, const char *ref,
                              int64_t *first, struct error *err);
 
-/* 0 if there is none. */
-MUST_CHECK bool request_find_preview(struct db *db, uint64_t batch, const struct resource *resource,
+/* `*run` is 0 if there is none. */
+MUST_CHECK bool request_find_dry_run(struct db *db, uint64_t batch, const struct resource *resource,
                                      int64_t *run, struct error *err);
-MUST_CHECK bool request_end_preview(struct db *db, int64_t run, const char *status, const char *why,
+
+/* Stores its result, and its whole summary as `json`. `why` is NULL unless it failed. The first call wins. */
+MUST_CHECK bool request_end_dry_run(struct db *db, int64_t run, const char *status, const char *why,
                                     const struct counts *counts, const char *json, struct error *err);
 
-/* Fails those of its runs that still need a producer. */
+/* Fails the batch's runs that still need a producer, and deletes its dry runs that have no result. */
 MUST_CHECK bool request_abandon(struct db *db, uint64_t batch, const char *why, struct error *err);
 
 /* Cancels the runs of the batch that `run` is in. `*any`: some had not ended. */

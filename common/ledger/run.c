@@ -2,6 +2,10 @@
 
 #include "common/ledger/schema.h"
 
+static const char plan_sql[] = {
+#include "common/ledger/plan.sql.inc"
+};
+
 bool runs_begin_starting(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err)
 {
     /* Under the lock, runs are visible before the next one has its number. */
@@ -36,19 +40,17 @@ bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
     DB_RESULT result = db_query(
         db, err,
         "INSERT INTO feedd.run (token, batch, resource, instance, after, parents, deletes, deletes_last, "
-        "  queue, source, target, format, notifies, owner, follows, rewrites, inserts, awaits_siblings, "
-        "  recurs, has_successor, strangers) "
+        "  queue, source, target, strangers, notifies, owner, rewrites, inserts, awaits_siblings, recurs, "
+        "  has_successor, follows) "
         "VALUES ($1, $2, $3, $4, $5, feedd.find_parents($2, $3, $4, $5, $6), $7, $8, $9, $10, $11, $12, $13, "
-        "  jsonb_object($14), feedd.find_earlier($4, $11, jsonb_object($14), $20), $15, $16, $17, $18, $19, "
-        "$20) "
+        "  jsonb_object($14), $15, $16, $17, $18, $19, feedd.find_earlier($4, $11, jsonb_object($14), $12)) "
         "ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id",
-        DB_INT(run->token), DB_INT(start->batch), DB_TEXT(resource->name),
-        DB_TEXT(resource->instance ? resource->instance : ""), DB_TEXT(after), DB_TEXT(parent_tables),
-        DB_BOOL(resource->missing.action == MISSING_DELETE), DB_BOOL(start->deletes_last),
-        DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source), DB_TEXT(start->target),
-        DB_INT(CHUNK_FORMAT), DB_BOOL(resource->notify_url), DB_TEXT(owner), DB_TEXT(rewrites),
-        DB_BOOL(resource->mode != MODE_UPDATE), DB_BOOL(start->awaits_siblings), DB_BOOL(resource->queue),
-        DB_BOOL(start->has_successor), DB_TEXT(start->strangers));
+        DB_INT(run->token), DB_INT(start->batch), DB_TEXT(resource->name), DB_TEXT(resource->instance ?: ""),
+        DB_TEXT(after), DB_TEXT(parent_tables), DB_BOOL(resource->missing.action == MISSING_DELETE),
+        DB_BOOL(start->deletes_last), DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source),
+        DB_TEXT(start->target), DB_TEXT(start->strangers), DB_BOOL(resource->notify_url), DB_TEXT(owner),
+        DB_TEXT(rewrites), DB_BOOL(resource->mode != MODE_UPDATE), DB_BOOL(start->awaits_siblings),
+        DB_BOOL(resource->queue), DB_BOOL(start->has_successor));
     if (result)
         run->number = db_int(result, 0, "id");
     return result != NULL;
@@ -107,23 +109,15 @@ bool run_commit_plan(struct db *db, struct run_id run, const struct run_plan *pl
     PIECE conflict_sample = db_storable(db, conflict_list);
     const struct counts *counts = &plan->counts;
     const struct removals *removals = plan->removals ? plan->removals : &(struct removals){ 0 };
-    const char *removal = !plan->removals ? NULL : removals->is_listed ? "listed" : "unlisted";
-    return db_done(db_query(
-               db, err,
-               "UPDATE feedd.run SET status = 'queued', settings = $2, fields = $3, unmatched = $4, "
-               "  max_rejects = nullif($5::bigint, -1), sent = $6, read = $7, unchanged = $8, "
-               "  superseded = $9, skipped = $10, rejected = $11, rewrites = $12, removal = $13, "
-               "owned = $14, missing = $15, "
-               "  blocks = $16, open_keys = $17, filled = $18, neighbours = $19, inserts = inserts AND $20, "
-               "  former = CASE WHEN $21 THEN '{}'::text[] END, progress_at = clock_timestamp() "
-               ", conflicts = $22, conflict_sample = $23 WHERE id = $1",
-               DB_INT(run.number), DB_TEXT(settings), DB_TEXT(field_list), DB_TEXT(unmatched),
-               DB_INT(plan->max_rejects), DB_INT(plan->sent), DB_INT(counts->read), DB_INT(counts->unchanged),
-               DB_INT(counts->superseded), DB_INT(counts->skipped), DB_INT(counts->rejected),
-               DB_TEXT(rewrites), DB_TEXT(removal), DB_INT(removals->owned), DB_INT(removals->missing),
-               DB_INT(removals->blocks), DB_BOOL(removals->has_keyless_rejects), DB_TEXT(filled),
-               DB_TEXT(neighbours), DB_BOOL(plan->may_insert), DB_BOOL(plan->has_same_constants),
-               DB_INT(plan->conflicts), DB_TEXT(conflict_sample))) &&
+    return db_done(db_query(db, err, plan_sql, DB_INT(run.number), DB_INT(CHUNK_FORMAT), DB_TEXT(settings),
+                            DB_TEXT(field_list), DB_TEXT(unmatched), DB_TEXT(filled), DB_INT(plan->conflicts),
+                            DB_TEXT(conflict_sample), DB_BOOL(plan->removals),
+                            DB_BOOL(plan->has_same_constants), DB_BOOL(removals->is_listed),
+                            DB_BOOL(removals->has_keyless_rejects), DB_TEXT(neighbours),
+                            DB_INT(removals->owned), DB_INT(removals->missing), DB_INT(removals->blocks),
+                            DB_TEXT(rewrites), DB_BOOL(plan->may_insert), DB_INT(plan->max_rejects),
+                            DB_INT(plan->sent), DB_INT(counts->read), DB_INT(counts->unchanged),
+                            DB_INT(counts->superseded), DB_INT(counts->skipped), DB_INT(counts->rejected))) &&
            db_done(db_query(db, err,
                             "SELECT feedd.void_held(r), feedd.settle(r) FROM feedd.run r WHERE id = $1",
                             DB_INT(run.number))) &&
@@ -185,7 +179,7 @@ bool run_reopen(struct db *db, struct run_id *run, char **queue, struct error *e
 PGresult *runs_recent(struct db *db, int count, struct error *err)
 {
     return db_script(db, err,
-                     "(SELECT id FROM feedd.run WHERE preview IS NULL ORDER BY id DESC LIMIT %d) "
+                     "(SELECT id FROM feedd.run WHERE kind <> 'dry_run' ORDER BY id DESC LIMIT %d) "
                      "UNION SELECT id FROM feedd.run WHERE finished_at IS NULL ORDER BY id DESC",
                      count);
 }

@@ -10,23 +10,33 @@ static const char version_2[] = {
 };
 static const char *const migrations[SCHEMA_VERSION] = { version_1, version_2 };
 
-static const char run_functions[] = {
+static const char order_sql[] = {
+#include "common/ledger/order.sql.inc"
+};
+static const char pruning_sql[] = {
+#include "common/ledger/pruning.sql.inc"
+};
+static const char runs_sql[] = {
 #include "common/ledger/runs.sql.inc"
 };
-static const char chunk_functions[] = {
-#include "common/ledger/chunks.sql.inc"
+static const char jobs_sql[] = {
+#include "common/ledger/jobs.sql.inc"
+};
+static const char queues_sql[] = {
+#include "common/ledger/queues.sql.inc"
 };
 const char too_many_rejects_sql[] = {
 #include "common/ledger/too_many_rejects.sql.inc"
 };
 
-/* Functions hold no data, so they need no migrations: they are replaced whenever their text has changed. */
+/* Functions hold no data, so they need no migrations: they are replaced whenever their text has changed. A
+ * file may call those before it. */
 static char *functions_sql(void)
 {
     return string_format(
         "CREATE OR REPLACE FUNCTION feedd.too_many_rejects(bigint, bigint, bigint, bigint, bigint) "
-        "RETURNS text LANGUAGE sql STABLE AS $$ %s $$; %s %s",
-        too_many_rejects_sql, run_functions, chunk_functions);
+        "RETURNS text LANGUAGE sql STABLE AS $$ %s $$; %s %s %s %s %s",
+        too_many_rejects_sql, order_sql, pruning_sql, runs_sql, jobs_sql, queues_sql);
 }
 
 static int64_t functions_hash(void)

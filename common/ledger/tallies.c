@@ -18,16 +18,17 @@ bool tally_open(struct db *db, const struct resource *resource, const struct res
     if (!found || PQntuples(found))
         return found && (*run = db_int(found, 0, "id"));
     PIECE names = fields ? db_text_array(fields) : string_copy("{message}");
-    DB_RESULT added = db_query(db, err,
-                               "INSERT INTO feedd.run (token, batch, resource, instance, after, parents, "
-                               "deletes, deletes_last, queue, source, "
-                               "  target, status, format, settings, fields, chunks, finished_at) "
-                               "VALUES ($1, 0, $2, '', '{}', '{}', false, false, $3, 'JSON messages', $4, "
-                               "'completed', $5, $6, $7, 0, now()) "
-                               "ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id",
-                               DB_INT(token), DB_TEXT(resource->name), DB_TEXT(resource->queue),
-                               DB_TEXT(finished ? finished->table : NULL), DB_INT(CHUNK_FORMAT),
-                               DB_TEXT(settings), DB_TEXT(names));
+    DB_RESULT added = db_query(
+        db, err,
+        "WITH run AS ("
+        "  INSERT INTO feedd.run (token, kind, resource, instance, queue, source, target, status, planned, "
+        "    chunks, finished_at) "
+        "  VALUES ($1, 'messages', $2, '', $3, 'JSON messages', $4, 'completed', true, 0, now()) "
+        "  ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id"
+        "), plan AS (INSERT INTO feedd.run_plan (id, format, settings, fields) "
+        "  SELECT id, $5, $6, $7 FROM run ON CONFLICT DO NOTHING) SELECT id FROM run",
+        DB_INT(token), DB_TEXT(resource->name), DB_TEXT(resource->queue),
+        DB_TEXT(finished ? finished->table : NULL), DB_INT(CHUNK_FORMAT), DB_TEXT(settings), DB_TEXT(names));
     return added && (*run = db_int(added, 0, "id")) &&
            runs_prune(db, retention_ms, resource->name, &(int64_t){ 0 }, err);
 }

@@ -1,5 +1,5 @@
 /*
- * The books of plain JSON messages. Each hour, a resource gets a run for each set of fields that they come
+ * The counts of plain messages. Each hour, a resource gets a run for each set of fields that they come
  * with. Such a run is always completed, so it makes no other wait, and its counts grow.
  */
 #pragma once

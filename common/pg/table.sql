@@ -5,7 +5,7 @@ WITH visible AS NOT MATERIALIZED (
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE relkind NOT IN ('i', 'I')
       AND NOT (nspname = 'feedd' AND relname IN ('version', 'batch', 'run', 'chunk', 'reject', 'deferred', 'keys', 'notice', 'total',
-                                                 'parked_message'))
+                                                 'parked_message', 'run_plan', 'run_removal', 'run_request'))
 ), found AS (
     SELECT coalesce(
         (SELECT oid FROM visible

@@ -119,12 +119,13 @@ static bool send_from(struct notifier *notifier, const PGresult *notices, int fi
 
 static bool send_due(struct notifier *notifier, struct error *err)
 {
-    DB_RESULT notices = db_script(
-        notifier->db, err,
-        "SELECT n.id, run, resource, instance, request FROM feedd.notice n JOIN feedd.run r ON r.id = n.run "
-        "WHERE due_at <= now() AND finished_at IS NOT NULL "
-        "AND NOT EXISTS (SELECT FROM feedd.run WHERE request = r.request AND finished_at IS NULL) ORDER BY "
-        "attempts, n.id");
+    DB_RESULT notices =
+        db_script(notifier->db, err,
+                  "SELECT n.id, run, resource, instance, request FROM feedd.notice n "
+                  "JOIN feedd.run r ON r.id = n.run LEFT JOIN feedd.run_request q ON q.id = n.run "
+                  "WHERE due_at <= now() AND finished_at IS NOT NULL AND NOT EXISTS ("
+                  "  SELECT FROM feedd.run JOIN feedd.run_request USING (id) "
+                  "  WHERE request = q.request AND finished_at IS NULL) ORDER BY attempts, n.id");
     strings_free(&notifier->silent);
     CLEANUP(freep) bool *is_taken = allocate((size_t)PQntuples(notices) + 1, sizeof *is_taken);
     for (int i = 0; i < PQntuples(notices); i++)

@@ -5,14 +5,14 @@
 static char *summary_json(struct db *db, int64_t run, struct summary *summary, struct error *err)
 {
     if (!summary_load(db, run, summary, err) ||
-        (summary->finished_at && !summary->preview && !summary_load_groups(db, summary, err)))
+        (summary->finished_at && !summary->is_dry_run && !summary_load_groups(db, summary, err)))
         return NULL;
-    if (summary->preview && *summary->preview)
-        return string_copy(summary->preview);
+    if (summary->stored_json)
+        return string_copy(summary->stored_json);
     struct json *json = json_new();
     json_open_object(json, NULL);
     summary_to_json(summary, json);
-    if (summary->preview)
+    if (summary->is_dry_run)
         json_bool(json, "dry_run", true);
     json_close_object(json);
     return json_finish(json);
@@ -53,10 +53,11 @@ static bool add_runs(struct db *db, const PGresult *runs, struct json *json, str
 
 char *report_batch(struct db *db, int64_t number, bool *is_over, struct error *err)
 {
-    DB_RESULT runs = db_query(db, err,
-                              "SELECT id, request_group, request_ref FROM feedd.run "
-                              "WHERE request = (SELECT request FROM feedd.run WHERE id = $1) ORDER BY id",
-                              DB_INT(number));
+    DB_RESULT runs =
+        db_query(db, err,
+                 "SELECT id, request_group, request_ref FROM feedd.run_request "
+                 "WHERE request = (SELECT request FROM feedd.run_request WHERE id = $1) ORDER BY id",
+                 DB_INT(number));
     if (runs && !PQntuples(runs))
         error_set(err, ERROR_FAILED, "there is no batch %lld", (long long)number);
     if (!PQntuples(runs))

@@ -1,5 +1,7 @@
 #include "common/report/summary.h"
 
+#include "common/pg/column.h"
+
 static const char summary_sql[] = {
 #include "common/report/summary.sql.inc"
 };
@@ -17,7 +19,8 @@ bool summary_load(struct db *db, int64_t run, struct summary *summary, struct er
         .run = run,
         .resource = db_string_copy(result, 0, "resource"),
         .instance = db_string_copy(result, 0, "instance"),
-        .preview = db_string_copy(result, 0, "preview"),
+        .is_dry_run = db_bool(result, 0, "is_dry_run"),
+        .stored_json = db_string_copy(result, 0, "summary"),
         .request = db_int(result, 0, "request"),
         .is_written = db_bool(result, 0, "written"),
         .missing = db_int(result, 0, "missing"),
@@ -39,12 +42,9 @@ bool summary_load(struct db *db, int64_t run, struct summary *summary, struct er
 #define LOAD(name) summary->counts.name = db_int(result, 0, #name);
     EACH_COUNT(LOAD)
 #undef LOAD
-    for (int i = 0; i < PQntuples(result) && db_string(result, i, "field"); i++)
-        strings_add(&summary->unmatched, db_string(result, i, "field"));
-    for (int i = 0; i < PQntuples(result) && db_string(result, i, "key"); i++)
-        strings_add(&summary->sample, db_string(result, i, "key"));
-    for (int i = 0; i < PQntuples(result) && db_string(result, i, "conflict"); i++)
-        strings_add(&summary->conflict_sample, db_string(result, i, "conflict"));
+    db_add_column(result, "field", &summary->unmatched);
+    db_add_column(result, "key", &summary->sample);
+    db_add_column(result, "conflict", &summary->conflict_sample);
     losses_add_rows(&summary->losses, result);
     return true;
 }
@@ -89,7 +89,7 @@ void summary_free(struct summary *summary)
 {
     char *strings[] = { summary->resource, summary->status,     summary->error,       summary->source,
                         summary->table,    summary->started_at, summary->finished_at, summary->dead_reason,
-                        summary->instance, summary->hold,       summary->preview };
+                        summary->instance, summary->hold,       summary->stored_json };
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         free(strings[i]);
     for (size_t i = 0; i < summary->group_count; i++) {

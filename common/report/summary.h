@@ -1,4 +1,7 @@
-/* What users are told of a run. */
+/*
+ * What users are told of a run. A zeroed summary is ready for summary_load, which replaces what it has. It
+ * owns all of its strings, until summary_free.
+ */
 #pragma once
 
 #include "common/base/counts.h"
@@ -12,16 +15,17 @@ struct reject_group {
 };
 
 struct summary {
-    int64_t run; /* 0: a dry run, or one that could not be booked */
+    int64_t run; /* 0: a dry run, or one that could not be recorded */
     char *resource, *instance, *status, *error, *source, *table, *started_at, *finished_at;
     double seconds;
     struct counts counts;
     int64_t sent, waiting_for, dead_chunks;
     char *dead_reason;
     struct strings unmatched;
-    char *preview;   /* of the service's dry run: empty until it is its whole JSON */
-    int64_t request; /* the first run of its batch, where the service made one */
-    bool is_written; /* its last phase has begun */
+    bool is_dry_run;   /* one that the service has stored */
+    char *stored_json; /* all of such a run's summary, once it has ended */
+    int64_t request;   /* the first run of its batch, where the service made one */
+    bool is_written;   /* only its removals are left */
     int64_t missing, protected_rows;
     char *hold;
     struct losses losses;

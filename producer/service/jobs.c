@@ -43,17 +43,17 @@ static void enqueue(struct jobs *jobs, struct job *job)
     jobs->waiting_count++;
 }
 
-static bool store_preview(struct worker *worker, const struct import *import, struct error *err)
+static bool store_dry_run(struct worker *worker, const struct import *import, struct error *err)
 {
     struct import numbered = { .options = import->options,
                                .summary = import->summary,
                                .samples = import->samples };
     numbered.summary.source = (char *)import->options->label;
-    if (!request_find_preview(worker->db, import->options->batch, import->resource, &numbered.summary.run,
+    if (!request_find_dry_run(worker->db, import->options->batch, import->resource, &numbered.summary.run,
                               err))
         return false;
     CLEANUP(freep) char *json = import_json(&numbered);
-    return request_end_preview(worker->db, numbered.summary.run, numbered.summary.status,
+    return request_end_dry_run(worker->db, numbered.summary.run, numbered.summary.status,
                                numbered.summary.error, &numbered.summary.counts, json, err);
 }
 
@@ -68,7 +68,7 @@ static void report(const struct import *import, void *context)
         worker->failure = import->failure;
     if (!import->options->dry_run)
         import_log(import);
-    while (import->options->dry_run && !store_preview(worker, import, &err) && retry_after(&retry, &err))
+    while (import->options->dry_run && !store_dry_run(worker, import, &err) && retry_after(&retry, &err))
         ;
 }
 
@@ -131,8 +131,8 @@ static void start_waiting(struct jobs *jobs)
     }
 }
 
-static bool book_previews(const struct config *config, const struct assignment *assignment, struct db *db,
-                          struct error *err)
+static bool add_dry_runs(const struct config *config, const struct assignment *assignment, struct db *db,
+                         struct error *err)
 {
     bool booked = db_done(db_script(db, err, DB_BEGIN));
     for (size_t i = 0; i < assignment->selection.count && booked; i++) {
@@ -140,7 +140,7 @@ static bool book_previews(const struct config *config, const struct assignment *
         CLEANUP(freep)
         char *source =
             import_source_name(&(struct import){ config, resource, .options = &assignment->options });
-        booked = request_add_preview(db, assignment->options.batch, resource, source, err);
+        booked = request_add_dry_run(db, assignment->options.batch, resource, source, err);
     }
     return booked;
 }
@@ -153,7 +153,7 @@ static bool book(struct jobs *jobs, struct job *job, bool is_batch, const char *
     LOAN loan = pool_borrow(jobs->service->pool, err);
     return loan.db && job_assign(job, jobs->service, config, &assignment, err) &&
            job_store(job, jobs->service->folder, err) &&
-           (job->dry_run ? book_previews(config, &assignment, loan.db, err)
+           (job->dry_run ? add_dry_runs(config, &assignment, loan.db, err)
                          : batch_book(config, &assignment.selection, &assignment.options, loan.db, err)) &&
            request_name(loan.db, job_batch(job), is_batch, job->group, ref, first, err) &&
            db_commit(loan.db, err);

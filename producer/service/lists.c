@@ -30,10 +30,11 @@ static enum MHD_Result send_page(struct exchange *exchange, struct json *json, b
 static PGresult *find_runs(struct db *db, const char *resource, const char *instance, uint64_t before,
                            uint64_t limit, struct error *err)
 {
-    return db_query(db, err,
-                    "SELECT id FROM feedd.run WHERE preview IS NULL AND ($1::text IS NULL OR resource = $1) "
-                    "AND ($2::text IS NULL OR instance = $2) AND id < $3 ORDER BY id DESC LIMIT $4",
-                    DB_TEXT(resource), DB_TEXT(instance), DB_INT(before ?: INT64_MAX), DB_INT(limit));
+    return db_query(
+        db, err,
+        "SELECT id FROM feedd.run WHERE kind <> 'dry_run' AND ($1::text IS NULL OR resource = $1) "
+        "AND ($2::text IS NULL OR instance = $2) AND id < $3 ORDER BY id DESC LIMIT $4",
+        DB_TEXT(resource), DB_TEXT(instance), DB_INT(before ?: INT64_MAX), DB_INT(limit));
 }
 
 static bool add_run(struct db *db, struct json *json, const char *name, int64_t run, struct error *err)

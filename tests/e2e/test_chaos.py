@@ -32,7 +32,7 @@ def print_open_runs(site):
     for process in filter(lambda process: process.running, site.processes):
         print(f"$ {process.command}", *process.stderr.splitlines()[-5:], sep="\n")
     print(*site.db.rows("""SELECT id, status, chunks, feedd.outstanding(r),
-                                  ARRAY(SELECT (number, state, attempts)::text FROM feedd.chunk
+                                  ARRAY(SELECT (kind, number, state, attempts)::text FROM feedd.chunk
                                         WHERE run = r.id AND state <> 'applied' LIMIT 5)
                            FROM feedd.run r WHERE finished_at IS NULL ORDER BY id"""), sep="\n")
 

@@ -165,5 +165,5 @@ def test_secrets_are_shown_nowhere(feedd, db, supplier, kind):
     programs += [feedd.ctl(*command, *style) for style in ([], ["--json"])
                  for command in (["resources"], ["status"], ["status", 1])]
     assert db.value("SELECT source FROM feedd.run") == shown
-    assert SECRET not in db.value("SELECT run::text FROM feedd.run")
+    assert SECRET not in db.ledger_runs()
     assert SECRET not in "".join(program.stdout + program.stderr for program in programs)

@@ -33,7 +33,7 @@ def test_a_mistyped_source_is_shown_nowhere(feedd, db):
         assert SECRET not in str(service.await_end(service.upload(query="dry_run=1", resource="r0")))
         assert SECRET not in str([service.get("/api/runs").json, service.get("/api/resources").json])
         refusal = service.post(f"/api/resources/r0/runs?url={quote(MISTYPED[0])}", status=403)
-    assert SECRET not in printed(feedd) + str(refusal) + str(db.rows("SELECT run::text FROM feedd.run"))
+    assert SECRET not in printed(feedd) + str(refusal) + db.ledger_runs()
 
 
 @pytest.mark.parametrize("source", MISTYPED[:2])
@@ -43,7 +43,7 @@ def test_nor_is_a_mistyped_argument_or_notify_url(feedd, db, source):
     feedd.ctl("init", "product.csv", source, status=EXIT_USAGE)
     feedd.configure(notify_url=source)
     assert "notify_url must be" in feedd.producer("--all", "--direct", status=EXIT_USAGE).stderr
-    assert SECRET not in printed(feedd) + db.value("SELECT run::text FROM feedd.run")
+    assert SECRET not in printed(feedd) + db.ledger_runs()
 
 
 def test_real_paths_are_shown_whole(feedd):

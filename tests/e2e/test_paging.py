@@ -129,7 +129,7 @@ def test_a_bad_page_changes_nothing(feedd, db, supplier, form, second, cause):
     url = supplier.serve(page(FORMATS[form](ROWS[:2]), f"/2?key={SECRET}"), path=f"/{SECRET}")
     feedd.configure(source=url)
     assert_fails(feedd, cause)
-    assert SECRET not in feedd.processes[-1].stderr + db.value("SELECT run::text FROM feedd.run")
+    assert SECRET not in feedd.processes[-1].stderr + db.ledger_runs()
 
 
 def test_a_server_that_links_on_for_ever_is_given_up(feedd, supplier):

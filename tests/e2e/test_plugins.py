@@ -148,7 +148,7 @@ def test_options_are_neither_shown_nor_stored(feedd, db, broker):
     for command in ("check", "resources", "status"):
         feedd.ctl(command)
     assert not any("hunter2" in process.stdout + process.stderr for process in feedd.processes)
-    assert "hunter2" not in db.value("SELECT string_agg(run::text, '') FROM feedd.run")
+    assert "hunter2" not in db.ledger_runs()
 
 
 def test_jsonl_stays_json_with_numbers_that_json_lacks(feedd):

@@ -39,6 +39,11 @@ class Database:
     def table(self, name="product", columns="*"):
         return self.rows(f"SELECT {columns} FROM {name} ORDER BY 1")
 
+    def ledger_runs(self):
+        """All that the ledger has on its runs, as one text."""
+        return str(self.rows("""SELECT * FROM feedd.run LEFT JOIN feedd.run_plan USING (id)
+                                LEFT JOIN feedd.run_removal USING (id) LEFT JOIN feedd.run_request USING (id)"""))
+
     def row_versions(self, name="product"):
         """Changes when a row is written, or merely locked."""
         return self.rows(f"SELECT tableoid, ctid, xmin, xmax FROM {name} ORDER BY 1, 2")
