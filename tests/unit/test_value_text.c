@@ -1,6 +1,8 @@
 /* What text and JSON columns refuse. */
 #include "tests/unit/test_value.h"
 
+#include <unistr.h>
+
 static void text_says_why_it_is_refused(void **state)
 {
     (void)state;
@@ -24,6 +26,26 @@ static void valid_length_ends_before_the_first_fault(void **state)
     assert_int_equal(text_valid_length((struct text){ "ab\0c", 4 }), 2);
     assert_int_equal(text_valid_length(text_of("\u20ac\U0010ffff")), 7);
     assert_int_equal(text_valid_length((struct text){ 0 }), 0);
+}
+
+/* Four bytes from the edges of UTF-8's ranges, anywhere in a text. Two libraries must agree on them. */
+static void valid_length_agrees_with_libunistring(void **state)
+{
+    (void)state;
+    static const uint8_t edges[] = { 0,    'a',  0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1,
+                                     0xc2, 0xdf, 0xe0, 0xe1, 0xed, 0xef, 0xf0, 0xf1, 0xf4, 0xf5, 0xff };
+    size_t count = COUNT_OF(edges);
+    srand48(1);
+    for (size_t choice = 0; choice < count * count * count * count * 4; choice++) {
+        size_t length = 4 + (size_t)lrand48() % 66, place = (size_t)lrand48() % (length - 3);
+        CLEANUP(freep) uint8_t *bytes = memset(allocate(length, 1), 'x', length);
+        for (size_t i = 0, rest = choice; i < 4; i++, rest /= count)
+            bytes[place + i] = edges[rest % count];
+        size_t expected = 0;
+        for (int size; (size = u8_mblen(bytes + expected, length - expected)) > 0;)
+            expected += (size_t)size;
+        assert_int_equal(text_valid_length((struct text){ (char *)bytes, length }), expected);
+    }
 }
 
 static char *repeat(const char *first, const char *second, int count)
@@ -55,6 +77,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_says_why_it_is_refused),
         cmocka_unit_test(valid_length_ends_before_the_first_fault),
+        cmocka_unit_test(valid_length_agrees_with_libunistring),
         cmocka_unit_test(jsonb_says_why_it_is_refused),
     };
     return cmocka_run_group_tests(tests, connect_database, disconnect_database);
