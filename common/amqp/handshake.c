@@ -243,15 +243,17 @@ static bool await_thread(struct handshake *handshake, struct waiter waiter, stru
                                : unknown_host(&handshake->address, EAI_AGAIN, err);
 }
 
+/* Joins the thread unless a lookup or connect is stuck, so that it is not at work while the process exits. */
 static void abandon_thread(struct handshake *handshake, pthread_t thread)
 {
     handshake->abandoned = true;
-    if (handshake->socket_fd == NOT_CONNECTED) {
+    if (handshake->socket_fd != NOT_CONNECTED)
+        shutdown(handshake->socket_fd, SHUT_RDWR);
+    if (poll(&(struct pollfd){ .fd = handshake->done_fd, .events = POLLIN }, 1, WAIT_TICK_MS) > 0 ||
+        handshake->socket_fd != NOT_CONNECTED)
+        pthread_join(thread, NULL);
+    else
         pthread_detach(thread);
-        return;
-    }
-    shutdown(handshake->socket_fd, SHUT_RDWR);
-    pthread_join(thread, NULL);
 }
 
 amqp_connection_state_t handshake_run(const char *url, const struct broker_settings *settings,

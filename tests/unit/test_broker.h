@@ -114,6 +114,13 @@ static inline bool send_numbered(struct publisher *publisher, unsigned number, s
     return publisher_send(publisher, &(struct message){ .body = { body, size }, .id = id }, &err);
 }
 
+/* A waiter's tick that fails from `deadline` on. */
+static inline bool stop_at(void *deadline, struct error *out)
+{
+    error_set(out, ERROR_STOPPED, "enough");
+    return clock_ms() < *(int64_t *)deadline;
+}
+
 /* Publishes the messages numbered from 0. */
 static inline void fill_queue(const char *queue, unsigned count, size_t size)
 {

@@ -30,14 +30,20 @@ static void tls_needs_a_readable_ca_file(void **state)
                  "cannot load certificates from /dev/null");
 }
 
+static struct sockaddr_in bind_to_loopback(int fd)
+{
+    struct sockaddr_in bound = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+    assert_int_equal(bind(fd, (struct sockaddr *)&bound, sizeof bound), 0);
+    assert_int_equal(getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){ sizeof bound }), 0);
+    return bound;
+}
+
 static void a_dead_address_is_an_outage_unless_another_works(void **state)
 {
     (void)state;
     /* Bound but not listening: the port is ours, and refuses. */
     int fd = socket(AF_INET, SOCK_STREAM, 0);
-    struct sockaddr_in bound = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-    assert_int_equal(bind(fd, (struct sockaddr *)&bound, sizeof bound), 0);
-    assert_int_equal(getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){ sizeof bound }), 0);
+    struct sockaddr_in bound = bind_to_loopback(fd);
     CLEANUP(freep) char *dead = string_format("amqp://127.0.0.1:%u", ntohs(bound.sin_port));
 
     char *urls[] = { dead, settings.urls[0] };
@@ -51,7 +57,29 @@ static void a_dead_address_is_an_outage_unless_another_works(void **state)
     close(fd);
 }
 
-static void looking_creates_no_queue(void **state)
+static void the_waiter_ends_a_connect_that_gets_no_answer(void **state)
+{
+    (void)state;
+    /* With its backlog full, a listener ignores further attempts. */
+    int listener = socket(AF_INET, SOCK_STREAM, 0), first = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr_in bound = bind_to_loopback(listener);
+    assert_int_equal(listen(listener, 0), 0);
+    assert_int_equal(connect(first, (struct sockaddr *)&bound, sizeof bound), 0);
+    CLEANUP(freep) char *url = string_format("amqp://127.0.0.1:%u", ntohs(bound.sin_port));
+    settings.urls = &url;
+
+    int64_t deadline = clock_ms() + 200;
+    CLEANUP(publisher_freep)
+    struct publisher *stopped = publisher_new(&settings, QUEUE, 0, (struct waiter){ stop_at, &deadline });
+    assert_fails(send_numbered(stopped, 0, 1), ERROR_STOPPED, "enough");
+    assert_in_range(clock_ms() - deadline, 0, 3000);
+    CLEANUP(publisher_freep) struct publisher *impatient = publisher_new(&settings, QUEUE, 1000, NO_WAITER);
+    assert_fails(send_numbered(impatient, 0, 1), ERROR_FAILED, "Connection timed out");
+    close(first);
+    close(listener);
+}
+
+static void inspecting_creates_no_queue(void **state)
 {
     (void)state;
     settings.queue_type = "classic";
@@ -92,7 +120,8 @@ int main(void)
         BROKER_TEST(a_refused_login_is_a_mistake_and_shows_no_password),
         BROKER_TEST(tls_needs_a_readable_ca_file),
         BROKER_TEST(a_dead_address_is_an_outage_unless_another_works),
-        BROKER_TEST(looking_creates_no_queue),
+        BROKER_TEST(the_waiter_ends_a_connect_that_gets_no_answer),
+        BROKER_TEST(inspecting_creates_no_queue),
         BROKER_TEST(discarding_leaves_the_other_messages),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -131,12 +131,6 @@ static void it_gives_up_on_a_queue_that_stays_full(void **state)
     assert_fails(send_numbered(publisher, 3, 1), ERROR_FAILED, "gave up");
 }
 
-static bool stop_at(void *deadline, struct error *out)
-{
-    error_set(out, ERROR_STOPPED, "enough");
-    return clock_ms() < *(int64_t *)deadline;
-}
-
 static void the_waiter_ends_an_endless_wait(void **state)
 {
     (void)state;
