@@ -54,7 +54,7 @@ def test_corrected_rejects_are_rows_already(feedd, db, explode):
     explode({"split": "bundled", "by": ",", "as": "part", "parts": "/", "names": ["sku", "count"]},
             "sku", "part/sku", "part/count", types={2: "int"})
     [row] = exported(feedd, feedd.load('sku,bundled\nA,"x/1, y/2/3"\n', status=EXIT_REJECTS))
-    assert row["part/count"] == "2/3"
+    assert row["part/count"] == "'2/3"  # without the apostrophe, a spreadsheet would read a date
     assert counts(feedd.load(saved([{**row, "part/count": 2}]))) == {"inserted": 1}
     assert stored(db) == {("A", "x", 1), ("A", "y", 2)}
 
