@@ -22,7 +22,8 @@ def refusal(feedd, url):
 @pytest.mark.parametrize("method", ["scram-sha-256", "md5"])
 @pytest.mark.parametrize("part", ["password", "username", "path"])
 def test_wrong_login_through_pgbouncer_is_no_outage(feedd, db, part, method):
-    with pgbouncer(db.url, 2, f"auth_type = {method}") as url:
+    # By default, PgBouncer makes the next client wait 15 s after the server has refused a login.
+    with pgbouncer(db.url, 2, f"auth_type = {method}", "server_login_retry = 0.5") as url:
         right = getattr(urlsplit(url), part)
         before = {"password": ":", "username": "//", "path": ""}[part]
         line = refusal(feedd, url.replace(before + right, before + right + "x", 1))

@@ -10,6 +10,9 @@ from harness.feedd import csv_text, priced
 from harness.service import Service
 from harness.waiting import wait_until
 
+# One worker runs all of these, so that Chromium starts once.
+pytestmark = pytest.mark.xdist_group("page")
+
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 

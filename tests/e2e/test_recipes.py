@@ -37,7 +37,7 @@ def test_a_european_csv(feedd, db):
 
 def test_a_nightly_url_with_removals(feedd, db):
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=feedd.folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         for rows, status in ((5, 0), (4, 0), (1, 4)):
             feedd.write("sku,name\n" + "".join(f"{index},x\n" for index in range(rows)), "acme.csv")
             feedd.producer("--resource=article", "--direct", status=status,

@@ -1,5 +1,7 @@
 import json
+import os
 import re
+import select
 import signal
 import subprocess
 import tempfile
@@ -61,12 +63,17 @@ class Process:
 
     def wait(self) -> int:
         """Return the exit status; a program that hangs is killed."""
-        try:
-            return self._process.wait(PATIENCE_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
-        raise AssertionError(f"{self.command} did not end:\n{self.stderr}")
+        if self.running and not self._ends_within(PATIENCE_SECONDS):
+            self.kill()
+            raise AssertionError(f"{self.command} did not end:\n{self.stderr}")
+        return self._process.wait()
+
+    def _ends_within(self, seconds: int) -> bool:
+        # Popen.wait(timeout) polls, and so notices each of the suite's thousands of exits up to 50 ms late.
+        with open(os.pidfd_open(self.pid), "rb", buffering=0) as ending:
+            poller = select.poll()
+            poller.register(ending, select.POLLIN)
+            return bool(poller.poll(seconds * 1000))
 
     def expect(self, status: int = 0) -> Self:
         actual = self.wait()

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 from typing import Any, Mapping, Optional
 
@@ -37,8 +38,10 @@ class Programs:
             self.consumers.append(self.start("feedd-consumer"))
 
     def stop_consumers(self) -> None:
+        for consumer in self.consumers:
+            consumer.signal(signal.SIGTERM)
         while self.consumers:
-            self.consumers.pop().stop()
+            self.consumers.pop().expect(0)
 
     def close(self) -> None:
         """The consumers must stop cleanly. Any other program that still runs is killed."""
