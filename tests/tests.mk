@@ -17,12 +17,22 @@ JOBS := $(shell nproc)
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 WITH_PROGRAMS = PATH="$(abspath $(BUILD))/bin:$$PATH"
 SERVERS = scripts/servers --state=$(BUILD)/servers
+RUN_TESTS = scripts/servers --postgres='fsync = off' --postgres='max_connections = 200' run scripts/run-tests
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # clang 14 calls a variable unused when only its cleanup attribute uses it. gcc still finds the real ones.
 CLANG_FLAGS := -Wno-unused-variable
 TEST_BUILD = $(BUILD)/sanitized
+THREADS_BUILD = $(BUILD)/threads
 FUZZ_BUILD = $(BUILD)/fuzz
+
+# The tests in which threads matter: the service, plugins, the notifier, --parallel, the plan with its scan,
+# --direct and the lease.
+THREAD_TESTS := $(addprefix tests/e2e/,test_service.py test_plugins.py test_notifications.py \
+	test_shared_sources.py test_instances_apart.py test_writing.py \
+	test_producer.py::test_direct_needs_no_broker \
+	test_overlap.py::test_cancel_stops_a_publishing_producer \
+	test_overlap.py::test_lease_is_kept_through_a_slow_source_and_a_cut_connection)
 
 UNIT_TESTS := $(basename $(wildcard tests/unit/test_*.c))
 CHOSEN_UNITS := $(if $(TESTS),,$(UNIT_TESTS))
@@ -34,7 +44,7 @@ C_FILES := $(sort $(shell find common producer consumer ctl include plugins test
 PYTHON_SCRIPTS := scripts/run-tests scripts/check-layers
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
-.PHONY: demo up down test test-newest chaos fuzz bench format
+.PHONY: demo up down test test-threads test-newest chaos fuzz bench format
 .PHONY: lint lint-all lint-format lint-layers lint-page lint-python lint-shell $(TIDY_GOALS)
 
 demo:
@@ -61,8 +71,12 @@ test:
 	scripts/packages build servers test
 	$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(TEST_BUILD) CFLAGS='-O1 -g' \
 		SANITIZE='$(SANITIZERS) -static-libasan -static-libubsan' all $(CHOSEN_UNITS:%=$(TEST_BUILD)/%)
-	scripts/servers --postgres='fsync = off' --postgres='max_connections = 200' \
-		run scripts/run-tests $(TEST_BUILD) $(CHOSEN_UNITS:%=--unit=%) $(TESTS)
+	$(RUN_TESTS) $(TEST_BUILD) $(CHOSEN_UNITS:%=--unit=%) $(TESTS)
+
+test-threads:
+	scripts/packages build servers test
+	$(MAKE) $(SUBMAKE_FLAGS) BUILD=$(THREADS_BUILD) CFLAGS='-O0 -g' SANITIZE=-fsanitize=thread all
+	$(RUN_TESTS) $(THREADS_BUILD) $(THREAD_TESTS) $(TESTS)
 
 test-newest:
 	test -e $(NEWEST_PREFIX) || micromamba create --yes --prefix $(NEWEST_PREFIX) \
