@@ -4,8 +4,8 @@
 #include "common/apply/poison.h"
 #include "consumer/dead_letters.h"
 
-/* What applying messages takes. The rows are added to `*rows`. */
-struct landing_place {
+/* What it takes to apply plain messages, all borrowed. `*rows` counts those that are applied. */
+struct message_context {
     const struct config *config;
     struct db *db;
     struct dead_letters *dead_letters;
@@ -13,16 +13,18 @@ struct landing_place {
     uint64_t *rows;
 };
 
-/* With its stream ready, it is ready. */
+/* It is ready once its importer is, with the rest zeroed. */
 struct backlog {
     struct importer importer; /* the messages in hand */
     int64_t id;               /* of their row in the ledger; 0 if there are none */
     size_t count, most;       /* messages in hand, and for one try; 0: all of a row */
-    struct strikes strikes;
+    struct poison_evidence evidence;
 };
 
-/* Does a stream's next transaction, and sends off its dead letters. */
-MUST_CHECK bool apply_next(struct importer *importer, const struct landing_place *place, struct error *err);
+/* Does an importer's next transaction, and sends off its dead letters. */
+MUST_CHECK bool apply_next(struct importer *importer, const struct message_context *context,
+                           struct error *err);
 
 /* True once none is left. After an outage it goes on from where it was. */
-MUST_CHECK bool backlog_apply(struct backlog *backlog, const struct landing_place *place, struct error *err);
+MUST_CHECK bool backlog_apply(struct backlog *backlog, const struct message_context *context,
+                              struct error *err);

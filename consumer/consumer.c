@@ -113,7 +113,7 @@ static bool work(struct consumer *consumer, const struct job *job, struct error 
     if (end == JOB_APPLIED)
         consumer->rows += job->header.row_count;
     consumer->done = has_reached_limit(consumer);
-    /* It may have opened a gate. */
+    /* The job may have ended a run that parked jobs wait for. */
     consumer->parked_due_ms = consumer->parked_pause_ms = 0;
     return end == JOB_UNKNOWN ? dead_letter_stray(consumer, job->body, err) : end != JOB_ABANDONED;
 }
@@ -129,7 +129,8 @@ static bool take_parked(struct consumer *consumer, bool *worked, struct error *e
         consumer->queue = parked.queue;
         *worked = well = work(consumer, &job, err);
     } else if (well) {
-        /* Soon after its own work, another consumer's is likely to open a gate too. */
+        /* Soon after its own work, another consumer's is likely to end a run too, so the pause grows slowly.
+         */
         consumer->parked_pause_ms =
             MIN(consumer->parked_pause_ms * 3 / 2 + 2, consumer->watch.any_open ? EAGER_MS : LAZY_MS / 4);
         consumer->parked_due_ms = clock_ms() + consumer->parked_pause_ms;
@@ -137,17 +138,17 @@ static bool take_parked(struct consumer *consumer, bool *worked, struct error *e
     return well;
 }
 
-static struct landing_place place_for_messages(struct consumer *consumer)
+static struct message_context context_for_messages(struct consumer *consumer)
 {
-    return (struct landing_place){ consumer->config, consumer->db, &consumer->dead_letters,
-                                   patience(consumer), &consumer->rows };
+    return (struct message_context){ consumer->config, consumer->db, &consumer->dead_letters,
+                                     patience(consumer), &consumer->rows };
 }
 
 static bool take_parked_messages(struct consumer *consumer, struct error *err)
 {
     db_set_waiter(consumer->db, (struct waiter){ working_tick, consumer });
-    struct landing_place place = place_for_messages(consumer);
-    bool well = pending_catch_up(&consumer->pending, &place, err);
+    struct message_context context = context_for_messages(consumer);
+    bool well = pending_catch_up(&consumer->pending, &context, err);
     db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
     consumer->done = has_reached_limit(consumer);
     return well;
@@ -175,8 +176,8 @@ static bool take_messages(struct consumer *consumer, bool *received, struct erro
             return false;
     }
     db_set_waiter(consumer->db, (struct waiter){ working_tick, consumer });
-    struct landing_place place = place_for_messages(consumer);
-    bool flushed = pending_flush(pending, &place, consumer->subscription,
+    struct message_context context = context_for_messages(consumer);
+    bool flushed = pending_flush(pending, &context, consumer->subscription,
                                  *received ? consumer->delivery.tag : UINT64_MAX, err);
     db_set_waiter(consumer->db, (struct waiter){ idle_tick, consumer });
     consumer->done = has_reached_limit(consumer);
@@ -273,22 +274,22 @@ static bool loop(struct consumer *consumer, struct error *err)
 bool consumer_check(const struct config *config, const struct selection *selection, struct error *err)
 {
     CLEANUP(plugins_free) struct plugins plugins = { .config = config };
-    CLEANUP(strings_free) struct strings streaming = { 0 };
+    CLEANUP(strings_free) struct strings json_queues = { 0 };
     for (size_t i = 0; i < selection->count; i++) {
         const struct resource *resource = selection->items[i];
         if (!plugins_try(&plugins, resource, err))
             return fail_at(err, "resource %s", resource->name);
-        if (resource->accepts_json && strings_has(&streaming, resource->queue))
+        if (resource->accepts_json && strings_has(&json_queues, resource->queue))
             return fail(err, ERROR_CONFIG,
                         "two resources with accept_json share the queue %s; give each its own",
                         resource->queue);
         if (resource->accepts_json)
-            strings_add(&streaming, resource->queue);
+            strings_add(&json_queues, resource->queue);
     }
     return config_require_broker(config, err);
 }
 
-static void prepare_streams(struct consumer *consumer)
+static void prepare_importers(struct consumer *consumer)
 {
     const struct consumer_options *options = consumer->options;
     unsigned prefetch = options->prefetch ? (unsigned)options->prefetch : MESSAGE_PREFETCH;
@@ -322,7 +323,7 @@ static bool consume_queues(struct consumer *consumer, struct error *err)
                                       .last_outage_ms = consumer->watch.last_outage_ms };
     consumer->delivery = (struct delivery){ 0 };
     watch_init(&consumer->watch);
-    prepare_streams(consumer);
+    prepare_importers(consumer);
     bool ended_well = loop(consumer, err);
     pending_free(&consumer->pending);
     watch_free(&consumer->watch);

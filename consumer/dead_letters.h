@@ -1,10 +1,10 @@
-/* The way to a queue's ".error" queue. While the broker takes nothing, dead letters wait in the ledger. */
+/* Publishes to a queue's ".error" queue. While the broker takes nothing, dead letters wait in the ledger. */
 #pragma once
 
 #include "common/amqp/broker.h"
 #include "consumer/messages/importer.h"
 
-/* With the first three set, it is ready. */
+/* It is ready with its first three members set, which it borrows. */
 struct dead_letters {
     const struct broker_settings *broker;
     struct db *db;
@@ -14,14 +14,14 @@ struct dead_letters {
 };
 
 /* True once the broker has confirmed them. It does not wait out an alarm or an outage. */
-MUST_CHECK bool dead_letters_publish(struct dead_letters *way, const char *queue,
+MUST_CHECK bool dead_letters_publish(struct dead_letters *outbox, const char *queue,
                                      const struct dead_letter *letters, size_t count, struct error *err);
 
 /* For messages of no run: true once the broker or else the ledger has them. */
-MUST_CHECK bool dead_letters_send(struct dead_letters *way, const char *queue,
+MUST_CHECK bool dead_letters_send(struct dead_letters *outbox, const char *queue,
                                   const struct dead_letter *letters, size_t count, struct retry retry,
                                   struct error *err);
 
 /* Publishes those that wait in the ledger, if the broker takes them now. */
-MUST_CHECK bool dead_letters_catch_up(struct dead_letters *way, const struct strings *queues,
+MUST_CHECK bool dead_letters_catch_up(struct dead_letters *outbox, const struct strings *queues,
                                       struct error *err);

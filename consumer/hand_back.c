@@ -4,7 +4,7 @@
 
 enum { PATIENCE_MS = 5000 };
 
-struct exchange {
+struct copier {
     struct subscription *subscription;
     const struct strings *queues;
     const struct broker_settings *broker;
@@ -13,25 +13,25 @@ struct exchange {
     size_t queue; /* the publisher's */
 };
 
-static bool exchange_for_copy(struct exchange *exchange, struct delivery *chunk)
+static bool exchange_for_copy(struct copier *copier, struct delivery *chunk)
 {
-    subscription_pause(exchange->subscription, chunk->queue);
-    if (!subscription_is_current(exchange->subscription, chunk->connection_number))
+    subscription_pause(copier->subscription, chunk->queue);
+    if (!subscription_is_current(copier->subscription, chunk->connection_number))
         return false;
-    if (!exchange->publisher || exchange->queue != chunk->queue) {
-        publisher_free(exchange->publisher);
-        exchange->queue = chunk->queue;
-        exchange->publisher = publisher_new(exchange->broker, exchange->queues->items[chunk->queue],
-                                            PATIENCE_MS, exchange->waiter);
-        publisher_fail_on_alarm(exchange->publisher);
+    if (!copier->publisher || copier->queue != chunk->queue) {
+        publisher_free(copier->publisher);
+        copier->queue = chunk->queue;
+        copier->publisher =
+            publisher_new(copier->broker, copier->queues->items[chunk->queue], PATIENCE_MS, copier->waiter);
+        publisher_fail_on_alarm(copier->publisher);
     }
     CLEANUP(freep) char *id = chunk_id(buffer_text(&chunk->body));
     struct message copy = { buffer_text(&chunk->body), id, .content_type = CHUNK_CONTENT_TYPE };
     struct error ignored;
-    if (!publisher_send(exchange->publisher, &copy, &ignored) ||
-        !publisher_await_confirms(exchange->publisher, &ignored))
+    if (!publisher_send(copier->publisher, &copy, &ignored) ||
+        !publisher_await_confirms(copier->publisher, &ignored))
         return false;
-    subscription_ack(exchange->subscription, chunk);
+    subscription_ack(copier->subscription, chunk);
     return true;
 }
 
@@ -47,12 +47,12 @@ void hand_back_queues(struct subscription *subscription, const struct pending *p
 void hand_back_chunks(struct subscription *subscription, const struct broker_settings *broker,
                       const struct strings *queues, struct delivery *in_hand, struct waiter waiter)
 {
-    struct exchange exchange = { subscription, queues, broker, .waiter = waiter };
+    struct copier copier = { subscription, queues, broker, .waiter = waiter };
     bool going = !subscription_is_current(subscription, in_hand->connection_number) ||
-                 !chunk_is_meant(buffer_text(&in_hand->body)) || exchange_for_copy(&exchange, in_hand);
+                 !chunk_is_meant(buffer_text(&in_hand->body)) || exchange_for_copy(&copier, in_hand);
     struct delivery prefetched = { 0 };
     while (going && subscription_peek(subscription, chunk_is_meant, &prefetched))
-        going = exchange_for_copy(&exchange, &prefetched);
+        going = exchange_for_copy(&copier, &prefetched);
     buffer_free(&prefetched.body);
-    publisher_free(exchange.publisher);
+    publisher_free(copier.publisher);
 }

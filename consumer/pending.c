@@ -39,13 +39,13 @@ bool pending_is_due(const struct pending *pending)
            clock_ms() >= pending->due_ms;
 }
 
-bool pending_catch_up(struct pending *pending, const struct landing_place *place, struct error *err)
+bool pending_catch_up(struct pending *pending, const struct message_context *context, struct error *err)
 {
     if (clock_ms() < pending->parked_due_ms)
         return true;
     for (struct pending_queue *queue = pending->queues; queue < pending->queues + pending->queue_count;
          queue++)
-        if (queue->importer.resource && !backlog_apply(&queue->backlog, place, err))
+        if (queue->importer.resource && !backlog_apply(&queue->backlog, context, err))
             return false;
     pending->parked_due_ms = clock_ms() + PARKED_PAUSE_MS;
     return true;
@@ -62,37 +62,38 @@ static bool park_messages(struct pending *pending, struct importer *importer, st
     return true;
 }
 
-/* Messages that have gone back to their queue are left: they come again, and later ones may have landed. */
+/* Messages that have gone back to their queue are left: they come again, and later ones may have been
+ * written. */
 static bool flush_queue(struct pending *pending, struct pending_queue *queue,
-                        const struct landing_place *place, const struct subscription *subscription,
+                        const struct message_context *context, const struct subscription *subscription,
                         struct error *err)
 {
     struct importer *importer = &queue->importer;
-    struct retry retry = place->retry;
+    struct retry retry = context->retry;
     int64_t park_at_ms = clock_ms() + 2 * pending->config->broker.heartbeat_ms;
     while (!importer_is_done(importer) && subscription_is_current(subscription, pending->connection_number)) {
-        if (backlog_apply(&queue->backlog, place, err) && apply_next(importer, place, err))
+        if (backlog_apply(&queue->backlog, context, err) && apply_next(importer, context, err))
             continue;
-        (void)!schema_migrate(place->db, &(struct error){ 0 });
+        (void)!schema_migrate(context->db, &(struct error){ 0 });
         if (!retry_after(&retry, err))
             return false;
         if (clock_ms() > park_at_ms && subscription_is_current(subscription, pending->connection_number) &&
-            park_messages(pending, importer, place->db))
+            park_messages(pending, importer, context->db))
             break;
     }
     return true;
 }
 
-bool pending_flush(struct pending *pending, const struct landing_place *place,
+bool pending_flush(struct pending *pending, const struct message_context *context,
                    struct subscription *subscription, uint64_t held_tag, struct error *err)
 {
     bool flushed = true, is_safe = true;
     for (size_t i = 0; i < pending->queue_count && is_safe; i++) {
         struct importer *importer = &pending->queues[i].importer;
-        flushed = flushed && flush_queue(pending, &pending->queues[i], place, subscription, err);
+        flushed = flushed && flush_queue(pending, &pending->queues[i], context, subscription, err);
         is_safe = flushed || !importer->bodies.length ||
                   (subscription_is_current(subscription, pending->connection_number) &&
-                   park_messages(pending, importer, place->db));
+                   park_messages(pending, importer, context->db));
     }
     if (is_safe && pending->count)
         subscription_ack_all(subscription, pending->connection_number, pending->tags, pending->count,

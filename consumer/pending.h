@@ -1,9 +1,9 @@
-/* Holds plain JSON messages until there are enough or they are due; then applies and acknowledges them. */
+/* Gathers plain messages until there are enough or they are due; then applies and acknowledges them. */
 #pragma once
 
 #include "consumer/backlog.h"
 
-/* Twice what one transaction takes, so that the broker delivers meanwhile; and a quorum queue's most. */
+/* Twice what one transaction takes, so that the broker delivers meanwhile. A quorum queue allows no more. */
 enum { MESSAGE_PREFETCH = 2000 };
 
 struct pending_queue {
@@ -26,12 +26,12 @@ void pending_add(struct pending *pending, const struct delivery *delivery);
 bool pending_is_due(const struct pending *pending);
 
 /* `held_tag` is as for subscription_ack_all. Messages that meet a lasting outage
- * are parked in the ledger. It fails once the place's retry gives up, and the messages that are not parked
+ * are parked in the ledger. It fails once the context's retry gives up, and the messages that are not parked
  * then stay unacknowledged. */
-MUST_CHECK bool pending_flush(struct pending *pending, const struct landing_place *place,
+MUST_CHECK bool pending_flush(struct pending *pending, const struct message_context *context,
                               struct subscription *subscription, uint64_t held_tag, struct error *err);
 
 /* Applies the parked messages. The caller takes no others from the broker until this has succeeded. */
-MUST_CHECK bool pending_catch_up(struct pending *pending, const struct landing_place *place,
+MUST_CHECK bool pending_catch_up(struct pending *pending, const struct message_context *context,
                                  struct error *err);
 void pending_free(struct pending *pending);

@@ -10,7 +10,7 @@ enum { LONGEST_PREFETCH_MS = 30 * 60 * 1000 };
 enum { LINGER_MS = 2000 };
 
 /* A run lacks chunks although its queue is empty. They are lost, or in some consumer's prefetch. */
-struct drought {
+struct chunk_gap {
     int64_t since_ms, all_idle_since_ms;
     uint64_t dead_letters; /* in the error queue, when it was last searched */
 };
@@ -18,19 +18,19 @@ struct drought {
 void watch_init(struct watch *watch)
 {
     watch->runs = allocate(watch->queues->count, sizeof *watch->runs);
-    watch->droughts = allocate(watch->queues->count, sizeof *watch->droughts);
+    watch->gaps = allocate(watch->queues->count, sizeof *watch->gaps);
 }
 
 void watch_free(struct watch *watch)
 {
     free(watch->runs);
-    free(watch->droughts);
+    free(watch->gaps);
 }
 
 void watch_note_outage(struct watch *watch)
 {
     watch->last_outage_ms = clock_ms();
-    memset(watch->droughts, 0, watch->queues->count * sizeof *watch->droughts);
+    memset(watch->gaps, 0, watch->queues->count * sizeof *watch->gaps);
 }
 
 /* Each search counts as a delivery of the dead letters, so it is repeated only if their number has changed.
@@ -38,34 +38,38 @@ void watch_note_outage(struct watch *watch)
 static bool look_for_strays(struct watch *watch, size_t queue, struct error *err)
 {
     const char *name = watch->queues->items[queue];
-    uint64_t *searched = &watch->droughts[queue].dead_letters;
+    uint64_t *searched = &watch->gaps[queue].dead_letters;
     struct queue_state state, errors;
     CLEANUP(inspector_closep) struct inspector *inspector = inspector_open(watch->broker, err);
     if (!inspector || !inspector_pair(inspector, name, &state, &errors, err) ||
-        (errors.messages && errors.messages != *searched && !strays_book(inspector, watch->db, name, err)))
+        (errors.messages && errors.messages != *searched && !strays_record(inspector, watch->db, name, err)))
         return false;
     *searched = errors.messages;
     return true;
 }
 
-static bool watch_drought(struct watch *watch, size_t queue, bool anyone_busy, struct error *err)
+/*
+ * The broker does not show what consumers have prefetched, so a loss is inferred: the queue was empty twice,
+ * no chunk came in between, and all consumers were idle for so long that they would have applied or returned
+ * theirs.
+ */
+static bool check_gap(struct watch *watch, size_t queue, bool anyone_busy, struct error *err)
 {
-    struct drought *drought = &watch->droughts[queue];
+    struct chunk_gap *gap = &watch->gaps[queue];
     /* Longer than the broker takes to drop a frozen consumer, or than a consumer holds on in an outage. */
     int64_t now = clock_ms(), grace_ms = 3 * watch->heartbeat_ms + 5000;
     if (anyone_busy) {
-        drought->all_idle_since_ms = now;
+        gap->all_idle_since_ms = now;
         return true;
     }
-    bool overdue =
-        now - drought->all_idle_since_ms > grace_ms || now - drought->since_ms > LONGEST_PREFETCH_MS;
-    if (drought->since_ms && !overdue)
+    bool overdue = now - gap->all_idle_since_ms > grace_ms || now - gap->since_ms > LONGEST_PREFETCH_MS;
+    if (gap->since_ms && !overdue)
         return true;
     uint64_t backlog = 0;
     if (!subscription_backlog(watch->subscription, queue, &backlog, err))
         return false;
-    int64_t since_ms = drought->since_ms, lost = 0;
-    drought->since_ms = drought->all_idle_since_ms = backlog ? 0 : now;
+    int64_t since_ms = gap->since_ms, lost = 0;
+    gap->since_ms = gap->all_idle_since_ms = backlog ? 0 : now;
     if (!backlog && !look_for_strays(watch, queue, err))
         return false;
     if (since_ms && !backlog &&
@@ -90,8 +94,8 @@ bool watch_runs(struct watch *watch, struct error *err)
         watch->any_open |= watch->runs[i].open;
         watch->any_active |= watch->runs[i].active;
         if (!watch->runs[i].lacks_chunks)
-            watch->droughts[i] = (struct drought){ 0 };
-        else if (!watch_drought(watch, i, anyone_busy, err))
+            watch->gaps[i] = (struct chunk_gap){ 0 };
+        else if (!check_gap(watch, i, anyone_busy, err))
             return false;
     }
     return true;

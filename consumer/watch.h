@@ -12,16 +12,18 @@ struct watch {
     int64_t heartbeat_ms;
     int64_t last_outage_ms, last_work_ms;
     struct queue_runs *runs;
-    struct drought *droughts;
+    struct chunk_gap *gaps;
     bool any_open, any_active;
 };
 
+/* Call it with the members up to `heartbeat_ms` set. Those are borrowed. */
 void watch_init(struct watch *watch);
 void watch_free(struct watch *watch);
 
-/* After an outage, others get time to come back before anything is held against them. */
+/* After an outage, others get time to come back before their runs are failed. */
 void watch_note_outage(struct watch *watch);
 
+/* Fails the runs whose producer has died or whose chunks are lost, and notes which queues have work. */
 MUST_CHECK bool watch_runs(struct watch *watch, struct error *err);
 
 /* Whether, as of the last watch_runs, no run has work for this consumer and no message waits. */

@@ -18,13 +18,8 @@ bool action_approve(const struct config *config, struct db *db, int64_t run, str
         return true;
     CLEANUP(lease_stopp) struct lease *lease = lease_start(config, batch, NULL, NULL, err);
     struct retry retry = { .limit_ms = config->give_up_ms, .waiter.tick = stop_tick };
-    CLEANUP(applier_freep)
-    struct applier *applier =
-        applier_new(&(struct applier_settings){ db, config->max_attempts, .retry = retry });
-    for (bool found = lease != NULL; found;)
-        if (!applier_take_parked(applier, run, &found, err))
-            return false;
-    return lease != NULL;
+    return lease && apply_parked_jobs(&(struct applier_settings){ db, config->max_attempts, .retry = retry },
+                                      run, err);
 }
 
 bool action_cancel(const struct config *config, struct db *db, int64_t run, struct error *err)
@@ -54,11 +49,11 @@ static void look_for_strays(const struct config *config, struct db *db, int64_t 
     CLEANUP(inspector_closep)
     struct inspector *inspector =
         config_require_broker(config, &err) ? inspector_open(&config->broker, &err) : NULL;
-    if (!inspector || !strays_book(inspector, db, db_string(lacking, 0, "queue"), &err))
+    if (!inspector || !strays_record(inspector, db, db_string(lacking, 0, "queue"), &err))
         log_warning("cannot look for its dead letters: %s", err.message);
 }
 
-/* The ledger has its own copies, so these only have to stop looking like work to do. */
+/* A retry works from the ledger's copies. Those in the error queue would only look like unfinished work. */
 static bool discard_dead_letters(const struct config *config, const char *queue, struct run_id run,
                                  struct error *err)
 {
@@ -78,7 +73,7 @@ bool action_retry(const struct config *config, struct db *db, int64_t number, st
     look_for_strays(config, db, number);
     if (!summary_load(db, number, &summary, err) || !run_reopen(db, &run, &queue, err))
         return false;
-    /* Before the commit, lest a chunk that fails again lose its new dead letter too. */
+    /* After the commit, a chunk might fail again and have its new dead letter discarded too. */
     if (!discard_dead_letters(config, queue, run, err))
         log_warning("its old dead letters stay in %s" ERROR_QUEUE_SUFFIX ": %s", queue, err->message);
     return db_commit(db, err);

@@ -67,7 +67,7 @@ struct progress {
     bool must_count, counted;
     bool is_hopeless;    /* it is to be dead-lettered */
     struct error reason; /* why */
-    struct strikes strikes;
+    struct poison_evidence evidence;
     uint32_t rows_done; /* in earlier transactions */
     uint32_t most_rows; /* for one transaction */
     enum job_end end;
@@ -242,8 +242,8 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
     }
     if (claim == CLAIM_WAIT)
         return *over = park(db, progress, 0, err);
-    if (!progress->is_hopeless && !strikes_judge(&progress->strikes, db, applier->settings.max_attempts,
-                                                 &progress->is_hopeless, &progress->reason, err))
+    if (!progress->is_hopeless && !poison_judge(&progress->evidence, db, applier->settings.max_attempts,
+                                                &progress->is_hopeless, &progress->reason, err))
         return false;
     if (progress->is_hopeless)
         return *over = dead_letter(applier, progress, err);
@@ -254,11 +254,11 @@ static bool step(struct applier *applier, struct progress *progress, bool after_
         return commit_uncounted(db, progress, err);
     struct target *target = &applier->targets[(uint64_t)header->run.number % CACHED_TARGETS];
     if (write_and_commit(applier, target, progress, over, err) || halve(db, target, progress)) {
-        progress->strikes = (struct strikes){ 0 };
+        progress->evidence = (struct poison_evidence){ 0 };
         return true;
     }
     if (err->kind == ERROR_TRANSIENT || err->kind == ERROR_STOPPED) {
-        strikes_note_failed_write(&progress->strikes, db, err);
+        poison_note_failed_write(&progress->evidence, db, err);
         return false;
     }
     target_free(target);
@@ -287,7 +287,7 @@ static enum job_end try_until_over(struct applier *applier, const struct job *jo
             continue;
         /* Trouble with the ledger itself, a changed password say, is no fault of the chunk's. */
         struct error ignored;
-        progress.strikes.failures++;
+        progress.evidence.failures++;
         if (err->kind == ERROR_FAILED && schema_migrate(db, &ignored))
             error_prefix(err, "the schema feedd");
         if (err->kind != ERROR_STOPPED)
@@ -319,13 +319,17 @@ enum job_end applier_run(struct applier *applier, const struct job *job, struct 
     return end;
 }
 
-bool applier_take_parked(struct applier *applier, int64_t own_run, bool *found, struct error *err)
+bool apply_parked_jobs(const struct applier_settings *settings, int64_t own_run, struct error *err)
 {
-    CLEANUP(parked_free) struct parked parked = { 0 };
-    if (!job_take_parked(applier->settings.db, &(struct strings){ 0 }, own_run, &parked, err))
-        return false;
-    if (!(*found = parked.kind))
-        return true;
-    struct job job = job_from_parked(&parked);
-    return applier_run(applier, &job, err) != JOB_ABANDONED;
+    CLEANUP(applier_freep) struct applier *applier = applier_new(settings);
+    for (;;) {
+        CLEANUP(parked_free) struct parked parked = { 0 };
+        if (!job_take_parked(settings->db, &(struct strings){ 0 }, own_run, &parked, err))
+            return false;
+        if (!parked.kind)
+            return true;
+        struct job job = job_from_parked(&parked);
+        if (applier_run(applier, &job, err) == JOB_ABANDONED)
+            return false;
+    }
 }

@@ -45,5 +45,7 @@ MUST_CHECK enum job_end applier_run(struct applier *applier, const struct job *j
 /* Borrows the parked job's body. */
 struct job job_from_parked(const struct parked *parked);
 
-/* For a process that applies its runs itself: does one of their parked jobs, if one's turn has come. */
-MUST_CHECK bool applier_take_parked(struct applier *applier, int64_t own_run, bool *found, struct error *err);
+/* For a process that applies its runs itself: applies the parked jobs whose turn has come. See
+ * job_take_parked. */
+MUST_CHECK bool apply_parked_jobs(const struct applier_settings *settings, int64_t own_run,
+                                  struct error *err);

@@ -3,7 +3,7 @@
 #include "common/base/log.h"
 #include "common/ledger/chunks.h"
 
-static bool book(void *db, const struct message *letter, bool *discard, struct error *err)
+static bool record_stray(void *db, const struct message *letter, bool *discard, struct error *err)
 {
     struct chunk_header header;
     bool is_dead = false;
@@ -19,8 +19,8 @@ static bool book(void *db, const struct message *letter, bool *discard, struct e
     return true;
 }
 
-bool strays_book(struct inspector *inspector, struct db *db, const char *queue, struct error *err)
+bool strays_record(struct inspector *inspector, struct db *db, const char *queue, struct error *err)
 {
     CLEANUP(freep) char *error_queue = string_format("%s" ERROR_QUEUE_SUFFIX, queue);
-    return inspector_browse(inspector, error_queue, book, db, err);
+    return inspector_browse(inspector, error_queue, record_stray, db, err);
 }

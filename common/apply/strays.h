@@ -4,5 +4,6 @@
 #include "common/amqp/broker.h"
 #include "common/pg/db.h"
 
-/* Books the chunks in the queue's ".error" queue that open runs still expect as their dead letters. */
-MUST_CHECK bool strays_book(struct inspector *inspector, struct db *db, const char *queue, struct error *err);
+/* Records the chunks in the queue's ".error" queue that open runs still expect as their dead letters. */
+MUST_CHECK bool strays_record(struct inspector *inspector, struct db *db, const char *queue,
+                              struct error *err);

@@ -1,4 +1,5 @@
-/* Rows that another row stands in the way of. They wait in feedd.deferred for their run's last pass. */
+/* Rows that conflict with another row. They wait in feedd.deferred until all chunks of their run are applied.
+ * Every call that takes a connection belongs in the transaction of a claimed job. */
 #pragma once
 
 #include "common/pg/db.h"

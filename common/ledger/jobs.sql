@@ -1,5 +1,5 @@
 -- A job's life. Its advisory lock says who is applying it. Its row in feedd.chunk says what has become of it: it was
--- 'tried', is 'parked' until its turn, is 'applied', or is a 'dead' letter. A chunk has no row before one of these holds.
+-- 'tried', is 'parked' until its turn, is 'applied', or is a 'dead' letter. A chunk has no row until one of these is true.
 
 -- Decides what to do with a job: 'apply' it in this transaction, 'wait', 'drop' it, or call it 'unknown'.
 CREATE OR REPLACE FUNCTION feedd.claim(run_id bigint, run_token bigint, job_kind text, job_number integer) RETURNS text

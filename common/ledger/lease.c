@@ -106,7 +106,7 @@ bool runs_expire(struct db *db, struct error *err)
         "AND $1 <> '' AND starts_with(owner, $1)",
         DB_TEXT(realm));
     for (int i = 0; i < PQntuples(local); i++) {
-        /* It may have finished publishing just before it went. */
+        /* Only its lease is ended here. feedd.expire spares the runs that it had published in full. */
         if (kill((pid_t)db_int(local, i, "pid"), 0) != 0 && errno == ESRCH &&
             !db_done(db_query(db, err, "UPDATE feedd.batch SET lease = '-1 s' WHERE token = $1",
                               DB_INT(db_int(local, i, "token")))))

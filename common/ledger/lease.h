@@ -1,4 +1,10 @@
-/* Tells the ledger that the process behind a batch of runs is alive. */
+/*
+ * Tells the ledger that the process behind a batch is alive. Later runs wait for an open one, so the run of a
+ * dead producer must not stay open. The batch's row in feedd.batch is renewed at least twice per heartbeat.
+ * Once it is older than the lease, any process that calls runs_expire fails the batch's runs that are not
+ * fully published. The row also names the process, so that one on the same machine sees its death without
+ * waiting.
+ */
 #pragma once
 
 #include "common/config/config.h"
@@ -10,7 +16,7 @@ enum { LEASE_HEARTBEATS = 3 };
 /* In place of a heartbeat, for a batch that a restarted service will take up. It then has no process. */
 enum { LEASE_DURABLE = 0, LEASE_DURABLE_MS = 10 * 60 * 1000 };
 
-/* Books the batch as this process's. It may be repeated. */
+/* Records the batch as this process's. It may be repeated. */
 MUST_CHECK bool lease_take(struct db *db, uint64_t batch, int64_t heartbeat_ms, struct error *err);
 
 /* Called in the lease's thread after each renewal, with the `id` of each failed or cancelled run. */
@@ -18,7 +24,8 @@ typedef void lease_watcher(void *context, struct db *db, const PGresult *ended);
 
 struct lease;
 
-/* Renews it from a thread of its own. `watcher` may be NULL. */
+/* Renews a lease that lease_take records, on a thread and a connection of its own, until lease_stop.
+ * `watcher` may be NULL. */
 struct lease *lease_start(const struct config *config, uint64_t batch, lease_watcher *watcher, void *context,
                           struct error *err);
 void lease_stop(struct lease *lease);

@@ -22,9 +22,9 @@ MUST_CHECK bool messages_find(struct db *db, const struct strings *queues, enum 
                               struct strings *found, struct error *err);
 
 /*
- * Opens a transaction that removes the queue's oldest; the caller commits once it has seen it through. Dead
- * letters that another consumer has in hand are passed over. Plain messages must keep their order, so for
- * them that is an ERROR_TRANSIENT.
+ * Opens a transaction that removes the queue's oldest; the caller commits once it has applied or published
+ * it. Dead letters that another consumer has in hand are passed over. Plain messages must keep their order,
+ * so for them that is an ERROR_TRANSIENT.
  */
 MUST_CHECK bool message_take(struct db *db, const char *queue, enum message_kind kind,
                              struct parked_message *message, struct error *err);

@@ -1,6 +1,6 @@
 /*
  * The counts of plain messages. Each hour, a resource gets a run for each set of fields that they come
- * with. Such a run is always completed, so it makes no other wait, and its counts grow.
+ * with. Such a run is always completed, so no other run waits for it, and its counts grow.
  */
 #pragma once
 

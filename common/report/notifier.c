@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-enum { LOOK_EVERY_MS = 250, ANSWER_SECONDS = 10 };
+enum { POLL_EVERY_MS = 250, ANSWER_SECONDS = 10 };
 
 struct notifier {
     const struct config *config;
@@ -167,7 +167,7 @@ static void *keep_sending(void *context)
 {
     struct error ignored;
     for (bool went_well = true;
-         wait_ms(went_well ? LOOK_EVERY_MS : 8 * LOOK_EVERY_MS, (struct waiter){ tick, context }, &ignored);)
+         wait_ms(went_well ? POLL_EVERY_MS : 8 * POLL_EVERY_MS, (struct waiter){ tick, context }, &ignored);)
         went_well = send_due(context, &ignored);
     return NULL;
 }

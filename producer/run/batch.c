@@ -20,7 +20,7 @@ struct batch {
     size_t count;
     struct feed_share *share;
     char *strangers;
-    pthread_mutex_t mutex, booking;
+    pthread_mutex_t mutex, numbering;
     pthread_cond_t changed;
 };
 
@@ -33,17 +33,17 @@ static size_t place_of_parent(const struct batch *batch, size_t child, size_t pa
  * Parents are numbered first, and so are earlier resources on the same table, so that the last one wins. Runs
  * that a run's removals wait for must be in the ledger with it.
  */
-static void choose_for_booking(const struct batch *batch, size_t place, bool *chosen)
+static void choose_to_number(const struct batch *batch, size_t place, bool *chosen)
 {
     const struct import *import = &batch->imports[place];
-    if (chosen[place] || import->is_booked || !import_has_feed(import, &(struct error){ 0 }))
+    if (chosen[place] || import->has_number || !import_has_feed(import, &(struct error){ 0 }))
         return;
     chosen[place] = true;
     for (size_t i = 0; i < import->node->parent_count; i++)
-        choose_for_booking(batch, place_of_parent(batch, place, i), chosen);
+        choose_to_number(batch, place_of_parent(batch, place, i), chosen);
     for (size_t i = 0; i < batch->count; i++) {
         const struct import *other = &batch->imports[i];
-        if (chosen[i] || other->is_booked)
+        if (chosen[i] || other->has_number)
             continue;
         bool is_awaited_child = import->node->deletes_last && node_has_parent(other->node, import->node) &&
                                 !import->resource->instance == !other->resource->instance;
@@ -51,25 +51,25 @@ static void choose_for_booking(const struct batch *batch, size_t place, bool *ch
                            (i < place && resources_overlap(import->resource, other->resource))) &&
                           nodes_share_table(import->node, other->node);
         if (is_awaited_child || is_sibling)
-            choose_for_booking(batch, i, chosen);
+            choose_to_number(batch, i, chosen);
     }
 }
 
-static bool book_chosen(struct batch *batch, struct db *db, const bool *chosen, struct error *err)
+static bool number_chosen(struct batch *batch, struct db *db, const bool *chosen, struct error *err)
 {
-    bool booked = runs_begin_starting(
+    bool numbered = runs_begin_starting(
         db, batch->token, batch->options->batch ? LEASE_DURABLE : batch->config->broker.heartbeat_ms, err);
-    for (size_t i = 0; i < batch->count && booked; i++)
-        booked = !chosen[i] || import_book(&batch->imports[i], db, !batch->options->batch, err);
-    booked = booked && db_commit(db, err);
+    for (size_t i = 0; i < batch->count && numbered; i++)
+        numbered = !chosen[i] || import_number_run(&batch->imports[i], db, !batch->options->batch, err);
+    numbered = numbered && db_commit(db, err);
     db_rollback(db);
     for (size_t i = 0; i < batch->count; i++) {
-        if (chosen[i] && booked)
-            batch->imports[i].is_booked = true;
+        if (chosen[i] && numbered)
+            batch->imports[i].has_number = true;
         else if (chosen[i])
             batch->imports[i].run.number = 0;
     }
-    return booked;
+    return numbered;
 }
 
 static struct retry patience(const struct batch *batch, struct db *db)
@@ -79,22 +79,22 @@ static struct retry patience(const struct batch *batch, struct db *db)
     return retry;
 }
 
-/* As late as can be, since a run's number makes later ones wait. */
-static bool book(struct batch *batch, size_t place, struct db *db, struct error *err)
+/* A run gets its number just before its feed is read, since from then on later runs wait for it. */
+static bool number(struct batch *batch, size_t place, struct db *db, struct error *err)
 {
     struct retry retry = patience(batch, db);
     for (;;) {
         CLEANUP(freep) bool *chosen = allocate(batch->count, sizeof *chosen);
-        pthread_mutex_lock(&batch->booking);
-        choose_for_booking(batch, place, chosen);
-        bool booked = !chosen[place] || book_chosen(batch, db, chosen, err);
-        pthread_mutex_unlock(&batch->booking);
-        if (booked || !retry_after(&retry, err))
-            return booked;
+        pthread_mutex_lock(&batch->numbering);
+        choose_to_number(batch, place, chosen);
+        bool numbered = !chosen[place] || number_chosen(batch, db, chosen, err);
+        pthread_mutex_unlock(&batch->numbering);
+        if (numbered || !retry_after(&retry, err))
+            return numbered;
     }
 }
 
-/* The ledger would tell too, but not of a parent that it never heard of. */
+/* The ledger fails the children of a failed run, but a parent may have failed before it had a run. */
 static bool check_parents(const struct batch *batch, size_t place, struct error *err)
 {
     for (size_t i = 0; i < batch->imports[place].node->parent_count; i++) {
@@ -111,7 +111,7 @@ static void start(struct batch *batch, size_t place, struct db *db)
     struct import *import = &batch->imports[place];
     struct error *err = &import->failure;
     import->failed = !import_has_feed(import, err) ||
-                     (!batch->options->dry_run && !(book(batch, place, db, err) &&
+                     (!batch->options->dry_run && !(number(batch, place, db, err) &&
                                                     (import->is_done || check_parents(batch, place, err))));
     import_start(import, db);
     import->failed_to_start = import->failed;
@@ -142,10 +142,11 @@ static bool may_start(const struct batch *batch, size_t place)
     return true;
 }
 
-/* Runs that have numbers go by them. Others may be waiting for those, and in turn hold up a later one. */
+/* Runs with numbers start first, lowest first, or every thread could end up waiting for one that has no
+ * thread. */
 static int64_t turn_of(const struct import *import)
 {
-    return import->is_booked ? import->run.number : INT64_MAX;
+    return import->has_number ? import->run.number : INT64_MAX;
 }
 
 /* NOT_FOUND once none is left. Call with the mutex held. */
@@ -207,7 +208,7 @@ static void watch_runs(void *context, struct db *db, const PGresult *ended)
 {
     struct batch *batch = context;
     for (struct import *import = batch->imports; import < batch->imports + batch->count; import++) {
-        for (int i = 0; i < PQntuples(ended) && import->is_booked && !import->lost; i++)
+        for (int i = 0; i < PQntuples(ended) && import->has_number && !import->lost; i++)
             import->lost = db_int(ended, i, "id") == import->run.number;
         if (import->unreachable && !import->lost && !import->published)
             import->lost = run_end(db, import->run.number, "failed", import->failure.message, NULL,
@@ -296,7 +297,7 @@ enum exit_status import_all(const struct config *config, const struct selection 
                            .count = count,
                            .share = feed_share_new(),
                            .mutex = PTHREAD_MUTEX_INITIALIZER,
-                           .booking = PTHREAD_MUTEX_INITIALIZER,
+                           .numbering = PTHREAD_MUTEX_INITIALIZER,
                            .changed = PTHREAD_COND_INITIALIZER };
     CLEANUP(db_freep) struct db *db = new_db(config);
     struct error err;
@@ -326,8 +327,8 @@ enum exit_status import_all(const struct config *config, const struct selection 
     return status;
 }
 
-bool batch_book(const struct config *config, const struct selection *selection,
-                const struct import_options *options, struct db *db, struct error *err)
+bool batch_number_runs(const struct config *config, const struct selection *selection,
+                       const struct import_options *options, struct db *db, struct error *err)
 {
     CLEANUP(order_free) struct order order = { 0 };
     PIECE strangers = runs_find_strangers(db, &config->resources, err);
@@ -338,7 +339,7 @@ bool batch_book(const struct config *config, const struct selection *selection,
         struct import import = { config,         order.sorted[i]->resource, order.sorted[i],
                                  options->batch, .options = options,        .strangers = strangers };
         arc4random_buf(&import.run.token, sizeof import.run.token);
-        if (!import_book(&import, db, true, err))
+        if (!import_number_run(&import, db, true, err))
             return false;
     }
     return true;

@@ -9,5 +9,5 @@ enum exit_status import_all(const struct config *config, const struct selection 
                             void (*report)(const struct import *import, void *context), void *context);
 
 /* Numbers the runs of `options->batch` beforehand, in a transaction that the caller commits. */
-MUST_CHECK bool batch_book(const struct config *config, const struct selection *selection,
-                           const struct import_options *options, struct db *db, struct error *err);
+MUST_CHECK bool batch_number_runs(const struct config *config, const struct selection *selection,
+                                  const struct import_options *options, struct db *db, struct error *err);

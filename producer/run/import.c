@@ -9,7 +9,7 @@
 
 #include <sys/param.h>
 
-enum { LAST_WORDS_MS = 3000, STORE_REJECTS_BYTES = 1 << 20, EXPIRE_EVERY_MS = 1000 };
+enum { RECORD_FAILURE_MS = 3000, STORE_REJECTS_BYTES = 1 << 20, EXPIRE_EVERY_MS = 1000 };
 
 static bool import_tick(void *context, struct error *err)
 {
@@ -79,8 +79,8 @@ char *import_source_name(const struct import *import)
     return feed_source_name(&feed) ?: string_copy("none");
 }
 
-/* A run is booked even if its table is missing, so that feeddctl status shows why it failed. */
-bool import_book(struct import *import, struct db *db, bool is_new, struct error *err)
+/* A run is recorded even if its table is missing, so that feeddctl status shows why it failed. */
+bool import_number_run(struct import *import, struct db *db, bool is_new, struct error *err)
 {
     CLEANUP(freep) char *source = import_source_name(import);
     const struct node *node = import->node;
@@ -131,7 +131,7 @@ static bool store_reject(void *context, struct entry *entry, struct text encoded
            rejects_store(&storing->rejects, request->db, err);
 }
 
-static bool book_plan(struct import *import, void *argument, struct error *err)
+static bool record_plan(struct import *import, void *argument, struct error *err)
 {
     struct plan *plan = argument;
     bool needed = false;
@@ -146,7 +146,7 @@ static bool book_plan(struct import *import, void *argument, struct error *err)
         if (mapped->field != NOT_FOUND && plan->resolution.places[mapped->field] != NOT_FOUND)
             strings_add(&filled, mapped->column->name);
     }
-    struct run_plan booking = {
+    struct run_plan stored = {
         .resource = plan->mapping->resource,
         .fields = &plan->mapping->fields,
         .unmatched = &plan->resolution.unmatched,
@@ -162,13 +162,13 @@ static bool book_plan(struct import *import, void *argument, struct error *err)
         .may_insert = !plan->mapping->lacks_column,
         .has_same_constants = plan->removes && !plan->missing_rows.has_other_constants,
     };
-    bool booked = !needed || (plan_each(plan, STATE(ENTRY_REJECTED), store_reject, &storing, err) &&
-                              rejects_store(&storing.rejects, import->db, err) &&
-                              (!booking.removals || missing_rows_store(plan, &removals, err)) &&
-                              run_commit_plan(import->db, import->run, &booking, err));
+    bool recorded = !needed || (plan_each(plan, STATE(ENTRY_REJECTED), store_reject, &storing, err) &&
+                                rejects_store(&storing.rejects, import->db, err) &&
+                                (!stored.removals || missing_rows_store(plan, &removals, err)) &&
+                                run_commit_plan(import->db, import->run, &stored, err));
     rejects_free(&storing.rejects);
     buffer_free(&storing.values);
-    return booked;
+    return recorded;
 }
 
 static bool refresh(struct import *import, void *expire, struct error *err)
@@ -177,17 +177,13 @@ static bool refresh(struct import *import, void *expire, struct error *err)
            summary_load(import->db, import->run.number, &import->summary, err);
 }
 
-/* Under --direct, the consumers' jobs: last passes and removals, but not another instance's. */
+/* Under --direct there is no consumer to apply the deferred rows and the removals. */
 static bool do_parked_jobs(struct import *import, void *unused, struct error *err)
 {
     (void)unused;
-    CLEANUP(applier_freep)
-    struct applier *applier = applier_new(&(struct applier_settings){
-        import->db, import->config->max_attempts, &import->plugins, .retry = patience(import) });
-    for (bool found = true; found;)
-        if (!applier_take_parked(applier, import->run.number, &found, err))
-            return false;
-    return true;
+    struct applier_settings settings = { import->db, import->config->max_attempts, &import->plugins,
+                                         .retry = patience(import) };
+    return apply_parked_jobs(&settings, import->run.number, err);
 }
 
 enum milestone { ITS_TURN, ITS_OWN_WORK /* all but removals that wait for other runs */, ITS_END };
@@ -200,6 +196,7 @@ static bool has_reached(const struct summary *summary, enum milestone milestone)
                                  : summary->is_written && summary->waiting_for;
 }
 
+/* Polls the ledger, and draws the progress bar, until the run has got that far. */
 static bool follow(struct import *import, enum milestone milestone, struct error *err)
 {
     const struct summary *summary = &import->summary;
@@ -227,7 +224,7 @@ static bool follow(struct import *import, enum milestone milestone, struct error
     }
 }
 
-static bool book_published(struct import *import, void *chunks, struct error *err)
+static bool record_published(struct import *import, void *chunks, struct error *err)
 {
     return import->published = run_published(import->db, import->run, *(uint32_t *)chunks, err);
 }
@@ -235,7 +232,7 @@ static bool book_published(struct import *import, void *chunks, struct error *er
 static bool deliver(struct import *import, struct plan *plan, struct error *err)
 {
     bool direct = import->options->direct;
-    if (!persist(book_plan, import, plan, err) ||
+    if (!persist(record_plan, import, plan, err) ||
         !(direct ? follow(import, ITS_TURN, err) : persist(refresh, import, NULL, err)))
         return false;
     if (import->summary.finished_at)
@@ -244,9 +241,9 @@ static bool deliver(struct import *import, struct plan *plan, struct error *err)
     struct sender *sender = direct
                                 ? sender_direct(import->config, plan, import->options->jobs, &import->plugins)
                                 : sender_broker(import->config, plan);
-    bool carried = sender_send_plan(sender, plan, &chunks, err);
+    bool sent = sender_send_plan(sender, plan, &chunks, err);
     sender_free(sender);
-    return carried && (direct || persist(book_published, import, &chunks, err));
+    return sent && (direct || persist(record_published, import, &chunks, err));
 }
 
 static bool check_rejects(struct import *import, void *unused, struct error *err)
@@ -296,17 +293,17 @@ static bool run(struct import *import, struct error *err)
     return options->dry_run ? dry_run(import, &plan, err) : deliver(import, &plan, err);
 }
 
-static bool last_words_tick(void *deadline_ms, struct error *err)
+static bool deadline_tick(void *deadline_ms, struct error *err)
 {
     return clock_ms() < *(int64_t *)deadline_ms || fail(err, ERROR_STOPPED, "the database does not answer");
 }
 
 /* If the database is away, the lease ends the run instead. */
-static void book_failure(struct import *import)
+static void record_failure(struct import *import)
 {
     struct error ignored;
-    int64_t deadline_ms = clock_ms() + LAST_WORDS_MS;
-    db_set_waiter(import->db, (struct waiter){ last_words_tick, &deadline_ms });
+    int64_t deadline_ms = clock_ms() + RECORD_FAILURE_MS;
+    db_set_waiter(import->db, (struct waiter){ deadline_tick, &deadline_ms });
     /* A signal does not end a run that the broker has in full, or that the service will take up again. */
     bool lives_on = (import->published || import->options->batch) && stop_requested();
     if (lives_on)
@@ -332,7 +329,7 @@ void import_start(struct import *import, struct db *db)
                           !follow(import, ITS_OWN_WORK, &import->failure));
     release_feed(import);
     if (import->failed && import->run.number && !import->is_done)
-        book_failure(import);
+        record_failure(import);
     import->delivered_ms = clock_ms();
     log_about(0, 0);
 }
@@ -364,7 +361,7 @@ static void summarize_alone(struct import *import)
 void import_finish(struct import *import, struct db *db)
 {
     import->db = db;
-    /* It was neither read nor waited for meanwhile. */
+    /* The time since import_start went to other imports, so it does not count towards this one's timeout. */
     import->started_ms += clock_ms() - import->delivered_ms;
     db_set_waiter(import->db, patience(import).waiter);
     if (!import->failed && import->run.number) {
@@ -372,7 +369,7 @@ void import_finish(struct import *import, struct db *db)
                           !follow(import, ITS_END, &import->failure)) ||
                          !persist(conclude, import, NULL, &import->failure);
         if (import->failed)
-            book_failure(import);
+            record_failure(import);
     }
     if (!import->run.number || import->unreachable)
         summarize_alone(import);

@@ -1,4 +1,8 @@
-/* One run of one resource, from its source to its summary. */
+/*
+ * One run of one resource, from its source to its summary. The caller fills in the first members and then
+ * calls import_number_run (unless it is a dry run), import_start, import_finish and import_free, from one
+ * thread at a time. A failure is kept in the import, and the later calls are still made.
+ */
 #pragma once
 
 #include "common/map/order.h"
@@ -35,8 +39,12 @@ struct import {
     struct run_id run;
     struct plugins plugins;
     int64_t started_ms, delivered_ms;
-    atomic_bool is_booked, lost, unreachable;
-    bool published, has_read, is_done; /* the last: before a restart */
+    /* The lease's thread shares these three. */
+    atomic_bool has_number;
+    atomic_bool lost;        /* someone else has ended the run */
+    atomic_bool unreachable; /* its failure could not be recorded */
+    bool published, has_read;
+    bool is_done; /* the service had delivered or ended it before a restart */
 };
 
 /* Call for each import that has a share, before any starts. */
@@ -49,9 +57,9 @@ MUST_CHECK bool import_has_feed(const struct import *import, struct error *err);
 char *import_source_name(const struct import *import);
 
 /* Numbers its run, or takes up the one that it had, in the caller's transaction. */
-MUST_CHECK bool import_book(struct import *import, struct db *db, bool is_new, struct error *err);
+MUST_CHECK bool import_number_run(struct import *import, struct db *db, bool is_new, struct error *err);
 
-/* Plans the run and delivers its chunks; or, if it has `failed` already, only books that. */
+/* Plans the run and delivers its chunks; or, if it has `failed` already, only records that. */
 void import_start(struct import *import, struct db *db);
 
 /* Waits for the run's end if that is asked for, and fills in the summary. */

@@ -6,28 +6,28 @@
 #include <stdatomic.h>
 #include <sys/param.h>
 
-/* A large batch takes long to look at, and is looked at so much less often. */
-enum { REST_FACTOR = 5, FIRST_LOOK_MS = 8, LOOK_EVERY_MS = 250, KEEP_ALIVE_MS = 10000 };
+/* A large batch takes long to read, so the pause is at least REST_FACTOR times the last reading. */
+enum { REST_FACTOR = 5, FIRST_POLL_MS = 8, POLL_EVERY_MS = 250, KEEP_ALIVE_MS = 10000 };
 
-/* The latest word on a run or batch. */
-struct watch {
+/* A run or batch that event streams follow, with the latest report on it. */
+struct subject {
     reporter *report;
-    int64_t number, looked_ms, took_ms;
+    int64_t number, read_ms, took_ms;
     atomic_size_t streams;
     pthread_mutex_t mutex;
     char *json;
     bool is_over;
 };
 
-struct watches {
+struct subjects {
     pthread_mutex_t mutex;
-    struct watch all[MOST_STREAMS];
+    struct subject all[MOST_STREAMS];
     size_t streams;
 };
 
-struct stream {
+struct event_stream {
     struct service *service;
-    struct watch *watch;
+    struct subject *subject;
     int socket;
     char *last;
     struct buffer unsent;
@@ -36,83 +36,85 @@ struct stream {
     bool is_over;
 };
 
-struct watches *watches_new(void)
+struct subjects *subjects_new(void)
 {
-    struct watches *watches = allocate(1, sizeof *watches);
-    pthread_mutex_init(&watches->mutex, NULL);
+    struct subjects *subjects = allocate(1, sizeof *subjects);
+    pthread_mutex_init(&subjects->mutex, NULL);
     for (size_t i = 0; i < MOST_STREAMS; i++)
-        pthread_mutex_init(&watches->all[i].mutex, NULL);
-    return watches;
+        pthread_mutex_init(&subjects->all[i].mutex, NULL);
+    return subjects;
 }
 
-void watches_free(struct watches *watches)
+void subjects_free(struct subjects *subjects)
 {
-    free(watches);
+    free(subjects);
 }
 
 /* NULL if there are too many streams. */
-static struct watch *join(struct watches *watches, reporter *report, int64_t number)
+static struct subject *join(struct subjects *subjects, reporter *report, int64_t number)
 {
-    struct watch *chosen = NULL;
-    pthread_mutex_lock(&watches->mutex);
-    for (struct watch *watch = watches->all;
-         watch < watches->all + MOST_STREAMS && watches->streams < MOST_STREAMS; watch++)
-        if (watch->streams ? watch->report == report && watch->number == number : !chosen)
-            chosen = watch;
+    struct subject *chosen = NULL;
+    pthread_mutex_lock(&subjects->mutex);
+    for (struct subject *subject = subjects->all;
+         subject < subjects->all + MOST_STREAMS && subjects->streams < MOST_STREAMS; subject++)
+        if (subject->streams ? subject->report == report && subject->number == number : !chosen)
+            chosen = subject;
     if (chosen && !chosen->streams) {
         chosen->report = report;
         chosen->number = number;
     }
     if (chosen) {
         chosen->streams++;
-        watches->streams++;
+        subjects->streams++;
     }
-    pthread_mutex_unlock(&watches->mutex);
+    pthread_mutex_unlock(&subjects->mutex);
     return chosen;
 }
 
 static void stream_free(void *context)
 {
-    struct stream *stream = context;
-    struct watches *watches = stream->service->watches;
-    pthread_mutex_lock(&watches->mutex);
-    watches->streams--;
-    if (!--stream->watch->streams)
-        free(TAKE(stream->watch->json));
-    pthread_mutex_unlock(&watches->mutex);
+    struct event_stream *stream = context;
+    struct subjects *subjects = stream->service->subjects;
+    pthread_mutex_lock(&subjects->mutex);
+    subjects->streams--;
+    if (!--stream->subject->streams)
+        free(TAKE(stream->subject->json));
+    pthread_mutex_unlock(&subjects->mutex);
     free(stream->last);
     buffer_free(&stream->unsent);
     free(stream);
 }
 
-/* Queues an event if there is news. What is known may be one pause old, but for an end, which an approval may
- * have undone. */
-static bool look(struct stream *stream, struct error *err)
+/*
+ * Queues an event if the report has changed. A report that another stream read within the last pause will do.
+ * But a new stream does not trust one that says the run is over, since an approval may have reopened it.
+ */
+static bool refresh(struct event_stream *stream, struct error *err)
 {
-    struct watch *watch = stream->watch;
-    pthread_mutex_lock(&watch->mutex);
-    if (!watch->json || (watch->is_over && !stream->last) ||
-        clock_ms() - watch->looked_ms >= MAX(stream->pause_ms, REST_FACTOR * watch->took_ms)) {
+    struct subject *subject = stream->subject;
+    pthread_mutex_lock(&subject->mutex);
+    if (!subject->json || (subject->is_over && !stream->last) ||
+        clock_ms() - subject->read_ms >= MAX(stream->pause_ms, REST_FACTOR * subject->took_ms)) {
         int64_t start_ms = clock_ms();
         LOAN loan = pool_borrow(stream->service->pool, err);
-        free(watch->json);
-        watch->json = loan.db ? watch->report(loan.db, watch->number, &watch->is_over, err) : NULL;
-        watch->looked_ms = clock_ms();
-        watch->took_ms = MIN(watch->looked_ms - start_ms, LOOK_EVERY_MS);
+        free(subject->json);
+        subject->json = loan.db ? subject->report(loan.db, subject->number, &subject->is_over, err) : NULL;
+        subject->read_ms = clock_ms();
+        subject->took_ms = MIN(subject->read_ms - start_ms, POLL_EVERY_MS);
     }
-    bool is_known = watch->json != NULL;
-    if (is_known && strcmp(stream->last ?: "", watch->json) != 0) {
+    bool is_known = subject->json != NULL;
+    if (is_known && strcmp(stream->last ?: "", subject->json) != 0) {
         free(stream->last);
-        stream->last = string_copy(watch->json);
-        stream->is_over = watch->is_over;
-        buffer_printf(&stream->unsent, "data: %s\n\n", watch->json);
+        stream->last = string_copy(subject->json);
+        stream->is_over = subject->is_over;
+        buffer_printf(&stream->unsent, "data: %s\n\n", subject->json);
     }
-    pthread_mutex_unlock(&watch->mutex);
+    pthread_mutex_unlock(&subject->mutex);
     return is_known;
 }
 
 /* False once the caller has gone, the service is ending, or the run has been pruned. */
-static bool await_news(struct stream *stream)
+static bool await_news(struct event_stream *stream)
 {
     struct error err;
     for (int64_t since_ms = clock_ms(); !stream->unsent.length;) {
@@ -120,10 +122,10 @@ static bool await_news(struct stream *stream)
             wait_for_fd(stream->socket, POLLRDHUP, stream->pause_ms, (struct waiter){ 0 }, &err) !=
                 WAIT_TIMEOUT)
             return false;
-        if (!look(stream, &err) && err.kind != ERROR_TRANSIENT)
+        if (!refresh(stream, &err) && err.kind != ERROR_TRANSIENT)
             return false;
         /* A short run is seen to end at once. */
-        stream->pause_ms = MIN(stream->pause_ms + stream->pause_ms / 4, LOOK_EVERY_MS);
+        stream->pause_ms = MIN(stream->pause_ms + stream->pause_ms / 4, POLL_EVERY_MS);
         if (clock_ms() - since_ms > KEEP_ALIVE_MS)
             buffer_printf(&stream->unsent, ":\n\n");
     }
@@ -133,7 +135,7 @@ static bool await_news(struct stream *stream)
 static ssize_t read_events(void *context, uint64_t position, char *out, size_t room)
 {
     (void)position;
-    struct stream *stream = context;
+    struct event_stream *stream = context;
     if (stream->sent == stream->unsent.length)
         stream->sent = stream->unsent.length = 0;
     if (!await_news(stream))
@@ -146,20 +148,20 @@ static ssize_t read_events(void *context, uint64_t position, char *out, size_t r
 
 static enum MHD_Result stream_events(struct exchange *exchange, reporter *report)
 {
-    struct watch *watch = join(exchange->service->watches, report, exchange->number);
-    if (!watch)
+    struct subject *subject = join(exchange->service->subjects, report, exchange->number);
+    if (!subject)
         return http_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
                            "%d event streams are open already; close some", MOST_STREAMS);
-    struct stream *stream = allocate(1, sizeof *stream);
-    *stream = (struct stream){
-        exchange->service, watch,
+    struct event_stream *stream = allocate(1, sizeof *stream);
+    *stream = (struct event_stream){
+        exchange->service, subject,
         MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-        /* A crowd gets the slow pace from the start. */
-        .pause_ms = MIN(FIRST_LOOK_MS * (int64_t)watch->streams, LOOK_EVERY_MS)
+        /* The more streams follow the same subject, the slower a new one starts. */
+        .pause_ms = MIN(FIRST_POLL_MS * (int64_t)subject->streams, POLL_EVERY_MS)
     };
     struct error err = { ERROR_TRANSIENT, "there is no memory for the stream" };
     struct MHD_Response *response =
-        look(stream, &err)
+        refresh(stream, &err)
             ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 4096, read_events, stream, stream_free)
             : NULL;
     if (!response) {

@@ -1,7 +1,7 @@
 /* /metrics, in Prometheus's text format. */
 #include "producer/service/depths.h"
-#include "producer/service/jobs.h"
 #include "producer/service/pool.h"
+#include "producer/service/scheduler.h"
 #include "producer/service/views.h"
 
 static const char metrics_sql[] = {
@@ -80,7 +80,7 @@ enum MHD_Result show_metrics(struct exchange *exchange)
     add_ledger(&out, samples);
     add_queues(&out, &exchange->config->resources, depths);
     add_heading(&out, "feedd_waiting_requests", "Requests that wait for their turn in this service.");
-    buffer_printf(&out, "feedd_waiting_requests %zu\n", jobs_waiting(exchange->service->jobs));
+    buffer_printf(&out, "feedd_waiting_requests %zu\n", scheduler_waiting(exchange->service->scheduler));
     return http_send(exchange, MHD_HTTP_OK,
                      http_text(buffer_text(&out), "text/plain; version=0.0.4; charset=utf-8"));
 }

@@ -75,36 +75,35 @@ enum MHD_Result cancel_batch(struct exchange *exchange)
     return act(exchange, cancel_all, report_batch);
 }
 
-struct download {
+struct spooled_export {
     struct spool spool;
     struct error err;
 };
 
 static ssize_t add_to_spool(void *context, const char *bytes, size_t length)
 {
-    struct download *download = context;
-    return spool_append(&download->spool, (struct text){ bytes, length }, &download->err) ? (ssize_t)length
-                                                                                          : 0;
+    struct spooled_export *export = context;
+    return spool_append(&export->spool, (struct text){ bytes, length }, &export->err) ? (ssize_t)length : 0;
 }
 
 /* Through a file, so that neither memory nor a connection to the database depends on a slow reader. */
 enum MHD_Result show_rejects(struct exchange *exchange)
 {
-    struct download download = { .err = { ERROR_TRANSIENT, "there is no memory for the download" } };
-    FILE *out = fopencookie(&download, "w", (cookie_io_functions_t){ .write = add_to_spool });
-    LOAN loan = out ? pool_borrow(exchange->service->pool, &download.err) : (struct loan){ 0 };
-    bool is_found = loan.db && export_rejects(loan.db, exchange->number, false, out, &download.err);
+    struct spooled_export export = { .err = { ERROR_TRANSIENT, "there is no memory for the download" } };
+    FILE *out = fopencookie(&export, "w", (cookie_io_functions_t){ .write = add_to_spool });
+    LOAN loan = out ? pool_borrow(exchange->service->pool, &export.err) : (struct loan){ 0 };
+    bool is_found = loan.db && export_rejects(loan.db, exchange->number, false, out, &export.err);
     bool is_whole = is_found && fflush(out) == 0 && !ferror(out);
     if (out)
         fclose(out);
     struct MHD_Response *response =
         is_whole
-            ? MHD_create_response_from_fd64(download.spool.size, fcntl(download.spool.fd, F_DUPFD_CLOEXEC, 0))
+            ? MHD_create_response_from_fd64(export.spool.size, fcntl(export.spool.fd, F_DUPFD_CLOEXEC, 0))
             : NULL;
-    spool_free(&download.spool);
+    spool_free(&export.spool);
     if (!response)
         return http_fail(exchange, is_found ? MHD_HTTP_INSUFFICIENT_STORAGE : MHD_HTTP_NOT_FOUND,
-                         &download.err);
+                         &export.err);
     CLEANUP(freep)
     char *disposition =
         string_format("attachment; filename=\"rejects-%lld.csv\"", (long long)exchange->number);

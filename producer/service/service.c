@@ -8,9 +8,9 @@
 #include "producer/service/depths.h"
 #include "producer/service/events.h"
 #include "producer/service/files.h"
-#include "producer/service/jobs.h"
 #include "producer/service/pool.h"
 #include "producer/service/routes.h"
+#include "producer/service/scheduler.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -135,7 +135,7 @@ static bool tend(struct service *service)
         if (clock_ms() < due_ms)
             continue;
         LOAN loan = pool_borrow(pool, &err);
-        jobs_tend(service->jobs, loan.db);
+        scheduler_tend(service->scheduler, loan.db);
         if (loan.db && runs_expire(loan.db, &err))
             outage = (struct retry){ .waiter = outage.waiter };
         else if (!loan.db)
@@ -183,20 +183,20 @@ bool serve(const struct config *config, const struct import_options *options, co
     struct service service = { config,
                                options,
                                state_folder(config),
-                               .watches = watches_new(),
+                               .subjects = subjects_new(),
                                .depths = depths_new(),
                                .pool = pool_new(config, POOL_SIZE) };
     token = folder_take(service.folder, &lock, err) ? auth_load_token(config, service.folder, err) : NULL;
     service.token = token;
-    bool served =
-        token && (service.jobs = jobs_new(&service, err)) && run_daemon(&service, address, &generations, err);
-    if (service.jobs)
-        jobs_free(service.jobs);
+    bool served = token && (service.scheduler = scheduler_new(&service, err)) &&
+                  run_daemon(&service, address, &generations, err);
+    if (service.scheduler)
+        scheduler_free(service.scheduler);
     if (lock >= 0)
         close(lock);
     pool_free(service.pool);
     depths_free(service.depths);
-    watches_free(service.watches);
+    subjects_free(service.subjects);
 
     free(service.folder);
     return served;

@@ -12,8 +12,8 @@ struct service {
     const struct import_options *options;
     char *folder;
     const char *_Atomic token;
-    struct jobs *jobs;
-    struct watches *watches;
+    struct scheduler *scheduler;
+    struct subjects *subjects;
     struct depths *depths;
     struct pool *pool;
 };

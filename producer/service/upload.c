@@ -3,8 +3,8 @@
 #include "common/read/source/url.h"
 #include "common/report/report.h"
 #include "producer/service/files.h"
-#include "producer/service/jobs.h"
 #include "producer/service/pool.h"
+#include "producer/service/scheduler.h"
 
 #include <ctype.h>
 
@@ -12,7 +12,7 @@
 enum { MOST_DISCARDED_BYTES = 64 << 20, LONGEST_LABEL = 200 };
 
 struct upload {
-    struct job *job;
+    struct submission *submission;
     struct new_file file;
     uint64_t discarded;
     unsigned refusal; /* a status, or 0 */
@@ -21,7 +21,7 @@ struct upload {
 
 void upload_free(struct upload *upload)
 {
-    job_freep(&upload->job);
+    submission_freep(&upload->submission);
     new_file_close(&upload->file);
     free(upload);
 }
@@ -71,23 +71,23 @@ static bool may_share_a_file(const struct selection *selection, struct error *er
 }
 
 /* `is_final`: it is known whether there is a body. */
-static bool check_job(const struct exchange *exchange, bool is_final, size_t *count)
+static bool check_submission(const struct exchange *exchange, bool is_final, size_t *count)
 {
     struct upload *upload = exchange->upload;
-    const struct job *job = upload->job;
+    const struct submission *submission = upload->submission;
     struct error *err = &upload->err;
     CLEANUP(assignment_free) struct assignment assignment = { 0 };
-    if (!job_assign(job, exchange->service, exchange->config, &assignment, err))
+    if (!submission_assign(submission, exchange->service, exchange->config, &assignment, err))
         return refuse(upload, MHD_HTTP_NOT_FOUND);
     *count = assignment.selection.count;
     for (size_t i = 0; i < *count; i++) {
         const struct resource *resource = assignment.selection.items[i];
-        if (job->url && !url_is_under(job->url, &resource->allowed_urls))
+        if (submission->url && !url_is_under(submission->url, &resource->allowed_urls))
             return fail(err, ERROR_FAILED, "the URL is not under allow_urls of resource %s",
                         resource->name) ||
                    refuse(upload, MHD_HTTP_FORBIDDEN);
     }
-    if (job->url && job->upload)
+    if (submission->url && submission->upload)
         return fail(err, ERROR_CONFIG, "give a body or ?url=, not both") ||
                refuse(upload, MHD_HTTP_BAD_REQUEST);
     bool is_sound =
@@ -103,47 +103,47 @@ static bool check_job(const struct exchange *exchange, bool is_final, size_t *co
 /* The extension helps to tell the format. Nothing else of the caller's goes into a file's name. */
 static void name_upload(const struct exchange *exchange)
 {
-    struct job *job = exchange->upload->job;
+    struct submission *submission = exchange->upload->submission;
     const char *name = http_parameter(exchange, "name") ?: "", *extension = strrchr(name, '.') ?: "";
     bool is_plain = *extension && strlen(extension) <= strlen(".ndjson");
     for (const char *at = extension + is_plain; is_plain && *at; at++)
         is_plain = isalnum((uint8_t)*at);
     char shown[LONGEST_LABEL];
     text_show_in(text_of(name), shown, sizeof shown);
-    job->upload = string_format(UPLOAD_PREFIX "%s%s", job->batch, is_plain ? extension : "");
-    job->label = string_format("upload%s%s", *shown ? " " : "", shown);
+    submission->upload = string_format(UPLOAD_PREFIX "%s%s", submission->batch, is_plain ? extension : "");
+    submission->label = string_format("upload%s%s", *shown ? " " : "", shown);
 }
 
 static bool read_request(struct exchange *exchange)
 {
     static const char *const known[] = { "partial", "dry_run", "url", "instance", "name", "ref", NULL };
     struct upload *upload = exchange->upload;
-    struct job *job = upload->job;
+    struct submission *submission = upload->submission;
     struct error *err = &upload->err;
-    job->url = string_copy(http_parameter(exchange, "url"));
-    job->instance = string_copy(http_parameter(exchange, "instance"));
-    if (!http_only(exchange, known, err) || !http_flag(exchange, "partial", &job->partial, err) ||
-        !http_flag(exchange, "dry_run", &job->dry_run, err))
+    submission->url = string_copy(http_parameter(exchange, "url"));
+    submission->instance = string_copy(http_parameter(exchange, "instance"));
+    if (!http_only(exchange, known, err) || !http_flag(exchange, "partial", &submission->partial, err) ||
+        !http_flag(exchange, "dry_run", &submission->dry_run, err))
         return refuse(upload, MHD_HTTP_BAD_REQUEST);
     if (strncasecmp(http_header(exchange, "Content-Type") ?: "", "multipart/", strlen("multipart/")) == 0)
         return fail(err, ERROR_FAILED,
                     "send the feed itself as the body, not a form: curl --data-binary @FILE") ||
                refuse(upload, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE);
-    if (jobs_waiting(exchange->service->jobs) >= MOST_WAITING_JOBS)
+    if (scheduler_waiting(exchange->service->scheduler) >= MOST_WAITING_SUBMISSIONS)
         return fail(err, ERROR_FAILED, "%d requests are waiting already; try again later",
-                    MOST_WAITING_JOBS) ||
+                    MOST_WAITING_SUBMISSIONS) ||
                refuse(upload, MHD_HTTP_SERVICE_UNAVAILABLE);
     uint64_t size = strtoull(http_header(exchange, "Content-Length") ?: "0", NULL, 10);
     if (size)
         name_upload(exchange);
-    return check_size(exchange, size) && check_job(exchange, false, &(size_t){ 0 });
+    return check_size(exchange, size) && check_submission(exchange, false, &(size_t){ 0 });
 }
 
 static enum MHD_Result begin(struct exchange *exchange, bool is_group)
 {
     struct upload *upload = exchange->upload = allocate(1, sizeof *upload);
-    upload->job = job_new();
-    *(is_group ? &upload->job->group : &upload->job->resource) = string_copy(exchange->name);
+    upload->submission = submission_new();
+    *(is_group ? &upload->submission->group : &upload->submission->resource) = string_copy(exchange->name);
     return read_request(exchange) ? MHD_YES
                                   : http_refuse(exchange, upload->refusal, "%s", upload->err.message);
 }
@@ -161,11 +161,12 @@ enum MHD_Result begin_group_upload(struct exchange *exchange)
 static bool store(const struct exchange *exchange, struct text bytes)
 {
     struct upload *upload = exchange->upload;
-    if (!upload->job->upload)
+    if (!upload->submission->upload)
         name_upload(exchange);
     CLEANUP(freep)
-    char *path =
-        upload->file.path ? NULL : string_format("%s/%s", exchange->service->folder, upload->job->upload);
+    char *path = upload->file.path
+                     ? NULL
+                     : string_format("%s/%s", exchange->service->folder, upload->submission->upload);
     return check_size(exchange, upload->file.size + bytes.length) &&
            (((!path || new_file_open(&upload->file, path, &upload->err)) &&
              new_file_add(&upload->file, bytes, &upload->err)) ||
@@ -184,12 +185,12 @@ bool upload_add(struct exchange *exchange, struct text bytes)
 static bool keep(const struct exchange *exchange)
 {
     struct upload *upload = exchange->upload;
-    return !upload->job->upload ||
+    return !upload->submission->upload ||
            (store(exchange, text_of("")) &&
             (new_file_keep(&upload->file, &upload->err) || refuse(upload, MHD_HTTP_INSUFFICIENT_STORAGE)));
 }
 
-/* The job is safe by now, so the answer is 202 even if the database has just gone. */
+/* The submission is safe by now, so the answer is 202 even if the database has just gone. */
 static enum MHD_Result answer(struct exchange *exchange, bool is_batch, int64_t first)
 {
     struct error err;
@@ -211,8 +212,8 @@ static enum MHD_Result answer(struct exchange *exchange, bool is_batch, int64_t 
 /* An empty file must not start a run of the configured source. Only these signs tell it from no file. */
 static bool is_empty_upload(const struct exchange *exchange)
 {
-    const struct job *job = exchange->upload->job;
-    return !job->upload && !job->url &&
+    const struct submission *submission = exchange->upload->submission;
+    return !submission->upload && !submission->url &&
            (http_parameter(exchange, "name") || *(http_header(exchange, "Content-Type") ?: "") ||
             http_header(exchange, "Transfer-Encoding"));
 }
@@ -224,13 +225,13 @@ enum MHD_Result finish_upload(struct exchange *exchange)
     bool is_empty = is_empty_upload(exchange);
     if (is_empty)
         name_upload(exchange);
-    if (upload->refusal || !check_job(exchange, true, &count) || !keep(exchange))
+    if (upload->refusal || !check_submission(exchange, true, &count) || !keep(exchange))
         return http_refuse(exchange, upload->refusal, "%s%s", upload->err.message,
                            is_empty ? "; " EMPTY_UPLOAD_REMEDY : "");
-    bool is_batch = upload->job->group || count > 1;
+    bool is_batch = upload->submission->group || count > 1;
     int64_t first = 0;
-    if (!jobs_submit(exchange->service->jobs, TAKE(upload->job), is_batch, http_parameter(exchange, "ref"),
-                     &first, &upload->err))
+    if (!scheduler_submit(exchange->service->scheduler, TAKE(upload->submission), is_batch,
+                          http_parameter(exchange, "ref"), &first, &upload->err))
         return http_fail(exchange, MHD_HTTP_INTERNAL_SERVER_ERROR, &upload->err);
     return answer(exchange, is_batch, first);
 }

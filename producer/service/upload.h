@@ -1,4 +1,4 @@
-/* POST .../runs: judges the request before its body, streams that to disk, and starts the job. */
+/* POST .../runs: judges the request before its body, writes that to disk, and starts the submission. */
 #pragma once
 
 #include "producer/service/http.h"

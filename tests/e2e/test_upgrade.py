@@ -240,3 +240,22 @@ def test_a_role_that_does_not_own_the_schema_is_told_who_can_upgrade_it(feedd, d
     feedd.ctl("migrate")
     feedd.consumer("--until-empty", **as_role)
     assert outcome(feedd, stored.run("queued")) == {"updated": 30, "removed": 1}
+
+
+def test_runs_and_jobs_get_their_kinds(feedd, db, stored):
+    feedd.ctl("migrate")
+    assert db.rows("SELECT id, kind FROM feedd.run WHERE kind <> 'import' ORDER BY kind") == [
+        (stored.facts["preview"]["run"], "dry_run"), (stored.run("streamed"), "messages")]
+    assert db.rows("SELECT run, kind, number FROM feedd.chunk WHERE kind <> 'chunk' ORDER BY run") == [
+        (stored.run("swapped"), "deferred", 0), (stored.run("approved"), "removals", 0),
+        (stored.run("half_removed"), "removals", 0)]
+
+
+def test_pruning_leaves_nothing_of_a_run(feedd, db, stored):
+    feedd.ctl("migrate")
+    db.execute("UPDATE feedd.run SET resource = 'one', finished_at = now() - interval '1 day'")
+    db.execute("INSERT INTO feedd.run (token, resource, instance, source) VALUES (1, 'one', '', 'the latest')")
+    tables = ["feedd.run_plan", "feedd.run_removal", "feedd.run_request", "feedd.chunk", "feedd.keys"]
+    assert all(db.table(table) for table in tables)
+    db.execute("SELECT feedd.prune('0 s', NULL)")
+    assert not any(db.table(table) for table in tables)
