@@ -4,6 +4,7 @@
 
 static const char magic[6] = "feedd";
 
+/* Offsets in the header, which starts with `magic`. */
 enum {
     FORMAT_AT = 6,
     RUN_AT = 8,
@@ -72,7 +73,7 @@ bool chunk_next_row(struct text *rows, enum row_hint *hint, struct text *encoded
     return true;
 }
 
-static bool holds_exactly(struct text rows, uint32_t count)
+static bool has_row_count(struct text rows, uint32_t count)
 {
     enum row_hint hint;
     struct text record;
@@ -86,7 +87,7 @@ bool chunk_open_rows(struct text chunk, struct text *rows, struct error *err)
 {
     *rows = (struct text){ chunk.data + HEADER_BYTES, chunk.length - HEADER_BYTES };
     if (load_u64(chunk.data + ROWS_HASH_AT) != XXH3_64bits(rows->data, rows->length) ||
-        !holds_exactly(*rows, load_u32(chunk.data + ROW_COUNT_AT)))
+        !has_row_count(*rows, load_u32(chunk.data + ROW_COUNT_AT)))
         return fail(err, ERROR_FAILED, "the chunk is damaged (its checksum differs); run the import again");
     return true;
 }

@@ -18,7 +18,7 @@ struct record {
 /* Appends it, preceded by its length. */
 void record_encode(const struct record *record, size_t field_count, struct buffer *out);
 
-/* Takes one encoded record, with its length, off the front of `bytes`. False if they hold none. */
+/* Takes one encoded record, with its length, off the front of `bytes`. False if there is none. */
 MUST_CHECK bool record_take(struct text *bytes, struct text *encoded);
 
 /* The record borrows from `encoded`. False unless that is one whole record of `field_count` fields. */

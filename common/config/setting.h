@@ -33,7 +33,7 @@ enum setting_flag {
     SETTING_STORED = 1 << 0,   /* kept with each run, for consumers */
     SETTING_PATH = 1 << 1,     /* relative to the file's folder */
     SETTING_DEFERRED = 1 << 2, /* an unset ${VAR} in it is an error only for those who use it */
-    SETTING_REPEATS = 1 << 3,  /* a list that may hold a string twice */
+    SETTING_REPEATS = 1 << 3,  /* a list that may have a string twice */
 };
 
 struct setting {
