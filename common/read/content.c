@@ -85,8 +85,7 @@ static bool refuse(const char *name, const char *remedy, struct error *err)
     return fail(err, ERROR_FAILED, "the content is %s, not a feed; %s", name, remedy);
 }
 
-/* Excel opens these as workbooks, so exports name them .xls. As XML, their records would be nameless cells.
- */
+/* Exports name these .xls because Excel opens them. Read as XML, their records would be nameless cells. */
 bool content_check_disguise(struct text text, const char *name, struct error *err)
 {
     CLEANUP(freep)

@@ -41,19 +41,14 @@ static bool copy_file(const struct feed_settings *settings, struct copied_file *
                       struct waiter waiter, struct error *err)
 {
     CLEANUP(source_closep) struct source *source = feed_open_source(settings, &file->modified, waiter, err);
-    if (!source)
-        return false;
-    CLEANUP(buffer_free) struct buffer block = { 0 };
+    uint64_t most_bytes = (uint64_t)SOURCE_MAX_GIB << 30;
     file->start = spool->size;
-    for (bool ended = false; !ended; block.length = 0) {
-        if (!source_read(source, &block, &ended, err) || !spool_append(spool, buffer_text(&block), err))
-            return false;
-        file->length += block.length;
-        if (file->length > (uint64_t)SOURCE_MAX_GIB << 30)
-            return fail(err, ERROR_FAILED,
-                        "it is over %d GiB, too large to share; import its resources one by one",
-                        SOURCE_MAX_GIB);
-    }
+    if (!source || !source_copy(source, spool, most_bytes, err))
+        return false;
+    file->length = spool->size - file->start;
+    if (file->length > most_bytes)
+        return fail(err, ERROR_FAILED,
+                    "it is over %d GiB, too large to share; import its resources one by one", SOURCE_MAX_GIB);
     return source_unchanged(source, err);
 }
 

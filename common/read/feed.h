@@ -73,8 +73,7 @@ struct feed_header {
     const char *format, *records; /* as the settings would name what was found; `records` may be NULL */
     bool is_message;              /* a field that it lacks is left alone, unless it is needed for the key */
     bool has_no_records;          /* an empty list, which is a good feed though it has no names */
-    /* For each name, whether its column has merged cells, in which case fill_down leaves it alone. Or NULL.
-     */
+    /* For each name, whether its column has merged cells, which fill_down then leaves alone. Or NULL. */
     const bool *is_merged;
     size_t nested_from; /* unless 0, the fields from this place on have structure whatever the format */
 };

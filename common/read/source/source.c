@@ -1,14 +1,11 @@
 #include "common/read/source/source.h"
 
-#include "common/base/spool.h"
-
 #include <errno.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Real feeds shrink to a tenth, or a hundredth at best. Small ones are harmless however they shrink. */
-enum { MOST_REMEMBERED_BYTES = 4 << 20, MOST_EXPANSION = 500, HARMLESS_MIB = 128 };
+enum { MOST_REMEMBERED_BYTES = 4 << 20 };
 
 struct source {
     struct supply supply;
@@ -99,12 +96,12 @@ bool source_check_expansion(const struct source *packed, uint64_t unpacked_size,
 {
     const struct source *delivered = as_delivered(packed);
     uint64_t used = delivered->position ? delivered->position : delivered->size;
-    uint64_t allowed = MIN((uint64_t)SOURCE_MAX_GIB << 30, MOST_EXPANSION * used);
-    return unpacked_size <= MAX(allowed, (uint64_t)HARMLESS_MIB << 20) ||
+    uint64_t allowed = MIN((uint64_t)SOURCE_MAX_GIB << 30, SOURCE_MOST_EXPANSION * used);
+    return unpacked_size <= MAX(allowed, (uint64_t)SOURCE_HARMLESS_MIB << 20) ||
            fail(err, ERROR_FAILED,
                 "it unpacks to more than the limit of %d times its size or %d GiB; if it really is a feed, "
                 "unpack it with `command`",
-                MOST_EXPANSION, SOURCE_MAX_GIB);
+                SOURCE_MOST_EXPANSION, SOURCE_MAX_GIB);
 }
 
 static bool read_supply(struct source *source, struct buffer *out, struct error *err)
@@ -171,25 +168,26 @@ bool source_rewind(struct source *source, struct error *err)
     return source_keep(source, err);
 }
 
-bool source_finish(struct source *source, struct error *err)
+bool source_copy(struct source *source, struct spool *spool, uint64_t most_bytes, struct error *err)
 {
     CLEANUP(buffer_free) struct buffer block = { 0 };
-    for (bool ended = is_plain(source); !ended; block.length = 0)
-        if (!source_read(source, &block, &ended, err))
+    for (bool ended = false; !ended && source->position <= most_bytes; block.length = 0)
+        if (!source_read(source, &block, &ended, err) ||
+            (spool && !spool_append(spool, buffer_text(&block), err)))
             return false;
     return true;
+}
+
+bool source_finish(struct source *source, struct error *err)
+{
+    return is_plain(source) || source_copy(source, NULL, UINT64_MAX, err);
 }
 
 /* Copies a range to a file of its own, because libarchive wants a whole file and moves its offset. */
 static bool copy_range(struct source *source, struct error *err)
 {
-    CLEANUP(buffer_free) struct buffer block = { 0 };
     source->position = source->kept.size;
-    for (bool ended = false; !ended; block.length = 0)
-        if (!source_read(source, &block, &ended, err) ||
-            !spool_append(&source->kept, buffer_text(&block), err))
-            return false;
-    return true;
+    return source_copy(source, &source->kept, UINT64_MAX, err);
 }
 
 bool source_file(struct source *source, int *fd, struct error *err)

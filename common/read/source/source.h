@@ -7,11 +7,14 @@
  */
 #pragma once
 
-#include "common/base/buffer.h"
+#include "common/base/spool.h"
 #include "common/base/wait.h"
 
 /* A block is small enough to be still in the processor's cache when it is parsed. */
 enum { SOURCE_BLOCK_BYTES = 128 << 10, SOURCE_MAX_GIB = 100 };
+
+/* Real feeds shrink to a tenth, or a hundredth at best. Small ones are harmless however they shrink. */
+enum { SOURCE_MOST_EXPANSION = 500, SOURCE_HARMLESS_MIB = 128 };
 
 #define ZIP_SIGNATURE "PK\x03\x04"
 
@@ -32,6 +35,10 @@ MUST_CHECK bool source_file(struct source *source, int *fd, struct error *err);
 
 /* Replaces `out` with at least the first `length` bytes, if there are so many. Only before any reading. */
 MUST_CHECK bool source_peek(struct source *source, size_t length, struct buffer *out, struct error *err);
+
+/* Appends what is left to `spool`, or drops it if that is NULL. Stops early once past `most_bytes`. */
+MUST_CHECK bool source_copy(struct source *source, struct spool *spool, uint64_t most_bytes,
+                            struct error *err);
 
 /* Reads what is left, because a checksum or an exit status comes only at the end. */
 MUST_CHECK bool source_finish(struct source *source, struct error *err);

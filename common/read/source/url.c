@@ -68,8 +68,7 @@ char *url_shown(const char *url)
     const char *authority = strstr(url, "://") + strlen("://");
     CLEANUP(freep) char *host = url_part(url, CURLUPART_HOST), *port = url_part(url, CURLUPART_PORT);
     size_t length = strcspn(authority, "/?#");
-    /* With an unescaped "/" in the login, what passes for the host or the port may be a part of that login.
-     */
+    /* An unescaped "/" in the login makes a part of that login pass for the host or the port. */
     bool is_login_cut = strchr(authority + length, '@') &&
                         (port || memchr(authority, '@', length) || !memchr(authority, '.', length));
     if (!host || is_login_cut)

@@ -123,7 +123,7 @@ static bool check_named(const struct fields *fields, struct error *err)
                 TEXT_SHOW(text_of(path_shown(fields->records))));
 }
 
-enum outcome { READ_DONE, READ_FAILED, READ_AGAIN };
+enum attempt_result { READ_DONE, READ_FAILED, READ_AGAIN };
 
 /* Fields from outside the records may stand after them, so those take a pass of their own first. */
 static enum feed_next read_records(struct tree *tree, struct fields *fields, bool *is_oversized,
@@ -144,7 +144,7 @@ static enum feed_next read_records(struct tree *tree, struct fields *fields, boo
     return end;
 }
 
-static enum outcome check_left_out(struct tree *tree, const struct fields *fields, struct error *err)
+static enum attempt_result check_left_out(struct tree *tree, const struct fields *fields, struct error *err)
 {
     if (tree->settings->is_message || !fields->records || !fields->records->has_values)
         return READ_DONE;
@@ -155,7 +155,7 @@ static enum outcome check_left_out(struct tree *tree, const struct fields *field
 }
 
 /* Sends the header and the records. Until all paths are known, most failures only mean READ_AGAIN. */
-static enum outcome attempt(struct tree *tree, struct error *err)
+static enum attempt_result attempt(struct tree *tree, struct error *err)
 {
     CLEANUP(fields_free) struct fields fields = { 0 };
     bool is_final = tree->has_all_paths, is_listed = list_fields(tree, &fields, err);
@@ -193,7 +193,7 @@ bool tree_read(const struct syntax *syntax, struct decoder *decoder, const struc
     uint64_t enough = settings->is_message ? 1 : DISCOVERY_BYTES;
     /* A sink without `expects` wants all fields, so all paths are discovered at once. */
     for (uint64_t bytes = sink->expects ? enough : 0; discover(&tree, bytes, err); bytes = 0) {
-        enum outcome outcome = attempt(&tree, err);
+        enum attempt_result outcome = attempt(&tree, err);
         if (outcome != READ_AGAIN)
             return outcome == READ_DONE;
     }

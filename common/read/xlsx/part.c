@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { BLOCK_BYTES = 64 << 10, MOST_DEPTH = 64, MOST_EXPANSION = 500, HARMLESS_MEBIBYTES = 128 };
+enum { BLOCK_BYTES = 64 << 10, MOST_DEPTH = 64 };
 /* libxml2 takes quadratic time over one tag's attributes. */
 enum { MOST_TAG_MEBIBYTES = 1 };
 
@@ -25,10 +25,14 @@ struct part_parsing {
     struct error *err;
 };
 
-struct package package_of(int fd, struct waiter waiter)
+bool package_open(struct package *package, struct source *source, struct waiter waiter, struct error *err)
 {
-    off_t size = lseek(fd, 0, SEEK_END);
-    return (struct package){ fd, waiter, (uint64_t)MAX(size * MOST_EXPANSION, HARMLESS_MEBIBYTES << 20) };
+    package->waiter = waiter;
+    if (!source_file(source, &package->fd, err))
+        return false;
+    package->allowance =
+        MAX(source_size(source) * SOURCE_MOST_EXPANSION, (uint64_t)SOURCE_HARMLESS_MIB << 20);
+    return true;
 }
 
 bool package_spend(struct package *package, uint64_t bytes, struct error *err)
@@ -36,7 +40,7 @@ bool package_spend(struct package *package, uint64_t bytes, struct error *err)
     if (bytes > package->allowance)
         return fail(err, ERROR_FAILED,
                     "the workbook unpacks to more than %d times its size; export the feed as CSV",
-                    MOST_EXPANSION);
+                    SOURCE_MOST_EXPANSION);
     package->allowance -= bytes;
     return true;
 }

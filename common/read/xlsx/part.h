@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "common/base/wait.h"
 #include "common/read/scan.h"
+#include "common/read/source/source.h"
 #include "common/read/xml/sax.h"
 
 struct package {
@@ -34,8 +34,9 @@ struct part_handler {
 /* The small parts are those that only describe the workbook. */
 enum { SMALL_PART_MEBIBYTES = 64, SHEET_MEBIBYTES = 16 << 10 };
 
-/* The package borrows `fd`, and moves its offset. */
-struct package package_of(int fd, struct waiter waiter);
+/* Reads `source` to its end, since a zip archive has its index there. The package borrows its file. */
+MUST_CHECK bool package_open(struct package *package, struct source *source, struct waiter waiter,
+                             struct error *err);
 
 /*
  * Takes `bytes` off the allowance, and fails once that is used up. Besides unpacked bytes, it counts text

@@ -148,23 +148,17 @@ static bool holds_corrections(struct workbook *workbook)
 
 bool xlsx_holds_corrections(struct decoder *decoder)
 {
-    int fd;
     struct error ignored = { 0 };
-    if (!source_file(decoder->source, &fd, &ignored))
-        return false;
-    CLEANUP(workbook_free)
-    struct workbook workbook = { .package = package_of(fd, (struct waiter){ .tick = stop_tick }) };
-    return workbook_open(&workbook, &ignored) && holds_corrections(&workbook);
+    CLEANUP(workbook_free) struct workbook workbook = { 0 };
+    return workbook_open(&workbook, decoder->source, (struct waiter){ .tick = stop_tick }, &ignored) &&
+           holds_corrections(&workbook);
 }
 
 static bool read_workbook(struct decoder *decoder, const struct feed_settings *settings,
                           const struct feed_sink *sink, struct error *err)
 {
-    int fd;
-    if (!source_file(decoder->source, &fd, err))
-        return false;
-    CLEANUP(workbook_free) struct workbook workbook = { .package = package_of(fd, sink->waiter) };
-    if (!workbook_open(&workbook, err))
+    CLEANUP(workbook_free) struct workbook workbook = { 0 };
+    if (!workbook_open(&workbook, decoder->source, sink->waiter, err))
         return false;
     return holds_corrections(&workbook)
                ? corrections_read(read_corrections, &workbook, sink, err)

@@ -7,7 +7,6 @@
 /* The row is borrowed until the call returns. FEED_ENOUGH ends the reading as a success. */
 typedef enum feed_next row_handler(void *context, struct sheet_row *row, struct error *err);
 
-/* Of a range in the sheet's `merges`, only the first cell is filled. Rows that are then blank are left out.
- */
+/* Calls `handle` for each row that is not blank. Of a merged range, only the first cell is filled. */
 MUST_CHECK bool sheet_read(struct workbook *workbook, struct sheet *sheet, row_handler *handle, void *context,
                            struct error *err);

@@ -108,10 +108,11 @@ static bool read_main_part(struct workbook *workbook, const char *path, struct e
            (!strings || shared_strings_read(package, strings, &workbook->strings, err));
 }
 
-bool workbook_open(struct workbook *workbook, struct error *err)
+bool workbook_open(struct workbook *workbook, struct source *source, struct waiter waiter, struct error *err)
 {
     CLEANUP(links_free) struct links links = { 0 };
-    if (!links_read(&workbook->package, "", &links, err))
+    if (!package_open(&workbook->package, source, waiter, err) ||
+        !links_read(&workbook->package, "", &links, err))
         return false;
     const char *path = linked_path(&links, &links.kinds, "officeDocument");
     if (!path || strcasecmp(last_segment(path), "workbook.bin") == 0)

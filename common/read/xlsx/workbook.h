@@ -21,6 +21,7 @@ struct workbook {
     bool awaits_calculation; /* its writer left the formulas to the spreadsheet that opens it */
 };
 
-/* Fills one that is zeroed but for its package. On success it has a sheet. Call workbook_free either way. */
-MUST_CHECK bool workbook_open(struct workbook *workbook, struct error *err);
+/* Fills a zeroed one, which then has a sheet and borrows `source`. Call workbook_free even on failure. */
+MUST_CHECK bool workbook_open(struct workbook *workbook, struct source *source, struct waiter waiter,
+                              struct error *err);
 void workbook_free(struct workbook *workbook);
