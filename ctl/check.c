@@ -6,7 +6,7 @@
 #include "common/map/plugin_table.h"
 #include "common/map/resolve.h"
 #include "common/write/plugin/loader.h"
-#include "common/write/postgres/history.h"
+#include "common/write/postgres/history_table.h"
 #include "ctl/command.h"
 
 struct findings {

@@ -1,82 +1,91 @@
-/* The rows that stood in each other's way, landed by one consumer in an order that timing cannot alter. */
+/*
+ * The job that writes a run's deferred rows: those that another row stood in the way of, through a second
+ * unique index or a reference within the table. One consumer does it, in an order that timing cannot alter.
+ *
+ * A unique value goes to the first row in the file that claims it. Rows that claim a value after an earlier
+ * row are "contested", and get their turn only when no other row can move. So the job repeats two steps while
+ * any row gets written: it writes the uncontested rows, each after the row that makes way for it, and then
+ * tries the contested ones. What is left then is rejected.
+ */
 #include "common/ledger/deferred.h"
-#include "common/apply/landing.h"
+#include "common/apply/job_writer.h"
 #include "common/apply/unblock.h"
 
-/* Bounds the memory for ordering them; any more are left to the sweeps. */
+/* Bounds the memory for ordering blocked rows. Any more are written by the plain passes over all rows. */
 enum { MOST_BLOCKED = 1 << 18 };
 
-struct pass {
-    struct landing landing;
+struct deferred_job {
+    struct job_writer writer;
     int64_t settled; /* rows that have left feedd.deferred since this was last zeroed */
     int64_t admitted;
     bool any_stuck;
     struct counts before_trial;
     struct blocked_row *blocked;
     size_t blocked_count;
-    struct buffer chosen; /* ordinals to land next */
+    struct buffer chosen; /* ordinals to write next */
     size_t chosen_bytes;
 };
 
-static void pass_free(struct pass *pass)
+static void deferred_job_free(struct deferred_job *job)
 {
-    landing_free(&pass->landing);
-    free(pass->blocked);
-    buffer_free(&pass->chosen);
+    job_writer_free(&job->writer);
+    free(job->blocked);
+    buffer_free(&job->chosen);
 }
 
-static void list_ordinal(const struct mapping *mapping, struct text encoded, struct buffer *ordinals)
+static void list_ordinal(struct converter *converter, struct text encoded, struct buffer *ordinals)
 {
-    struct record record = { .fields = mapping->scratch };
-    if (record_decode(encoded, mapping->fields.count, &record))
+    struct record record;
+    if (converter_decode(converter, encoded, &record))
         buffer_list(ordinals, ",", "%llu", (unsigned long long)record.ordinal);
 }
 
-static bool land_records(struct pass *pass, struct text records, struct error *err)
+static bool write_records(struct deferred_job *job, struct text records, struct error *err)
 {
-    struct landing *landing = &pass->landing;
+    struct job_writer *writer = &job->writer;
     CLEANUP(buffer_free) struct buffer ordinals = { 0 };
-    landing->stuck.length = 0;
+    writer->stuck.length = 0;
     for (struct text encoded; record_take(&records, &encoded);) {
-        list_ordinal(landing->target->mapping, encoded, &ordinals);
-        if (!landing_add(landing, encoded, ROW_UNKNOWN, err))
+        list_ordinal(writer->loop.converter, encoded, &ordinals);
+        if (!write_loop_add(&writer->loop, encoded, ROW_UNKNOWN, err))
             return false;
     }
-    if (!landing_flush(landing, err))
+    if (!write_loop_flush(&writer->loop, err))
         return false;
-    pass->any_stuck |= landing->stuck.length > 0;
-    return deferred_remove(landing->db, landing->target->run.number, buffer_string(&ordinals),
-                           buffer_string(&landing->stuck), &pass->settled, err);
+    job->any_stuck |= writer->stuck.length > 0;
+    return deferred_remove(writer->loop.db, writer->run, buffer_string(&ordinals),
+                           buffer_string(&writer->stuck), &job->settled, err);
 }
 
-static bool sweep(struct pass *pass, bool with_contested, bool backwards,
-                  bool (*take)(struct pass *, struct text, struct error *), struct error *err)
+static bool each_deferred(struct deferred_job *job, bool with_contested, bool backwards,
+                          bool (*take)(struct deferred_job *, struct text, struct error *), struct error *err)
 {
-    struct deferred_cursor cursor = { pass->landing.target->run.number, with_contested, backwards, -1 };
+    struct deferred_cursor cursor = { job->writer.run, with_contested, backwards, -1 };
     CLEANUP(buffer_free) struct buffer records = { 0 };
-    while (deferred_read(pass->landing.db, &cursor, &records, err)) {
+    while (deferred_read(job->writer.loop.db, &cursor, &records, err)) {
         if (!records.length)
             return true;
-        if (!take(pass, buffer_text(&records), err))
+        if (!take(job, buffer_text(&records), err))
             return false;
     }
     return false;
 }
 
-static bool find_blocked(struct pass *pass, struct text records, struct error *err)
+static bool find_blocked(struct deferred_job *job, struct text records, struct error *err)
 {
-    struct landing *landing = &pass->landing;
-    struct rowset *rowset = &landing->rowset;
+    struct job_writer *writer = &job->writer;
+    struct rowset *rowset = &writer->loop.rowset;
     /* Each has been converted before, so none is refused here. */
     for (struct text encoded; record_take(&records, &encoded);) {
-        if (!rowset_add(rowset, landing->target->mapping, encoded, ROW_UNKNOWN, &landing->outcome, err))
+        if (!rowset_add(rowset, writer->loop.converter, encoded, ROW_UNKNOWN, &writer->loop.outcome, err))
             return false;
         if (records.length && !rowset_is_full(rowset))
             continue;
-        DB_RESULT result = writer_holders(landing->target->writer, landing->db, rowset, err);
-        for (int i = 0; i < PQntuples(result) && pass->blocked_count < MOST_BLOCKED; i++) {
+        DB_RESULT result =
+            writer->loop.writer->find_holders(writer->loop.writer, writer->loop.db, rowset, err);
+        for (int i = 0; i < PQntuples(result) && job->blocked_count < MOST_BLOCKED; i++) {
             const struct row *row = &rowset->rows[db_int(result, i, "n")];
-            *APPEND(pass->blocked, pass->blocked_count) =
+            *APPEND(job->blocked, job->blocked_count) =
                 (struct blocked_row){ row->ordinal, db_int(result, i, "stored"), db_int(result, i, "holder"),
                                       .bytes = (uint32_t)row->record.length };
         }
@@ -87,110 +96,112 @@ static bool find_blocked(struct pass *pass, struct text records, struct error *e
     return true;
 }
 
-static bool land_chosen(struct pass *pass, struct error *err)
+static bool write_chosen(struct deferred_job *job, struct error *err)
 {
     CLEANUP(buffer_free) struct buffer records = { 0 };
-    bool landed = !pass->chosen.length || (deferred_fetch(pass->landing.db, pass->landing.target->run.number,
-                                                          buffer_string(&pass->chosen), &records, err) &&
-                                           land_records(pass, buffer_text(&records), err));
-    pass->chosen.length = pass->chosen_bytes = 0;
-    return landed;
+    bool written = !job->chosen.length || (deferred_fetch(job->writer.loop.db, job->writer.run,
+                                                          buffer_string(&job->chosen), &records, err) &&
+                                           write_records(job, buffer_text(&records), err));
+    job->chosen.length = job->chosen_bytes = 0;
+    return written;
 }
 
-/* A ring gets a statement to itself, which a deferrable constraint lets through. */
+/* Rows that swap values in a ring get a statement to themselves, which a deferrable constraint lets through.
+ */
 static bool choose(void *context, struct blocked_row *const *blocked, size_t count, bool ring,
                    struct error *err)
 {
-    struct pass *pass = context;
-    if (ring && !land_chosen(pass, err))
+    struct deferred_job *job = context;
+    if (ring && !write_chosen(job, err))
         return false;
     for (size_t i = 0; i < count; i++) {
-        buffer_list(&pass->chosen, ",", "%llu", (unsigned long long)blocked[i]->ordinal);
-        pass->chosen_bytes += blocked[i]->bytes;
-        if ((pass->chosen_bytes >= CHUNK_TARGET_BYTES || (ring && i + 1 == count)) && !land_chosen(pass, err))
+        buffer_list(&job->chosen, ",", "%llu", (unsigned long long)blocked[i]->ordinal);
+        job->chosen_bytes += blocked[i]->bytes;
+        if ((job->chosen_bytes >= CHUNK_TARGET_BYTES || (ring && i + 1 == count)) && !write_chosen(job, err))
             return false;
     }
     return true;
 }
 
-static bool land_in_turn(struct pass *pass, struct error *err)
+static bool write_in_turn(struct deferred_job *job, struct error *err)
 {
-    pass->blocked_count = 0;
-    return sweep(pass, false, false, find_blocked, err) &&
-           order_blocked_rows(pass->blocked, pass->blocked_count, choose, pass, err) &&
-           land_chosen(pass, err);
+    job->blocked_count = 0;
+    return each_deferred(job, false, false, find_blocked, err) &&
+           order_blocked_rows(job->blocked, job->blocked_count, choose, job, err) && write_chosen(job, err);
 }
 
-/* Changing direction lets a chain with no knots to show, such as one of parents, unwind from either end. */
-static bool land_first_claimants(struct pass *pass, struct error *err)
+/* Rows whose blocker is not known, such as children of deferred parents, form chains. Passing over them in
+ * both directions in turn resolves a chain quickly from either end. */
+static bool write_first_claimants(struct deferred_job *job, struct error *err)
 {
     for (bool backwards = false;; backwards = !backwards) {
-        pass->settled = 0;
-        pass->any_stuck = false;
-        if (!land_in_turn(pass, err) || !sweep(pass, false, backwards, land_records, err))
+        job->settled = 0;
+        job->any_stuck = false;
+        if (!write_in_turn(job, err) || !each_deferred(job, false, backwards, write_records, err))
             return false;
-        if (!pass->settled || !pass->any_stuck)
+        if (!job->settled || !job->any_stuck)
             return true;
     }
 }
 
-static bool begin_trial(struct pass *pass, struct error *err)
+static bool begin_trial(struct deferred_job *job, struct error *err)
 {
-    pass->before_trial = pass->landing.outcome.counts;
-    return db_done(db_script(pass->landing.db, err, "SAVEPOINT feedd_trial"));
+    job->before_trial = job->writer.loop.outcome.counts;
+    return db_done(db_script(job->writer.loop.db, err, "SAVEPOINT feedd_trial"));
 }
 
-static bool undo_trial(struct pass *pass, struct error *err)
+static bool undo_trial(struct deferred_job *job, struct error *err)
 {
-    pass->landing.outcome.counts = pass->before_trial;
-    return db_done(db_script(pass->landing.db, err, "ROLLBACK TO feedd_trial; RELEASE feedd_trial"));
+    job->writer.loop.outcome.counts = job->before_trial;
+    return db_done(db_script(job->writer.loop.db, err, "ROLLBACK TO feedd_trial; RELEASE feedd_trial"));
 }
 
-/* Writes no row, but lets those join the first claimants that need no other to move first. */
-static bool admit_records(struct pass *pass, struct text records, struct error *err)
+/* Tries each contested row alone and rolls back. Those that succeed are marked as uncontested. */
+static bool admit_records(struct deferred_job *job, struct text records, struct error *err)
 {
-    struct landing *landing = &pass->landing;
+    struct job_writer *writer = &job->writer;
     CLEANUP(buffer_free) struct buffer ordinals = { 0 };
-    landing->stuck.length = 0;
+    writer->stuck.length = 0;
     for (struct text encoded; record_take(&records, &encoded);) {
-        list_ordinal(landing->target->mapping, encoded, &ordinals);
-        if (!begin_trial(pass, err) || !landing_add(landing, encoded, ROW_UNKNOWN, err) ||
-            !landing_flush(landing, err) || !undo_trial(pass, err))
+        list_ordinal(writer->loop.converter, encoded, &ordinals);
+        if (!begin_trial(job, err) || !write_loop_add(&writer->loop, encoded, ROW_UNKNOWN, err) ||
+            !write_loop_flush(&writer->loop, err) || !undo_trial(job, err))
             return false;
     }
-    return deferred_admit(landing->db, landing->target->run.number, buffer_string(&ordinals),
-                          buffer_string(&landing->stuck), &pass->admitted, err);
+    return deferred_admit(writer->loop.db, writer->run, buffer_string(&ordinals),
+                          buffer_string(&writer->stuck), &job->admitted, err);
 }
 
 /*
- * An update in mid-sweep may free a value that an earlier row has just failed to get, and a later row must
- * not take it. Where that may have happened, the sweep is undone, and only values that are free now are given
- * out.
+ * Tries the contested rows. An update among them may free a value that an earlier row has just failed to get,
+ * and a later row must not take it. Where that may have happened, all is rolled back, and only the rows whose
+ * values are free already are written.
  */
-static bool land_later_claimants(struct pass *pass, struct error *err)
+static bool write_later_claimants(struct deferred_job *job, struct error *err)
 {
-    pass->settled = pass->admitted = 0;
-    pass->any_stuck = false;
-    if (!begin_trial(pass, err) || !sweep(pass, true, false, land_records, err))
+    job->settled = job->admitted = 0;
+    job->any_stuck = false;
+    if (!begin_trial(job, err) || !each_deferred(job, true, false, write_records, err))
         return false;
-    if (!pass->any_stuck || pass->landing.outcome.counts.updated == pass->before_trial.updated)
-        return db_done(db_script(pass->landing.db, err, "RELEASE feedd_trial"));
-    pass->settled = 0;
-    return undo_trial(pass, err) && sweep(pass, true, false, admit_records, err) &&
-           (!pass->admitted || sweep(pass, false, false, land_records, err));
+    if (!job->any_stuck || job->writer.loop.outcome.counts.updated == job->before_trial.updated)
+        return db_done(db_script(job->writer.loop.db, err, "RELEASE feedd_trial"));
+    job->settled = 0;
+    return undo_trial(job, err) && each_deferred(job, true, false, admit_records, err) &&
+           (!job->admitted || each_deferred(job, false, false, write_records, err));
 }
 
 bool land_last_pass(const struct target *target, struct db *db, struct landed *landed, struct error *err)
 {
-    CLEANUP(pass_free) struct pass pass = { .landing = landing_start(target, db, CONFLICTS_STAY_DEFERRED) };
+    CLEANUP(deferred_job_free)
+    struct deferred_job job = { .writer = job_writer_start(target, db, CONFLICTS_STAY_DEFERRED) };
     do {
-        if (!land_first_claimants(&pass, err) || !land_later_claimants(&pass, err))
+        if (!write_first_claimants(&job, err) || !write_later_claimants(&job, err))
             return false;
-    } while (pass.settled);
-    pass.landing.conflicts = CONFLICTS_ARE_REJECTED;
-    pass.landing.outcome.is_last_try = true;
-    if (!sweep(&pass, true, false, land_records, err))
+    } while (job.settled);
+    job.writer.conflicts = CONFLICTS_ARE_REJECTED;
+    job.writer.loop.outcome.is_last_try = true;
+    if (!each_deferred(&job, true, false, write_records, err))
         return false;
-    *landed = (struct landed){ .counts = pass.landing.outcome.counts };
+    *landed = (struct landed){ .counts = job.writer.loop.outcome.counts };
     return true;
 }

@@ -9,6 +9,7 @@ struct target {
     struct run_id run;
     struct table *table;
     struct mapping *mapping;
+    struct converter *converter;
     struct writer *writer;
 };
 

@@ -18,6 +18,11 @@ static void reverse(struct blocked_row **path, size_t count)
     }
 }
 
+/*
+ * Each row waits for at most one other, so the rows form chains, some of which end in a ring. This follows
+ * each chain to its end. If the end can move (it waits for nobody, for a row that has moved, or in a ring),
+ * the chain is visited from the end backwards.
+ */
 bool order_blocked_rows(struct blocked_row *blocked, size_t count, unblocked_visit *visit, void *context,
                         struct error *err)
 {

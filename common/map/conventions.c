@@ -1,20 +1,19 @@
-/* A column's decimal mark, date order and currency, as the whole feed shows them. */
-#include "common/map/mapping.h"
+#include "common/map/conventions.h"
 
 /* What all the columns show together. */
-struct habits {
+struct feed_habits {
     const char *decimal;
     bool groups_thousands;
 };
 
-static unsigned evidence_of(const struct mapped_column *mapped)
+static unsigned evidence_of(const struct input_converter *input)
 {
-    return mapped->conversion.evidence | currencies_evidence(&mapped->currencies);
+    return input->conversion.evidence | currencies_evidence(&input->currencies);
 }
 
-static bool holds_integers(const struct mapped_column *mapped)
+static bool has_integers(const struct input_converter *input)
 {
-    return strstr(mapped->column->bare_type, "int") != NULL;
+    return strstr(input->column->bare_type, "int") != NULL;
 }
 
 /*
@@ -22,153 +21,148 @@ static bool holds_integers(const struct mapped_column *mapped)
  * mark is a decimal mark. It is trusted so far as to multiply by a thousand only for an integer column,
  * and only if it separates thousands by that mark elsewhere.
  */
-static const char *borrowed_decimal(const struct mapped_column *mapped, struct habits files)
+static const char *borrowed_decimal(const struct input_converter *input, struct feed_habits habits)
 {
-    if (!files.decimal || evidence_of(mapped) || mapped->open_points == mapped->open_commas)
+    if (!habits.decimal || evidence_of(input) || input->open_points == input->open_commas)
         return NULL;
-    bool has_decimal_mark = mapped->open_points == (*files.decimal == '.');
-    return (holds_integers(mapped) ? !has_decimal_mark && files.groups_thousands : has_decimal_mark)
-               ? files.decimal
+    bool has_decimal_mark = input->open_points == (*habits.decimal == '.');
+    return (has_integers(input) ? !has_decimal_mark && habits.groups_thousands : has_decimal_mark)
+               ? habits.decimal
                : NULL;
 }
 
-static struct habits files_habits(const struct mapping *mapping, bool point_is_usual)
+static struct feed_habits habits_of(const struct converter *converter, bool point_is_usual)
 {
     unsigned all = 0;
     bool groups = false;
-    for (size_t i = 0; i < mapping->column_count; i++) {
-        all |= evidence_of(&mapping->columns[i]) & (EVIDENCE_DECIMAL_POINT | EVIDENCE_DECIMAL_COMMA);
-        groups |= mapping->columns[i].conversion.saw_groups;
+    EACH_INPUT (input, converter) {
+        all |= evidence_of(input) & (EVIDENCE_DECIMAL_POINT | EVIDENCE_DECIMAL_COMMA);
+        groups |= input->conversion.saw_groups;
     }
-    return (struct habits){ evidence_decimal(all || !point_is_usual ? all : EVIDENCE_DECIMAL_POINT), groups };
+    return (struct feed_habits){ evidence_decimal(all || !point_is_usual ? all : EVIDENCE_DECIMAL_POINT),
+                                 groups };
 }
 
-static struct conventions shown_by(const struct mapped_column *mapped, struct habits files)
+static struct conventions shown_by(const struct input_converter *input, struct feed_habits habits)
 {
-    const char *own = evidence_decimal(evidence_of(mapped));
-    const char *borrowed = borrowed_decimal(mapped, files);
+    const char *own = evidence_decimal(evidence_of(input));
+    const char *borrowed = borrowed_decimal(input, habits);
     /* An integer borrows a mark of thousands, which suits all its values. */
-    return (struct conventions){ own ? own : borrowed, evidence_date_format(evidence_of(mapped)),
-                                 .is_borrowed = borrowed && !holds_integers(mapped) };
+    return (struct conventions){ own ? own : borrowed, evidence_date_format(evidence_of(input)),
+                                 .is_borrowed = borrowed && !has_integers(input) };
 }
 
 /* The column's own settings come first. Each part has been checked before. */
-static struct spelling *spelling_with(const struct mapped_column *mapped, struct conventions conventions)
+static struct spelling *spelling_with(const struct input_converter *input, struct conventions conventions)
 {
-    const struct spelling_settings *own = &mapped->settings->spelling;
+    const struct spelling_settings *own = &input->settings->spelling;
     return spelling_new(own->decimal ? own->decimal : conventions.decimal,
                         own->date_format ? own->date_format : conventions.date_format, own->timezone,
                         &(struct error){ 0 });
 }
 
-void mapped_borrow(struct mapped_column *mapped, const char *decimal)
+void conventions_borrow(struct input_converter *input, const char *decimal)
 {
-    struct column_settings *settings = mapped->settings;
-    if (settings->spelling.decimal || mapped->leaning_spelling ||
-        !codec_reads_numbers(mapped_item_codec(mapped)))
+    struct column_settings *settings = input->settings;
+    if (settings->spelling.decimal || input->provisional_spelling ||
+        !codec_reads_numbers(type_item_codec(&input->mapped->type)))
         return;
     if (!settings->borrowed_decimal)
         settings->borrowed_decimal = string_copy(decimal);
-    mapped->leaning = (struct conventions){ settings->borrowed_decimal, .is_borrowed = true };
-    mapped->leaning_spelling = spelling_with(mapped, mapped->leaning);
+    input->provisional = (struct conventions){ settings->borrowed_decimal, .is_borrowed = true };
+    input->provisional_spelling = spelling_with(input, input->provisional);
 }
 
-static void adopt(struct mapped_column *mapped, struct conventions conventions)
+static void adopt(struct input_converter *input, struct conventions conventions)
 {
-    struct spelling_settings *settings = &mapped->settings->spelling;
+    struct spelling_settings *settings = &input->settings->spelling;
     if (conventions.is_borrowed)
-        mapped_borrow(mapped, TAKE(conventions.decimal));
+        conventions_borrow(input, TAKE(conventions.decimal));
     if (!conventions.decimal && !conventions.date_format)
         return;
-    spelling_free(mapped->conversion.spelling);
-    mapped->conversion.spelling = spelling_with(mapped, conventions);
+    spelling_free(input->conversion.spelling);
+    input->conversion.spelling = spelling_with(input, conventions);
     if (!settings->decimal)
         settings->decimal = string_copy(conventions.decimal);
     if (!settings->date_format)
         settings->date_format = string_copy(conventions.date_format);
 }
 
-void mapping_lean(struct mapping *mapping, bool point_is_usual)
+void conventions_assume(struct converter *converter, bool point_is_usual)
 {
-    struct habits files = files_habits(mapping, point_is_usual);
-    for (struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + mapping->column_count;
-         mapped++) {
-        if (mapped->leaning_spelling)
+    struct feed_habits habits = habits_of(converter, point_is_usual);
+    EACH_INPUT (input, converter) {
+        if (input->provisional_spelling)
             continue;
-        mapped->leaning = shown_by(mapped, files);
-        if (mapped->leaning.decimal || mapped->leaning.date_format)
-            mapped->leaning_spelling = spelling_with(mapped, mapped->leaning);
+        input->provisional = shown_by(input, habits);
+        if (input->provisional.decimal || input->provisional.date_format)
+            input->provisional_spelling = spelling_with(input, input->provisional);
     }
 }
 
-void mapping_read_alone(struct mapping *mapping)
+static bool is_confirmed(const char *provisional, const char *settled)
 {
-    EACH_MAPPED (mapped, mapping)
-        mapped_borrow(mapped, ".");
+    return !provisional || (settled && strcmp(provisional, settled) == 0);
 }
 
-static bool still_holds(const char *leaning, const char *settled)
+static bool settle_spelling(struct input_converter *input, struct feed_habits habits)
 {
-    return !leaning || (settled && strcmp(leaning, settled) == 0);
-}
-
-static bool settle_spelling(struct mapped_column *mapped, struct habits files)
-{
-    struct conventions shown = shown_by(mapped, files);
+    struct conventions shown = shown_by(input, habits);
     /* A borrowed mark stays one in corrected rejects: a corrected value does not speak for the others. */
-    if (mapped->settings->borrowed_decimal) {
-        adopt(mapped, (struct conventions){ .date_format = shown.date_format });
+    if (input->settings->borrowed_decimal) {
+        adopt(input, (struct conventions){ .date_format = shown.date_format });
         return true;
     }
-    bool held = still_holds(mapped->leaning.decimal, shown.decimal) &&
-                still_holds(mapped->leaning.date_format, shown.date_format);
-    if (mapped->leaning_spelling)
-        spelling_free(TAKE(mapped->leaning_spelling));
-    adopt(mapped, shown);
-    return held;
+    bool is_unchanged = is_confirmed(input->provisional.decimal, shown.decimal) &&
+                        is_confirmed(input->provisional.date_format, shown.date_format);
+    if (input->provisional_spelling)
+        spelling_free(TAKE(input->provisional_spelling));
+    adopt(input, shown);
+    return is_unchanged;
 }
 
-static bool shares_field(const struct mapping *mapping, const struct mapped_column *mapped)
+static bool shares_field(const struct converter *converter, const struct input_converter *input)
 {
-    EACH_MAPPED (other, mapping)
-        if (other != mapped && other->field == mapped->field)
+    EACH_INPUT (other, converter)
+        if (other != input && other->mapped->field == input->mapped->field)
             return true;
     return false;
 }
 
 /* Another column that reads the same field may keep each value's currency. False if a value had another. */
-static bool adopt_currency(const struct mapping *mapping, struct mapped_column *mapped, const char *currency)
+static bool adopt_currency(const struct converter *converter, struct input_converter *input,
+                           const char *currency)
 {
-    if (!currency || mapped->settings->currency || shares_field(mapping, mapped))
+    if (!currency || input->settings->currency || shares_field(converter, input))
         return true;
-    mapped->settings->currency = string_copy(currency);
-    return currencies_restrict(&mapped->currencies, currency);
+    input->settings->currency = string_copy(currency);
+    return currencies_restrict(&input->currencies, currency);
 }
 
-bool mapping_settle(struct mapping *mapping, bool point_is_usual)
+bool conventions_settle(struct converter *converter, bool point_is_usual)
 {
-    bool held = true;
-    EACH_MAPPED (mapped, mapping)
-        held &= adopt_currency(mapping, mapped, currencies_commonest(&mapped->currencies));
-    struct habits files = files_habits(mapping, point_is_usual);
-    EACH_MAPPED (mapped, mapping)
-        held &= settle_spelling(mapped, files);
-    return held;
+    bool is_unchanged = true;
+    EACH_INPUT (input, converter)
+        is_unchanged &= adopt_currency(converter, input, currencies_commonest(&input->currencies));
+    struct feed_habits habits = habits_of(converter, point_is_usual);
+    EACH_INPUT (input, converter)
+        is_unchanged &= settle_spelling(input, habits);
+    return is_unchanged;
 }
 
-void mapping_adopt(struct mapping *mapping, const struct resource *earlier)
+void conventions_adopt(struct converter *converter, const struct resource *earlier)
 {
     for (size_t i = 0; i < earlier->columns.count; i++) {
         const struct column_settings *settled = &earlier->columns.items[i];
-        const struct mapped_column *found = mapping_find(mapping, settled->column);
+        const struct mapped_column *found = mapping_find(converter->mapping, settled->column);
         if (!found)
             continue;
-        struct mapped_column *mapped = &mapping->columns[found - mapping->columns];
-        adopt(mapped,
+        struct input_converter *input = &converter->inputs[found->input - converter->mapping->inputs];
+        adopt(input,
               (struct conventions){ settled->spelling.decimal ?: settled->borrowed_decimal,
                                     settled->spelling.date_format,
                                     .is_borrowed = !settled->spelling.decimal && settled->borrowed_decimal });
-        if (codec_reads_numbers(mapped_item_codec(mapped)))
-            adopt_currency(mapping, mapped, settled->currency);
+        if (codec_reads_numbers(type_item_codec(&input->mapped->type)))
+            adopt_currency(converter, input, settled->currency);
     }
 }

@@ -1,166 +1,72 @@
 #include "common/map/intake.h"
 
-#include "common/map/refine.h"
-#include "common/read/multifile.h"
-#include "common/value/number.h"
+#include "common/map/each/each.h"
+#include "common/map/filter.h"
 
-#include <ctype.h>
+struct intake_state {
+    const struct intake *intake;
+    struct strings named, expected;
+    struct record_filter filter;
+};
 
-static bool want(const struct feed_header *header, size_t place, enum feed_shape shape, struct error *err)
+static void intake_state_free(struct intake_state *state)
 {
-    if (header->shapes[place] && header->shapes[place] != shape && feed_is_shaped(header, place))
-        return fail(err, ERROR_CONFIG,
-                    "the field \"%s\" is used both as one value and as a list or JSON; name the one value as "
-                    "\"%s[1]\"",
-                    header->names[place], header->names[place]);
-    header->shapes[place] = shape;
+    filter_close(&state->filter);
+    strings_free(&state->named);
+    strings_free(&state->expected);
+}
+
+static bool expects(void *context, const char *name)
+{
+    CLEANUP(freep) char *folded = name_fold(name);
+    return *folded && strings_has(&((struct intake_state *)context)->expected, folded);
+}
+
+static bool start(struct intake_state *state, struct feed_header header, struct error *err)
+{
+    const struct intake *intake = state->intake;
+    header.is_message = intake->feed->is_message;
+    filter_close(&state->filter);
+    return intake->start(intake->context, &header, err) &&
+           filter_open(&state->filter, intake->resource, intake->resolution, &header, err);
+}
+
+static bool take_header(void *context, const struct feed_header *header, struct error *err)
+{
+    struct intake_state *state = context;
+    if (!header->has_no_records)
+        return start(state, *header, err);
+    /* An empty list has no names, so it is taken to have just those that the resource needs. */
+    CLEANUP(strings_free) struct strings names = { 0 };
+    if (!resolve_ideal_names(state->intake->resource, state->intake->table, &names, err))
+        return false;
+    CLEANUP(freep) enum feed_shape *shapes = allocate(names.count, sizeof *shapes);
+    return start(state,
+                 (struct feed_header){ (const char *const *)names.items, names.count, .shapes = shapes,
+                                       .format = header->format },
+                 err);
+}
+
+static enum feed_next take_record(void *context, const struct feed_record *read, struct error *err)
+{
+    struct intake_state *state = context;
+    struct record record;
+    bool is_kept = filter_pass(&state->filter, read, &record);
+    return state->intake->take(state->intake->context, &record, is_kept, err);
+}
+
+bool intake_read(const struct intake *intake, struct error *err)
+{
+    CLEANUP(intake_state_free) struct intake_state state = { .intake = intake };
+    resolve_expected(intake->resource, intake->table, &state.named, &state.expected);
+    bool takes_all = intake->feed->is_message && !state.expected.count;
+    struct feed_sink sink = { &state,       takes_all ? NULL : expects,
+                              &state.named, take_header,
+                              take_record,  intake->waiter };
+    if (!each_read(intake->resource, intake->feed, &sink, err) ||
+        (intake->finish && !intake->finish(intake->context, err)))
+        return false;
+    if (state.filter.resolution)
+        filter_add_evidence(&state.filter);
     return true;
-}
-
-static bool holds_numbers(const struct mapped_column *mapped)
-{
-    return !mapped->codec->is_text && refine_shape(mapped) == FEED_SINGLE;
-}
-
-bool sieve_open(struct sieve *sieve, const struct resource *resource, const struct resolution *resolution,
-                const struct feed_header *header, struct error *err)
-{
-    const struct mapping *mapping = resolution->mapping;
-    *sieve = (struct sieve){
-        resource,
-        resolution,
-        allocate(mapping->fields.count, sizeof(struct text)),
-        header->point_is_usual,
-        .numbers = allocate(mapping->fields.count, sizeof(struct number_field)),
-    };
-    for (const struct mapped_column *mapped = mapping->columns;
-         mapped < mapping->columns + mapping->column_count; mapped++) {
-        const char *decimal = mapped->settings->spelling.decimal;
-        if (mapped->field == NOT_FOUND || resolution->places[mapped->field] == NOT_FOUND)
-            continue;
-        sieve->numbers[mapped->field].is_watched |= holds_numbers(mapped) && !decimal;
-        const char *mark = decimal ?: mapped->settings->borrowed_decimal;
-        sieve->numbers[mapped->field].wants_comma |= holds_numbers(mapped) && mark && *mark == ',';
-        bool is_rounded = holds_numbers(mapped) && mapped->drops_thousandths;
-        sieve->numbers[mapped->field].drops_thousandths |= is_rounded;
-        sieve->numbers[mapped->field].keeps_zeros |= !is_rounded;
-        if (!want(header, resolution->places[mapped->field], refine_shape(mapped), err))
-            return false;
-    }
-    for (size_t i = 0; i < resolution->where_count; i++)
-        if (resolution->where_places[i] != NOT_FOUND &&
-            !want(header, resolution->where_places[i], FEED_SINGLE, err))
-            return false;
-    fill_down_open(&sieve->fill, resolution->fill_places, resolution->fill_count, header);
-    return true;
-}
-
-static bool is_among(struct text text, const struct strings *values)
-{
-    for (size_t i = 0; i < values->count; i++)
-        if (strlen(values->items[i]) == text.length &&
-            (!text.length || strncasecmp(values->items[i], text.data, text.length) == 0))
-            return true;
-    return false;
-}
-
-static bool meets_conditions(const struct sieve *sieve, const struct text *fields)
-{
-    for (size_t i = 0; i < sieve->resolution->where_count; i++) {
-        const struct condition *condition = &sieve->resource->where.items[i];
-        size_t place = sieve->resolution->where_places[i];
-        struct text text = text_trim(place == NOT_FOUND ? text_of("") : fields[place]);
-        if ((condition->values.count && !is_among(text, &condition->values)) ||
-            is_among(text, &condition->not_values) ||
-            (condition->present && (condition->present == PRESENT_TRUE) != (text.length > 0)))
-            return false;
-    }
-    return true;
-}
-
-static size_t count_digits(struct text text, size_t from)
-{
-    size_t at = from;
-    while (at < text.length && isdigit((uint8_t)text.data[at]))
-        at++;
-    return at - from;
-}
-
-/* Chunks and rejects hold only text, so the number is spelt the way that its column will be read. */
-static void take_number(struct number_field *number, struct text *text)
-{
-    const char *point = text->length ? memchr(text->data, '.', text->length) : NULL;
-    number->had_point |= point != NULL;
-    if (!point)
-        return;
-    /* A fourth decimal shows that the point in 1.125 is the number's own, and not a borrowed one. */
-    bool pads = number->is_watched && !number->keeps_zeros &&
-                text->data + text->length == point + strlen(".125") &&
-                count_digits(*text, (size_t)(point + 1 - text->data)) == 3;
-    if (!pads && !number->wants_comma)
-        return;
-    number->respelt.length = 0;
-    buffer_add_text(&number->respelt, *text);
-    if (pads)
-        buffer_add_byte(&number->respelt, '0');
-    if (number->wants_comma)
-        number->respelt.data[point - text->data] = ',';
-    *text = buffer_text(&number->respelt);
-}
-
-/* Whether the text has two readings that the format's own decimal point does not settle. */
-static bool may_be_grouped(const struct sieve *sieve, const struct number_field *number, struct text text)
-{
-    for (size_t at = 0; at < text.length; at++) {
-        if ((text.data[at] != ',' && text.data[at] != '.') || count_digits(text, at + 1) != 3)
-            continue;
-        struct conversion conversion = { .typmod = -1 };
-        return number_read(&conversion, text_trim(text), &(struct number){ 0 }) == VALUE_AMBIGUOUS &&
-               (text.data[at] == ',' || !sieve->point_is_usual || conversion.currency.length ||
-                number->drops_thousandths);
-    }
-    return false;
-}
-
-bool sieve_pass(struct sieve *sieve, const struct feed_record *given, struct record *record)
-{
-    struct feed_record read = *given;
-    fill_down_apply(&sieve->fill, &read);
-    /* A broken record's fields may have slipped, so it is rejected whatever they say. */
-    bool kept = read.problem || meets_conditions(sieve, read.fields);
-    for (size_t i = 0; i < sieve->resolution->mapping->fields.count; i++) {
-        size_t place = sieve->resolution->places[i];
-        if (place == NOT_FOUND)
-            continue;
-        sieve->mapped[i] = read.fields[place];
-        if (read.is_number && read.is_number[place])
-            take_number(&sieve->numbers[i], &sieve->mapped[i]);
-        else if (kept && read.is_number && sieve->numbers[i].is_watched)
-            sieve->numbers[i].had_open_text |= may_be_grouped(sieve, &sieve->numbers[i], sieve->mapped[i]);
-    }
-    *record = (struct record){ .line = read.line, .problem = text_of(read.problem), .fields = sieve->mapped };
-    return kept;
-}
-
-void sieve_testify(const struct sieve *sieve)
-{
-    struct mapping *mapping = sieve->resolution->mapping;
-    for (struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + mapping->column_count;
-         mapped++)
-        if (mapped->field != NOT_FOUND && holds_numbers(mapped) && !mapped->settings->spelling.decimal &&
-            sieve->numbers[mapped->field].had_point)
-            /* A stored number does not tell how the text beside it was typed. */
-            mapped->conversion.evidence |=
-                EVIDENCE_DECIMAL_POINT |
-                (sieve->numbers[mapped->field].had_open_text ? EVIDENCE_DECIMAL_COMMA : 0);
-}
-
-void sieve_close(struct sieve *sieve)
-{
-    fill_down_free(&sieve->fill);
-    for (size_t i = 0; sieve->resolution && i < sieve->resolution->mapping->fields.count; i++)
-        buffer_free(&sieve->numbers[i].respelt);
-    free(sieve->numbers);
-    free(sieve->mapped);
-    *sieve = (struct sieve){ 0 };
 }

@@ -1,33 +1,26 @@
-/* From the reader's records to the mapping's: `fill_down`, `where`, and what a format marks as numbers. */
+/* The one way from a source to a mapping's records, for feeds and plain messages alike: reader, `each`, then
+ * filter. */
 #pragma once
 
 #include "common/map/resolve.h"
-#include "common/read/fill_down.h"
 
-struct sieve {
+struct intake {
     const struct resource *resource;
-    const struct resolution *resolution;
-    struct text *mapped;
-    bool point_is_usual;
-    struct fill_down fill;
-    /* For each of the mapping's fields. */
-    struct number_field {
-        bool is_watched, wants_comma, had_point, had_open_text;
-        bool drops_thousandths, keeps_zeros; /* each of at least one column that reads it */
-        struct buffer respelt;
-    } * numbers;
+    const struct table *table;
+    const struct feed_settings *feed;
+    struct waiter waiter;
+    const struct resolution *resolution; /* the caller's, which `start` fills */
+    void *context;
+    /*
+     * Resolves the header into `*resolution`. It is called before any record, and again if the reader finds
+     * more fields and starts over; the caller must then forget the records that it has had.
+     */
+    bool (*start)(void *context, const struct feed_header *header, struct error *err);
+    /* The record is borrowed, and has no ordinal yet. It `is_kept` unless `where` leaves it out. */
+    enum feed_next (*take)(void *context, struct record *record, bool is_kept, struct error *err);
+    /* Is called after the last record, and returns once no other thread uses the converter. May be NULL. */
+    bool (*finish)(void *context, struct error *err);
 };
 
-/* Tells the reader which fields are wanted, and how. */
-MUST_CHECK bool sieve_open(struct sieve *sieve, const struct resource *resource,
-                           const struct resolution *resolution, const struct feed_header *header,
-                           struct error *err);
-
-/* Fills in all but the ordinal; the record lives until the next call. False if `where` leaves it out. */
-bool sieve_pass(struct sieve *sieve, const struct feed_record *read, struct record *record);
-
-/* Lets the format's own numbers count as evidence. Call once no thread is converting. */
-void sieve_testify(const struct sieve *sieve);
-
-/* Leaves it zeroed. */
-void sieve_close(struct sieve *sieve);
+/* True only if the feed was whole. */
+MUST_CHECK bool intake_read(const struct intake *intake, struct error *err);

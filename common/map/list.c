@@ -66,10 +66,10 @@ void list_reader_free(struct list_reader *reader)
     buffer_free(&reader->string);
 }
 
-void list_begin(struct list_writer *writer, const struct mapped_column *mapped)
+void list_begin(struct list_writer *writer, const struct input_converter *input)
 {
     writer->out.length = 0;
-    buffer_add_byte(&writer->out, mapped->column->element_oid ? '{' : '[');
+    buffer_add_byte(&writer->out, input->column->element_oid ? '{' : '[');
 }
 
 static void add_element(struct buffer *out, struct text text)
@@ -88,15 +88,14 @@ static void add_element(struct buffer *out, struct text text)
         buffer_add_byte(out, '"');
 }
 
-static enum value_result add_converted(struct list_writer *writer, struct mapped_column *mapped,
+static enum value_result add_converted(struct list_writer *writer, struct input_converter *input,
                                        struct text text, bool plain)
 {
-    const struct codec *codec = codec_for(mapped->column->element_oid);
+    const struct codec *codec = codec_for(input->column->element_oid);
     writer->converted.length = writer->printed.length = 0;
-    mapped->conversion.typmod = mapped->column->typmod;
-    enum value_result result =
-        codec ? mapped_encode(mapped, codec, text, plain, &writer->converted) : VALUE_OK;
-    mapped->conversion.typmod = -1;
+    input->conversion.typmod = input->column->typmod;
+    enum value_result result = codec ? input_encode(input, codec, text, plain, &writer->converted) : VALUE_OK;
+    input->conversion.typmod = -1;
     if (result == VALUE_OK)
         add_element(&writer->out,
                     codec && value_print(codec, buffer_text(&writer->converted), &writer->printed)
@@ -105,10 +104,10 @@ static enum value_result add_converted(struct list_writer *writer, struct mapped
     return result;
 }
 
-enum value_result list_add(struct list_writer *writer, struct mapped_column *mapped, struct list_item item,
+enum value_result list_add(struct list_writer *writer, struct input_converter *input, struct list_item item,
                            bool plain)
 {
-    uint32_t element = mapped->column->element_oid;
+    uint32_t element = input->column->element_oid;
     const struct codec *codec = codec_for(element);
     if (writer->out.length > 1)
         buffer_add_byte(&writer->out, ',');
@@ -119,11 +118,11 @@ enum value_result list_add(struct list_writer *writer, struct mapped_column *map
     } else if (item.kind == ITEM_STRING && (element == OID_JSON || element == OID_JSONB)) {
         CLEANUP(buffer_free) struct buffer string = { 0 };
         json_quote(item.text, &string);
-        return add_converted(writer, mapped, buffer_text(&string), plain);
+        return add_converted(writer, input, buffer_text(&string), plain);
     } else if (item.kind == ITEM_NULL || (codec && !codec->is_text && !text_trim(item.text).length)) {
         buffer_add_text(&writer->out, text_of("NULL"));
     } else {
-        return add_converted(writer, mapped, codec && !codec->is_text ? text_trim(item.text) : item.text,
+        return add_converted(writer, input, codec && !codec->is_text ? text_trim(item.text) : item.text,
                              plain);
     }
     return VALUE_OK;

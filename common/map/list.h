@@ -1,7 +1,7 @@
 /* Lists: taking a JSON array apart, and putting a PostgreSQL array or a JSON one together. */
 #pragma once
 
-#include "common/map/mapping.h"
+#include "common/map/converter.h"
 
 struct list_item {
     enum { ITEM_NULL, ITEM_STRING, ITEM_LITERAL /* a number or a boolean */, ITEM_NESTED } kind;
@@ -26,10 +26,10 @@ struct list_writer {
     struct buffer out, converted, printed;
 };
 
-void list_begin(struct list_writer *writer, const struct mapped_column *mapped);
+void list_begin(struct list_writer *writer, const struct input_converter *input);
 
 /* An array's items are converted like values of their type, and spelt as PostgreSQL prints them. */
-enum value_result list_add(struct list_writer *writer, struct mapped_column *mapped, struct list_item item,
+enum value_result list_add(struct list_writer *writer, struct input_converter *input, struct list_item item,
                            bool plain);
 struct text list_end(struct list_writer *writer);
 void list_writer_free(struct list_writer *writer);

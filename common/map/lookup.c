@@ -76,31 +76,22 @@ static bool check_creatable(const struct lookup *lookup, struct error *err)
     return true;
 }
 
-static void retype(struct lookup *lookup, struct mapped_column *mapped)
+/* The natural key is read as its own type, but is empty or not by the rules of the column that gets its id.
+ */
+static void describe_natural_key(struct lookup *lookup, const struct table_column *own)
 {
-    const struct table_column *own = mapped->column;
     lookup->fed = *lookup->by;
     lookup->fed.name = own->name;
     lookup->fed.sql = own->sql;
     lookup->fed.not_null = own->not_null;
-    lookup->fed.generated = own->generated;
-    lookup->fed.always_identity = own->always_identity;
-    lookup->fed.automatic = own->automatic;
-    lookup->fed.in_trigger = own->in_trigger;
-    lookup->fed.rewriting_trigger = own->rewriting_trigger;
-    lookup->fed.insertable = own->insertable;
-    lookup->fed.updatable = own->updatable;
     /* Its default is an id, which only SQL can fill in. */
     lookup->fed.default_sql = own->default_sql;
     lookup->fed.default_varies = true;
-    mapped->column = &lookup->fed;
-    if (mapped->key)
-        mapped->key = lookup->part;
 }
 
-bool lookup_attach(struct db *db, struct mapped_column *mapped, const struct table *own, struct error *err)
+bool lookup_attach(struct db *db, struct mapped_column *mapped, struct lookup_settings *settings,
+                   const struct table *own, struct error *err)
 {
-    const struct lookup_settings *settings = &mapped->settings->lookup;
     struct lookup *lookup = mapped->lookup = allocate(1, sizeof *lookup);
     lookup->table = table_describe(db, settings->table, err);
     lookup->by = lookup->table && table_keeps_its_rows(lookup->table, err)
@@ -121,8 +112,8 @@ bool lookup_attach(struct db *db, struct mapped_column *mapped, const struct tab
     strings_intern(&lookup->read, lookup->take->name);
     /* A consumer's search path may be another. */
     free(settings->table);
-    mapped->settings->lookup.table = string_copy(lookup->table->sql);
-    retype(lookup, mapped);
+    settings->table = string_copy(lookup->table->sql);
+    describe_natural_key(lookup, mapped->column);
     return true;
 }
 

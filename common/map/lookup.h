@@ -18,7 +18,7 @@ struct lookup {
 #define LOOKUP_BY "\"feedd.by\""
 #define LOOKUP_TAKE "\"feedd.take\""
 
-/* Sets `mapped->lookup`, and gives its `column` and `key` the natural key's type. */
-MUST_CHECK bool lookup_attach(struct db *db, struct mapped_column *mapped, const struct table *own,
-                              struct error *err);
+/* Sets `mapped->lookup`, even if it fails, and spells out the table's name in the settings. */
+MUST_CHECK bool lookup_attach(struct db *db, struct mapped_column *mapped, struct lookup_settings *settings,
+                              const struct table *own, struct error *err);
 void lookup_free(struct lookup *lookup);

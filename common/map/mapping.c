@@ -3,97 +3,48 @@
 
 #include "common/map/lookup.h"
 #include "common/map/opaque.h"
-#include "common/map/refine.h"
-#include "common/value/print.h"
 
-static void choose_codec(struct mapped_column *mapped)
+static bool set_preset(struct mapped_input *input, const char *text, struct error *err)
 {
-    const struct table_column *column = mapped->column;
-    const struct codec *own = codec_for(column->type_oid);
-    mapped->can_copy = own || column->is_sent_as_text;
-    mapped->conversion.typmod = own ? column->typmod : -1;
-    mapped->conversion.counts_bytes = column->encoding == ENCODING_BYTES;
-    mapped->codec = own ? own : opaque_codec(column);
-}
-
-const struct codec *mapped_item_codec(const struct mapped_column *mapped)
-{
-    return codec_for(mapped->column->element_oid) ?: mapped->codec;
-}
-
-static bool prepare_numbers(struct mapped_column *mapped, struct error *err)
-{
-    const struct table_column *column = mapped->column;
-    const struct codec *codec = mapped_item_codec(mapped);
-    mapped->drops_thousandths =
-        column->type_oid == OID_MONEY || codec_drops_thousandths(codec, column->typmod);
-    if (mapped->settings->borrowed_decimal)
-        mapped_borrow(mapped, mapped->settings->borrowed_decimal);
-    return !mapped->settings->currency || codec_reads_numbers(codec) ||
-           fail(err, ERROR_CONFIG, "column %s has currency, so it must hold numbers", column->name);
-}
-
-/* A value from the configuration, as the column takes it. Absent if it means NULL. */
-static struct text configured_value(const struct mapped_column *mapped, const char *text)
-{
-    struct text value = mapped->codec->is_text ? text_of(text) : text_trim(text_of(text));
-    return value.length || (mapped->can_copy && mapped->codec->is_text) ? value : text_of(NULL);
-}
-
-static bool set_preset(struct mapped_column *mapped, const char *text, struct error *err)
-{
-    struct text value = configured_value(mapped, text);
+    struct text value = type_configured_value(&input->type, text);
     if (!value.data)
         return true;
-    mapped->empty = EMPTY_IS_PRESET;
-    return mapped_encode(mapped, mapped->codec, value, true, &mapped->preset) == VALUE_OK ||
+    input->empty = EMPTY_IS_PRESET;
+    struct conversion conversion = type_conversion(&input->type);
+    return input->type.codec->encode(&conversion, value, &input->preset) == VALUE_OK ||
            fail(err, ERROR_CONFIG, "the constant or default \"%s\" of column %s %s", text,
-                mapped->column->name, mapped->conversion.reason);
+                input->type.column->name, conversion.reason);
 }
 
-char *mapped_literal(const struct mapped_column *mapped, const char *text)
+static bool preset_table_default(struct db *db, struct mapped_input *input, struct error *err)
 {
-    CLEANUP(buffer_free) struct buffer bytes = { 0 }, printed = { 0 };
-    struct text value = configured_value(mapped, text);
-    if (!value.data)
-        return string_format("NULL::%s", mapped->column->exact_type);
-    /* Not the column's own conversion, which another thread may be using. */
-    struct conversion conversion = { mapped->conversion.typmod, mapped->conversion.counts_bytes,
-                                     .spelling = mapped->plain_spelling };
-    if (mapped->codec->encode(&conversion, value, &bytes) != VALUE_OK)
-        return NULL;
-    CLEANUP(freep)
-    char *literal = db_literal(
-        value_print(mapped->codec, buffer_text(&bytes), &printed) ? buffer_string(&printed) : text);
-    return string_format("%s::%s", literal, mapped->column->exact_type);
-}
-
-static bool preset_table_default(struct db *db, struct mapped_column *mapped, struct error *err)
-{
+    const struct table_column *column = input->type.column;
     DB_RESULT result =
-        db_script(db, err, SQL_PLAIN_STYLES "; SELECT (%s)::%s%s::text AS value", mapped->column->default_sql,
-                  mapped->column->exact_type, mapped->column->type_oid == OID_MONEY ? "::numeric" : "");
+        db_script(db, err, SQL_PLAIN_STYLES "; SELECT (%s)::%s%s::text AS value", column->default_sql,
+                  column->exact_type, column->type_oid == OID_MONEY ? "::numeric" : "");
     return result &&
-           (!db_string(result, 0, "value") || set_preset(mapped, db_string(result, 0, "value"), err));
+           (!db_string(result, 0, "value") || set_preset(input, db_string(result, 0, "value"), err));
 }
 
-static bool decide_empty(struct db *db, const struct mapping *mapping, struct mapped_column *mapped,
+/* What an empty value stands for. A default that is the same for every row is converted once, here. */
+static bool decide_empty(struct db *db, const struct mapping *mapping, struct mapped_input *input,
                          struct error *err)
 {
-    const struct table_column *column = mapped->column;
-    const char *preset = mapped->settings->value ? mapped->settings->value : mapped->settings->fallback;
-    bool required = column->not_null || (mapped->key && !mapping->key_index->nulls_equal);
+    const struct table_column *column = input->type.column;
+    const char *preset = input->settings->value ?: input->settings->fallback;
+    bool in_key = input->type.key,
+         required = column->not_null || (in_key && !mapping->key_index->nulls_equal);
     /* A trigger may fill in what is missing. */
-    mapped->empty =
-        required && (mapped->key || !mapping->table->has_before_trigger) ? EMPTY_IS_REJECTED : EMPTY_IS_NULL;
+    input->empty =
+        required && (in_key || !mapping->table->has_before_trigger) ? EMPTY_IS_REJECTED : EMPTY_IS_NULL;
     if (preset)
-        return set_preset(mapped, preset, err);
+        return set_preset(input, preset, err);
     bool keeps = mapping->resource->empty == EMPTY_KEEP;
-    if (mapped->key || (!keeps && (!column->not_null || !column->default_sql)))
+    if (in_key || (!keeps && (!column->not_null || !column->default_sql)))
         return true;
     if (!keeps && !column->default_varies)
-        return preset_table_default(db, mapped, err);
-    mapped->empty = EMPTY_IS_KEPT;
+        return preset_table_default(db, input, err);
+    input->empty = EMPTY_IS_KEPT;
     return true;
 }
 
@@ -119,39 +70,40 @@ static bool check_writable(const struct mapping *mapping, const struct mapped_co
                 mapping->table->sql, column->name, lacking, mapping->table->sql);
 }
 
-/* `fed` is NULL, or the mapping whose stored one this is to be. */
-static bool add_column(struct db *db, struct mapping *mapping, const struct mapping *fed,
-                       struct column_settings *settings, const struct index_part *key, struct error *err)
+/* Adds the column that the settings at `place` give, and fills in its input. */
+static bool add_column(struct db *db, struct mapping *mapping, struct resource *resource, size_t place,
+                       const struct index_part *key, struct error *err)
 {
+    struct column_settings *settings = &resource->columns.items[place];
     const struct table_column *column = table_find_column(mapping->table, settings->column, err);
     if (!column)
         return false;
     if (mapping_find(mapping, column->name))
         return fail(err, ERROR_CONFIG, "column %s stands twice in columns; keep one", column->name);
-    struct mapped_column *mapped = APPEND(mapping->columns, mapping->column_count);
-    *mapped = (struct mapped_column){
-        .column = column,
-        .settings = settings,
-        .field = settings->value ? NOT_FOUND : strings_find(&mapping->fields, settings->from),
-        .key = key,
-    };
-    const char *mark = mapping->resource->missing.column;
-    mapped->restores = mark && strcmp(mark, column->name) == 0 && settings->value && settings->optional;
-    if (settings->lookup.table && !fed && !lookup_attach(db, mapped, mapping->table, err))
-        return fail_at(err, "lookup of column %s", column->name);
-    choose_codec(mapped);
-    mapping->can_copy = mapping->can_copy && mapped->can_copy;
-    const struct spelling_settings *spelling = &settings->spelling;
-    mapped->conversion.spelling =
-        spelling_new(spelling->decimal, spelling->date_format, spelling->timezone, err);
-    mapped->plain_spelling = spelling_new(".", NULL, spelling->timezone, err);
-    if (settings->lookup.table && fed) {
-        mapped->empty = fed->columns[mapped - mapping->columns].empty;
-        return true;
+    struct spelling *plain = spelling_new(".", NULL, settings->spelling.timezone, err);
+    if (!plain)
+        return false;
+    size_t at = mapping->column_count++;
+    struct mapped_input *input = &mapping->inputs[place];
+    struct mapped_column *mapped = &mapping->columns[at];
+    const char *mark = resource->missing.column;
+    mapping->stored[at] = value_type_of(column, key, plain);
+    *input =
+        (struct mapped_input){ settings, mapping->stored[at],
+                               .field = settings->value ? NOT_FOUND
+                                                        : strings_find(&mapping->fields, settings->from) };
+    *mapped = (struct mapped_column){ column, key, input, .stored = &mapping->stored[at],
+                                      .restores = mark && strcmp(mark, column->name) == 0 &&
+                                                  settings->value && settings->optional };
+    if (settings->lookup.table) {
+        if (!lookup_attach(db, mapped, &settings->lookup, mapping->table, err))
+            return fail_at(err, "lookup of column %s", column->name);
+        input->type = value_type_of(&mapped->lookup->fed, key ? mapped->lookup->part : NULL, plain);
+        mapping->has_lookups = true;
     }
-    return mapped->conversion.spelling && mapped->plain_spelling && prepare_numbers(mapped, err) &&
-           refinement_attach(mapped, err) && check_writable(mapping, mapped, err) &&
-           decide_empty(db, mapping, mapped, err);
+    mapping->fed[at] = input->type;
+    mapping->can_copy = mapping->can_copy && mapped->stored->can_copy;
+    return check_writable(mapping, mapped, err) && decide_empty(db, mapping, input, err);
 }
 
 static const struct index_part *key_part(const struct table_index *index, const char *column)
@@ -162,48 +114,33 @@ static const struct index_part *key_part(const struct table_index *index, const 
     return NULL;
 }
 
-static bool add_columns(struct db *db, struct mapping *mapping, const struct mapping *fed, bool of_key,
+static bool add_columns(struct db *db, struct mapping *mapping, struct resource *resource, bool of_key,
                         struct error *err)
 {
-    const struct columns *columns = &mapping->resource->columns;
-    for (size_t i = 0; i < columns->count; i++) {
-        const struct index_part *key = key_part(mapping->key_index, columns->items[i].column);
-        if ((key != NULL) == of_key && !add_column(db, mapping, fed, &columns->items[i], key, err))
+    for (size_t i = 0; i < resource->columns.count; i++) {
+        const struct index_part *key = key_part(mapping->key_index, resource->columns.items[i].column);
+        if ((key != NULL) == of_key && !add_column(db, mapping, resource, i, key, err))
             return false;
     }
     return true;
 }
 
-bool mapped_equals_by_bytes(const struct mapped_column *mapped)
+static const char *zone_of(const struct mapped_input *input)
 {
-    const struct codec *codec = codec_for(mapped->column->type_oid);
-    if (codec && codec->is_text && mapped->column->encoding == ENCODING_MULTIBYTE)
-        return false;
-    return codec && (mapped->key ? mapped->key->deterministic : mapped->column->deterministic) &&
-           (codec->equality == BYTES_EQUAL ||
-            (codec->equality == BYTES_EQUAL_WITH_TYPMOD && mapped->column->typmod >= 0));
+    return input->settings->spelling.timezone ?: "UTC";
 }
 
-bool mapped_is_judged_in_sql(const struct mapped_column *mapped)
-{
-    return mapped->codec->oid != mapped->column->type_oid ||
-           strcmp(mapped->column->declared_type, mapped->column->exact_type) != 0;
-}
-
-static const char *zone_of(const struct mapped_column *mapped)
-{
-    return mapped->settings->spelling.timezone ? mapped->settings->spelling.timezone : "UTC";
-}
-
+/* SQL reads local times by the session's one time zone. */
 static bool choose_zone(struct mapping *mapping, struct error *err)
 {
     EACH_MAPPED (mapped, mapping) {
-        if (mapped->can_copy || !opaque_has_zone(mapped->column))
+        const struct mapped_input *input = mapped->input;
+        if (input->type.can_copy || !opaque_has_zone(input->type.column))
             continue;
-        if (mapping->zoned && strcmp(zone_of(mapping->zoned), zone_of(mapped)) != 0)
+        if (mapping->zoned && strcmp(zone_of(mapping->zoned), zone_of(input)) != 0)
             return fail(err, ERROR_CONFIG, "column %s: ranges and arrays of times must all have one timezone",
                         mapped->column->name);
-        mapping->zoned = mapped;
+        mapping->zoned = input;
     }
     return true;
 }
@@ -235,7 +172,7 @@ static const char *find_lacking_column(const struct mapping *mapping)
 static void judge_key(struct mapping *mapping)
 {
     for (size_t i = 0; i < mapping->key_count; i++) {
-        mapping->key_is_bytes = mapping->key_is_bytes && mapped_equals_by_bytes(&mapping->columns[i]);
+        mapping->key_is_bytes = mapping->key_is_bytes && type_equals_by_bytes(&mapping->fed[i]);
         if (!mapping->key_trigger && missing_removes(&mapping->resource->missing))
             mapping->key_trigger = mapping->columns[i].column->rewriting_trigger;
     }
@@ -251,14 +188,14 @@ static void warn_of_sequences(const struct mapping *mapping)
         const struct lookup *lookup = mapped->lookup;
         bool writes = lookup ? lookup->creates
                              : mapping->resource->mode != MODE_UPDATE || mapped_is_updated(mapping, mapped);
-        if (writes && mapped->column->sequence.sql && !mapped->column->sequence.may_draw)
-            sequence_warn(&mapped->column->sequence);
+        const struct sequence *sequence = &mapped->input->type.column->sequence;
+        if (writes && sequence->sql && !sequence->may_draw)
+            sequence_warn(sequence);
     }
 }
 
-static bool build(struct db *db, struct mapping *mapping, const struct mapping *fed, struct error *err)
+static bool build(struct db *db, struct mapping *mapping, struct resource *resource, struct error *err)
 {
-    const struct resource *resource = mapping->resource;
     if (mapping->table->has_rules)
         return fail(err, ERROR_CONFIG,
                     "table %s has INSERT or UPDATE rules, which COPY ignores; use triggers",
@@ -269,8 +206,7 @@ static bool build(struct db *db, struct mapping *mapping, const struct mapping *
     for (size_t i = 0; i < resource->columns.count; i++)
         if (!resource->columns.items[i].value)
             strings_intern(&mapping->fields, resource->columns.items[i].from);
-    mapping->scratch = allocate(mapping->fields.count, sizeof *mapping->scratch);
-    if (!add_columns(db, mapping, fed, true, err))
+    if (!add_columns(db, mapping, resource, true, err))
         return false;
     mapping->key_count = mapping->column_count;
     for (size_t i = 0; i < resource->key.count; i++)
@@ -278,63 +214,44 @@ static bool build(struct db *db, struct mapping *mapping, const struct mapping *
             return fail(err, ERROR_CONFIG, "key column %s is not in columns; add it there",
                         resource->key.items[i]);
     judge_key(mapping);
-    if (!add_columns(db, mapping, fed, false, err))
+    if (!add_columns(db, mapping, resource, false, err))
         return false;
     mapping->lacks_column = find_lacking_column(mapping);
+    warn_of_sequences(mapping);
     return choose_zone(mapping, err) && (mapping->lacks_column || check_sequences(mapping, err));
-}
-
-static struct mapping *make(struct db *db, struct resource *resource, const struct table *table,
-                            const struct mapping *fed, struct error *err)
-{
-    CLEANUP(mapping_freep) struct mapping *mapping = allocate(1, sizeof *mapping);
-    *mapping = (struct mapping){ resource,
-                                 table,
-                                 .key_is_bytes = true,
-                                 .can_copy = true,
-                                 .stored = mapping,
-                                 .borrows_resource = fed != NULL };
-    return build(db, mapping, fed, err) ? TAKE(mapping) : NULL;
 }
 
 struct mapping *mapping_new(struct db *db, struct resource *resource, const struct table *table,
                             struct error *err)
 {
-    CLEANUP(mapping_freep) struct mapping *mapping = make(db, resource, table, NULL, err);
-    bool looks_up = false;
-    for (size_t i = 0; mapping && i < mapping->column_count; i++)
-        looks_up |= mapping->columns[i].lookup != NULL;
-    if (mapping)
-        warn_of_sequences(mapping);
-    if (looks_up)
-        mapping->stored = make(db, resource, table, mapping, err);
-    return mapping && mapping->stored ? TAKE(mapping) : NULL;
-}
-
-static void free_column(struct mapped_column *mapped)
-{
-    struct spelling *spellings[] = { mapped->conversion.spelling, mapped->plain_spelling,
-                                     mapped->leaning_spelling };
-    for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        if (spellings[i])
-            spelling_free(spellings[i]);
-    refinement_free(mapped->refinement);
-    lookup_free(mapped->lookup);
-    currencies_free(&mapped->currencies);
-    buffer_free(&mapped->preset);
+    size_t count = resource->columns.count;
+    CLEANUP(mapping_freep) struct mapping *mapping = allocate(1, sizeof *mapping);
+    *mapping = (struct mapping){ resource,
+                                 table,
+                                 .inputs = allocate(count, sizeof *mapping->inputs),
+                                 .input_count = count,
+                                 .columns = allocate(count, sizeof *mapping->columns),
+                                 .fed = allocate(count, sizeof *mapping->fed),
+                                 .stored = allocate(count, sizeof *mapping->stored),
+                                 .key_is_bytes = true,
+                                 .can_copy = true };
+    return build(db, mapping, resource, err) ? TAKE(mapping) : NULL;
 }
 
 void mapping_free(struct mapping *mapping)
 {
-    for (size_t i = 0; i < mapping->column_count; i++)
-        free_column(&mapping->columns[i]);
-    if (mapping->stored && mapping->stored != mapping)
-        mapping_free(mapping->stored);
+    for (size_t i = 0; i < mapping->input_count; i++)
+        buffer_free(&mapping->inputs[i].preset);
+    EACH_MAPPED (mapped, mapping) {
+        spelling_free(mapped->stored->plain_spelling);
+        lookup_free(mapped->lookup);
+    }
+    free(mapping->inputs);
     free(mapping->columns);
-    free(mapping->scratch);
+    free(mapping->fed);
+    free(mapping->stored);
     strings_free(&mapping->fields);
-    if (!mapping->borrows_resource)
-        resource_free(mapping->resource);
+    resource_free((struct resource *)mapping->resource);
     free(mapping);
 }
 
@@ -346,24 +263,16 @@ const struct mapped_column *mapping_find(const struct mapping *mapping, const ch
     return NULL;
 }
 
-bool mapping_has_all(const struct mapping *mapping, const struct strings *columns)
-{
-    for (size_t i = 0; i < columns->count; i++)
-        if (!mapping_find(mapping, columns->items[i]))
-            return false;
-    return true;
-}
-
 char *mapping_session_sql(const struct mapping *mapping)
 {
     /* Triggers and defaults see these too, so set no more than the casts need. */
     CLEANUP(buffer_free) struct buffer sql = { 0 };
-    if (!mapping->can_copy || mapping->stored != mapping)
+    if (!mapping->can_copy || mapping->has_lookups)
         buffer_printf(&sql, SQL_PLAIN_STYLES ";");
     int32_t offset = 0;
     CLEANUP(freep) char *zone = mapping->zoned ? db_literal(zone_of(mapping->zoned)) : NULL;
     /* Given as text, an offset would be counted westwards. */
-    if (zone && spelling_fixed_offset(mapping->zoned->conversion.spelling, &offset))
+    if (zone && spelling_fixed_offset(mapping->zoned->type.plain_spelling, &offset))
         buffer_printf(&sql, "SET LOCAL TIME ZONE INTERVAL '%c%d:%02d:%02d';", offset < 0 ? '-' : '+',
                       abs(offset) / 3600, abs(offset) / 60 % 60, abs(offset) % 60);
     else if (zone)

@@ -6,8 +6,17 @@
 /* The table, with a join for each of the first `count` columns that is a lookup. */
 char *rows_named(const struct mapping *mapping, size_t count);
 
-/* A column's value in the feed's terms; among rows_named. */
+/* A column's value, as its bare type. */
+char *row_stored_value(const struct mapped_column *mapped);
+
+/* The same in the feed's terms, so a lookup gives its natural key; among rows_named. */
 char *row_value(const struct mapping *mapping, const struct mapped_column *mapped);
+
+/* Whether a lookup's value is the natural key, as the feed gives it, or the id. */
+enum value_form { AS_FED, AS_STORED };
+
+/* Whether it has the key s.c0, s.c1... This is the one equality of keys in SQL. AS_FED needs rows_named. */
+char *row_has_key(const struct mapping *mapping, enum value_form form);
 
 /* Whether a feed could give the value at all: not if its parent has no natural key, or is outside `match`. */
 char *row_is_nameable(const struct mapping *mapping, const struct mapped_column *mapped);

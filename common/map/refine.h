@@ -1,21 +1,17 @@
 /* What happens to a field's text before its codec: `split`, `extract`, `map`, and lists. */
 #pragma once
 
-#include "common/map/mapping.h"
+#include "common/map/converter.h"
 
-/* Sets `mapped->refinement`, unless the column needs none. */
-MUST_CHECK bool refinement_attach(struct mapped_column *mapped, struct error *err);
+/* Sets `input->refinement`, unless the column needs none. */
+MUST_CHECK bool refinement_attach(struct input_converter *input, struct error *err);
 void refinement_free(struct refinement *refinement);
 
 /*
  * Replaces `*text` with what the codec is to read, which lives until the next call. `*plain` says that it
  * comes from the settings, not from the supplier. A failure sets the conversion's reason.
  */
-enum value_result refine(struct mapped_column *mapped, struct text *text, bool *plain);
+enum value_result refine(struct input_converter *input, struct text *text, bool *plain);
 
 /* How a format with structure should hand over the column's field. */
-enum feed_shape refine_shape(const struct mapped_column *mapped);
-
-/* Runs a codec under the column's conventions or, for a `plain` value, under SQL's. */
-enum value_result mapped_encode(struct mapped_column *mapped, const struct codec *codec, struct text text,
-                                bool plain, struct buffer *out);
+enum feed_shape refine_shape(const struct input_converter *input);

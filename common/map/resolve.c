@@ -1,5 +1,6 @@
 #include "common/map/resolve.h"
 
+#include "common/map/history_names.h"
 #include "common/map/plugin_table.h"
 
 #include <ctype.h>
@@ -234,7 +235,7 @@ static bool add_restore(struct resolver *resolver, struct error *err)
     return true;
 }
 
-static bool spell_out(struct resolver *resolver, struct error *err)
+static bool finish_settings(struct resolver *resolver, struct error *err)
 {
     const struct resource *resource = resolver->resource;
     resolver->result->name = string_copy(resource->name);
@@ -317,7 +318,7 @@ bool resolve(struct db *db, const struct resource *resource, const struct table 
              const struct feed_header *header, struct resolution *resolution, struct error *err)
 {
     const struct strings *names = &(struct strings){ (char **)header->names, header->count };
-    if (resource->writer && !resource->columns.count && header->format &&
+    if (table_follows_feed(resource) && header->format &&
         !(table = resolution->table = table_of_names(resource, header, err)))
         return false;
     CLEANUP(resolver_free)
@@ -328,10 +329,11 @@ bool resolve(struct db *db, const struct resource *resource, const struct table 
                                  .is_message = header->is_message,
                                  .emptied = &resolution->emptied };
     strings_add_folded(&resolver.folded, names);
-    if (!spell_out(&resolver, err))
+    if (!finish_settings(&resolver, err) || !history_finish_settings(db, resolver.result, table, err))
         return false;
     resolution->mapping = mapping_new(db, TAKE(resolver.result), table, err);
-    if (!resolution->mapping)
+    resolution->converter = resolution->mapping ? converter_new(resolution->mapping, err) : NULL;
+    if (!resolution->converter)
         return false;
     const struct strings *fields = &resolution->mapping->fields;
     resolution->places = allocate(fields->count, sizeof *resolution->places);
@@ -347,6 +349,7 @@ bool resolve(struct db *db, const struct resource *resource, const struct table 
 
 void resolution_free(struct resolution *resolution)
 {
+    converter_freep(&resolution->converter);
     mapping_freep(&resolution->mapping);
     table_freep(&resolution->table);
     free(resolution->places);
@@ -380,7 +383,7 @@ struct mapping *resolve_check(struct db *db, const struct resource *resource, co
     CLEANUP(resolution_free) struct resolution resolution = { 0 };
     if (!resolve(db, resource, table, &header, &resolution, err))
         return NULL;
-    bool updates = resource->writer || resource->columns.count || resource->mode == MODE_INSERT;
+    bool updates = table_follows_feed(resource) || resource->columns.count || resource->mode == MODE_INSERT;
     for (size_t i = 0; i < table->column_count; i++)
         updates |= table->columns[i].updatable;
     if (updates)

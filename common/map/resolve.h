@@ -1,7 +1,11 @@
-/* Spells out a resource's columns and key, given the table and the names that a feed turns out to have. */
+/*
+ * Finishes a resource's settings, given the table and the names that a feed turns out to have, and builds the
+ * mapping from them. Finished settings name every column, field and table exactly, so consumers need no feed
+ * to read them.
+ */
 #pragma once
 
-#include "common/map/mapping.h"
+#include "common/map/converter.h"
 
 /* The fields that the settings name, and (folded) all that the resource would read. */
 void resolve_expected(const struct resource *resource, const struct table *table, struct strings *named,
@@ -19,6 +23,7 @@ struct resolution {
     /* Given, or none: the optional columns that a missing field empties. Others are left alone. */
     struct strings emptied;
     struct mapping *mapping;
+    struct converter *converter;
     struct table *table; /* for a plugin without `columns` */
     size_t *places; /* for each of the mapping's fields, its place among the feed's names, or NOT_FOUND */
     size_t *where_places, *fill_places; /* the same, for `where` and `fill_down` */

@@ -2,16 +2,17 @@
 
 enum { FULL_BYTES = 2 * CHUNK_TARGET_BYTES, FULL_ROWS = 20000 };
 
-bool rowset_add(struct rowset *rowset, struct mapping *mapping, struct text encoded, enum row_hint hint,
+bool rowset_add(struct rowset *rowset, struct converter *converter, struct text encoded, enum row_hint hint,
                 struct outcome *outcome, struct error *err)
 {
-    struct record record = { .fields = mapping->scratch };
-    if (!record_decode(encoded, mapping->fields.count, &record))
+    const struct mapping *mapping = converter->mapping;
+    struct record record;
+    if (!converter_decode(converter, encoded, &record))
         return fail(err, ERROR_FAILED, "a row does not fit its run's columns; run the import again");
     struct row row = { encoded, record.ordinal, record.line, hint, .offset = rowset->values.length };
     struct fault fault;
     buffer_add_u16(&rowset->values, (uint16_t)mapping->column_count);
-    struct converted converted = mapping_convert(mapping, &record, &rowset->values, &fault);
+    struct converted converted = converter_convert(converter, &record, &rowset->values, &fault);
     if (converted.valid && hint == ROW_CONTESTED)
         fault_set(&fault, NULL, text_of(NULL), "an earlier row claims the same unique value");
     if (!converted.valid || hint == ROW_CONTESTED) {
@@ -21,7 +22,7 @@ bool rowset_add(struct rowset *rowset, struct mapping *mapping, struct text enco
         return true;
     }
     row.keeps = converted.keeps;
-    row.has_ids = mapping->stored == mapping;
+    row.has_ids = !mapping->has_lookups;
     row.length = rowset->values.length - row.offset;
     *APPEND(rowset->rows, rowset->count) = row;
     return true;
@@ -55,8 +56,9 @@ struct text rowset_value(const struct rowset *rowset, const struct row *row, siz
 
 struct text row_text(const struct row *row, const struct mapping *mapping, const struct mapped_column *mapped)
 {
-    struct record record = { .fields = mapping->scratch };
-    if (mapped->field == NOT_FOUND || !record_decode(row->record, mapping->fields.count, &record))
-        return text_of(mapped->settings->value);
-    return record.fields[mapped->field];
+    CLEANUP(freep) struct text *fields = allocate(mapping->fields.count, sizeof *fields);
+    struct record record = { .fields = fields };
+    if (mapped->input->field == NOT_FOUND || !record_decode(row->record, mapping->fields.count, &record))
+        return text_of(mapped->input->settings->value);
+    return record.fields[mapped->input->field];
 }

@@ -3,18 +3,21 @@
 
 #include "common/base/counts.h"
 #include "common/chunk/chunk.h"
-#include "common/map/mapping.h"
+#include "common/map/converter.h"
 
 struct row {
     struct text record; /* encoded; borrowed */
     uint64_t ordinal, line;
     enum row_hint hint;
-    bool keeps;
-    size_t offset, length; /* of its COPY tuple in the batch's values */
+    bool keeps;            /* see struct converted */
+    size_t offset, length; /* of its COPY tuple in the rowset's values */
     /* The writer's notes. */
-    bool absent, vetoed, refused;
-    bool has_ids, was_tried; /* the first: its values are the stored mapping's */
-    bool made_parent;        /* a lookup has created a row for its sake */
+    bool absent;  /* its key is not in the table */
+    bool vetoed;  /* it differs from the stored row, but a trigger or policy has kept it from being updated */
+    bool refused; /* it is dealt with, and not written */
+    bool has_ids; /* its lookups are done, so its values are of the stored types */
+    bool was_tried;   /* in an earlier round, where a table refers to itself */
+    bool made_parent; /* a lookup has created a row for its sake */
     const struct table_constraint *breaks;
 };
 
@@ -35,8 +38,15 @@ struct outcome {
                    bool in_conflict);
 };
 
+static inline void outcome_refuse(struct outcome *outcome, struct row *row, const struct fault *fault,
+                                  bool in_conflict)
+{
+    row->refused = true;
+    outcome->refuse(outcome, row, fault, in_conflict);
+}
+
 /* Converts a record and adds it, or refuses it. False if it cannot be decoded. */
-MUST_CHECK bool rowset_add(struct rowset *rowset, struct mapping *mapping, struct text encoded,
+MUST_CHECK bool rowset_add(struct rowset *rowset, struct converter *converter, struct text encoded,
                            enum row_hint hint, struct outcome *outcome, struct error *err);
 
 /* Constants and padding can make values far larger than their chunk. */

@@ -1,6 +1,7 @@
 #include "consumer/messages/group.h"
 
-#include "common/map/each/each.h"
+#include "common/base/bisect.h"
+#include "common/map/conventions.h"
 
 #include <xxhash.h>
 
@@ -8,29 +9,21 @@
 enum { MOST_OBJECTS = 10000, MOST_BYTES = 2 << 20, MOST_GROUPS = 32 };
 enum { MOST_ROWS_OF_OBJECT = 100000, MOST_BYTES_OF_OBJECT = 8 << 20 };
 
-struct intake {
-    const struct reading *reading;
+struct group_intake {
+    const struct message_source *source;
     struct group *group;
-    struct strings named, expected;
-    struct sieve sieve;
-    bool is_unmappable;
+    bool is_unmappable; /* its fields do not fit the table */
 };
-
-static void intake_free(struct intake *intake)
-{
-    sieve_close(&intake->sieve);
-    strings_free(&intake->named);
-    strings_free(&intake->expected);
-}
 
 static void group_free(struct group *group)
 {
-    writer_freep(&group->writer);
+    writer_freep(&group->loop.writer);
+    write_loop_free(&group->loop);
     resolution_free(&group->resolution);
     buffer_free(&group->records);
     free(group->members);
     free(group->refusal);
-    free(group->doom);
+    free(group->dead_reason);
 }
 
 void groups_free(struct groups *groups)
@@ -48,41 +41,34 @@ static void forget_rows(struct group *group)
     group->row_count = group->left_out = 0;
 }
 
-static bool expects(void *context, const char *name)
+static bool start(void *context, const struct feed_header *header, struct error *err)
 {
-    CLEANUP(freep) char *folded = name_fold(name);
-    return *folded && strings_has(&((struct intake *)context)->expected, folded);
-}
-
-static bool take_header(void *context, const struct feed_header *header, struct error *err)
-{
-    struct intake *intake = context;
-    const struct reading *reading = intake->reading;
+    struct group_intake *intake = context;
+    const struct message_source *source = intake->source;
     struct group *group = intake->group;
-    struct feed_header own = *header;
-    own.is_message = true;
-    sieve_close(&intake->sieve);
     forget_rows(group);
     intake->is_unmappable =
-        !resolve(reading->db, reading->resource, reading->table, &own, &group->resolution, err);
+        !resolve(source->db, source->resource, source->table, header, &group->resolution, err);
     if (intake->is_unmappable)
         return false;
-    mapping_read_alone(group->resolution.mapping);
-    return sieve_open(&intake->sieve, reading->resource, &group->resolution, &own, err);
+    /* There is no feed to show the conventions, so JSON's own decimal point counts, and the rest stays open.
+     */
+    EACH_INPUT (input, group->resolution.converter)
+        conventions_borrow(input, ".");
+    return true;
 }
 
-static enum feed_next take_record(void *context, const struct feed_record *read, struct error *err)
+static enum feed_next take_record(void *context, struct record *record, bool is_kept, struct error *err)
 {
-    struct intake *intake = context;
+    struct group_intake *intake = context;
     struct group *group = intake->group;
-    struct record record;
-    if (!sieve_pass(&intake->sieve, read, &record)) {
+    if (!is_kept) {
         group->left_out++;
         return FEED_MORE;
     }
-    record.ordinal = group->members[read->line - 1];
-    record.line = intake->reading->objects->items[record.ordinal].place;
-    record_encode(&record, group->resolution.mapping->fields.count, &group->records);
+    record->ordinal = group->members[record->line - 1];
+    record->line = intake->source->objects->items[record->ordinal].place;
+    record_encode(record, group->resolution.mapping->fields.count, &group->records);
     if (++group->row_count <= MOST_ROWS_OF_OBJECT && group->records.length <= MOST_BYTES_OF_OBJECT)
         return FEED_MORE;
     error_set(err, ERROR_FAILED, "the object makes more than %d rows or %d MiB; send it in parts",
@@ -101,52 +87,52 @@ static void add_line(struct buffer *lines, struct text object)
     buffer_add_byte(lines, '\n');
 }
 
-static bool read_members(struct group *group, const struct reading *reading, bool *is_unmappable,
-                         struct error *err)
+static bool read_members(struct group_intake *intake, struct error *err)
 {
+    const struct message_source *source = intake->source;
+    struct group *group = intake->group;
     CLEANUP(buffer_free) struct buffer lines = { 0 };
     for (size_t i = 0; i < group->member_count; i++)
-        add_line(&lines, object_text(reading->objects, group->members[i]));
-    CLEANUP(intake_free) struct intake intake = { .reading = reading, .group = group };
-    resolve_expected(reading->resource, reading->table, &intake.named, &intake.expected);
-    struct feed_sink sink = { &intake,       intake.expected.count ? expects : NULL,
-                              &intake.named, take_header,
-                              take_record,   db_waiter(reading->db) };
-    bool is_read = each_read(
-        reading->resource,
-        &(struct feed_settings){ .content = buffer_text(&lines), .format = "jsonl", .is_message = true },
-        &sink, err);
-    *is_unmappable = intake.is_unmappable;
-    return is_read;
+        add_line(&lines, object_text(source->objects, group->members[i]));
+    struct feed_settings feed = { .content = buffer_text(&lines), .format = "jsonl", .is_message = true };
+    return intake_read(&(struct intake){ source->resource, source->table, &feed, db_waiter(source->db),
+                                         &group->resolution, intake, start, .take = take_record },
+                       err);
 }
 
-static void halve(struct groups *groups, size_t place)
-{
-    struct group *second = APPEND(groups->items, groups->count), *first = &groups->items[place];
-    second->shape = first->shape;
-    second->member_count = first->member_count / 2;
-    first->member_count -= second->member_count;
-    second->members = allocate(second->member_count, sizeof *second->members);
-    memcpy(second->members, first->members + first->member_count,
-           second->member_count * sizeof *second->members);
-}
+/* Objects of one shape, on their way into one group or, if some cannot be read, into several. */
+struct grouping {
+    struct groups *groups;
+    const struct message_source *source;
+    uint64_t shape;
+    const size_t *members;
+};
 
-/* An object that is past one of the reader's limits must not take its neighbours with it. */
-static bool read_group(struct groups *groups, size_t place, const struct reading *reading, struct error *err)
+/* Adds a group for some of the objects, with their rows or with the reason why all of them fail. */
+static bool read_part(void *context, size_t first, size_t count, struct error *err)
 {
-    for (bool is_unmappable = false; !read_members(&groups->items[place], reading, &is_unmappable, err);
-         halve(groups, place)) {
-        struct group *group = &groups->items[place];
-        forget_rows(group);
-        if (err->kind == ERROR_TRANSIENT || err->kind == ERROR_STOPPED)
-            return false;
-        /* Objects without any wanted field all fail alike. */
-        if (err->kind == ERROR_CONFIG || is_unmappable || !group->shape || group->member_count == 1) {
-            *(err->kind == ERROR_CONFIG ? &group->doom : &group->refusal) = string_copy(err->message);
-            break;
-        }
+    const struct grouping *grouping = context;
+    struct groups *groups = grouping->groups;
+    struct group *group = APPEND(groups->items, groups->count);
+    *group = (struct group){ .shape = grouping->shape,
+                             .members = allocate(count, sizeof(size_t)),
+                             .member_count = count };
+    memcpy(group->members, grouping->members + first, count * sizeof(size_t));
+    struct group_intake intake = { grouping->source, .group = group };
+    if (read_members(&intake, err))
+        return true;
+    forget_rows(group);
+    if (err->kind == ERROR_TRANSIENT || err->kind == ERROR_STOPPED)
+        return false;
+    /* Objects without any wanted field, whose shape is 0, all fail alike. */
+    if (err->kind == ERROR_CONFIG || intake.is_unmappable || !group->shape || count == 1) {
+        *(err->kind == ERROR_CONFIG ? &group->dead_reason : &group->refusal) = string_copy(err->message);
+        return true;
     }
-    return true;
+    /* An object that is past one of the reader's limits must not take its neighbours with it. */
+    group_free(&groups->items[--groups->count]);
+    err->kind = ERROR_ROW;
+    return false;
 }
 
 static struct group *find_shape(const struct groups *groups, size_t count, uint64_t shape)
@@ -157,24 +143,29 @@ static struct group *find_shape(const struct groups *groups, size_t count, uint6
     return NULL;
 }
 
-static bool read_by_shape(struct groups *groups, const struct reading *reading, size_t first,
+static bool read_by_shape(struct groups *groups, const struct message_source *source, size_t first,
                           struct error *err)
 {
-    const struct objects *objects = reading->objects;
+    const struct objects *objects = source->objects;
+    CLEANUP(groups_free) struct groups shapes = { 0 };
     for (size_t i = first, bytes = 0; i < objects->count && i - first < MOST_OBJECTS && bytes < MOST_BYTES;
          i++) {
-        struct group *group = find_shape(groups, groups->count, objects->items[i].shape);
-        if (!group && groups->count == MOST_GROUPS)
+        struct group *group = find_shape(&shapes, shapes.count, objects->items[i].shape);
+        if (!group && shapes.count == MOST_GROUPS)
             break;
-        group = group ?: APPEND(groups->items, groups->count);
+        group = group ?: APPEND(shapes.items, shapes.count);
         group->shape = objects->items[i].shape;
         *APPEND(group->members, group->member_count) = i;
         bytes += objects->items[i].length;
         groups->object_count++;
     }
-    for (size_t i = 0; i < groups->count; i++)
-        if (!read_group(groups, i, reading, err))
+    for (size_t i = 0; i < shapes.count; i++) {
+        const struct group *alike = &shapes.items[i];
+        struct grouping grouping = { groups, source, alike->shape, alike->members };
+        if (!bisect((struct bisection){ &grouping, read_part, NULL }, alike->member_count,
+                    alike->member_count, err))
             return false;
+    }
     return true;
 }
 
@@ -184,7 +175,8 @@ static void merge_last(struct groups *groups)
     struct group *last = &groups->items[groups->count - 1];
     const struct mapping *mapping = last->resolution.mapping;
     CLEANUP(freep)
-    char *result = mapping ? resource_print(mapping->resource) : string_copy(last->doom ?: last->refusal);
+    char *result =
+        mapping ? resource_print(mapping->resource) : string_copy(last->dead_reason ?: last->refusal);
     last->shape = XXH3_64bits(result, strlen(result));
     struct group *same = find_shape(groups, groups->count - 1, last->shape);
     if (!same)
@@ -197,17 +189,16 @@ static void merge_last(struct groups *groups)
     groups->count--;
 }
 
-static bool read_singly(struct groups *groups, const struct reading *reading, size_t first, struct error *err)
+static bool read_singly(struct groups *groups, const struct message_source *source, size_t first,
+                        struct error *err)
 {
-    const struct objects *objects = reading->objects;
+    const struct objects *objects = source->objects;
     for (size_t i = first, rows = 0, bytes = 0;
          i < objects->count && rows < MOST_OBJECTS && bytes < MOST_BYTES && groups->count < MOST_GROUPS;
          i++) {
-        struct group *group = APPEND(groups->items, groups->count);
-        *APPEND(group->members, group->member_count) = i;
-        if (!read_group(groups, groups->count - 1, reading, err))
+        if (!read_part(&(struct grouping){ groups, source, .members = &i }, 0, 1, err))
             return false;
-        group = &groups->items[groups->count - 1];
+        const struct group *group = &groups->items[groups->count - 1];
         rows += (size_t)group->row_count ?: 1;
         bytes += group->records.length ?: objects->items[i].length;
         groups->object_count++;
@@ -217,17 +208,17 @@ static bool read_singly(struct groups *groups, const struct reading *reading, si
 }
 
 /* With members, selections and places, an object's names do not tell which fields it has. */
-static bool names_tell_fields(const struct reading *reading)
+static bool names_tell_fields(const struct message_source *source)
 {
     CLEANUP(strings_free) struct strings named = { 0 }, folded = { 0 };
-    resolve_expected(reading->resource, reading->table, &named, &folded);
+    resolve_expected(source->resource, source->table, &named, &folded);
     for (size_t i = 0; i < named.count; i++)
         if (strpbrk(named.items[i], "[#"))
             return false;
-    return !reading->resource->each.count;
+    return !source->resource->each.count;
 }
 
-bool groups_read(struct groups *groups, const struct reading *reading, size_t first, struct error *err)
+bool groups_read(struct groups *groups, const struct message_source *source, size_t first, struct error *err)
 {
-    return (names_tell_fields(reading) ? read_by_shape : read_singly)(groups, reading, first, err);
+    return (names_tell_fields(source) ? read_by_shape : read_singly)(groups, source, first, err);
 }

@@ -3,23 +3,22 @@
 
 #include "common/ledger/rejects.h"
 #include "common/map/intake.h"
-#include "common/write/writer.h"
+#include "common/write/write_loop.h"
 #include "consumer/messages/message.h"
 
 struct group {
-    struct outcome outcome; /* first, so that `refuse` finds the rest */
+    struct write_loop loop; /* first, so that its callbacks find the rest */
     uint64_t shape;
     size_t *members, member_count; /* places among the objects */
     struct resolution resolution;  /* without a mapping, its rows are rejected whole */
     struct buffer records;         /* each has its object's place as its ordinal */
     int64_t row_count, left_out, run;
-    struct writer *writer;
-    char *refusal;     /* why it has no mapping */
-    char *doom;        /* why its objects go to the error queue */
-    struct pass *pass; /* that is writing it */
+    char *refusal;                   /* why it has no mapping */
+    char *dead_reason;               /* why its objects go to the error queue */
+    struct transaction *transaction; /* that is writing it */
 };
 
-struct reading {
+struct message_source {
     struct db *db;
     const struct resource *resource;
     const struct table *table;
@@ -33,6 +32,6 @@ struct groups {
 };
 
 /* Reads as many objects, from place `first` on, as one transaction should take. Fails only for an outage. */
-MUST_CHECK bool groups_read(struct groups *groups, const struct reading *reading, size_t first,
+MUST_CHECK bool groups_read(struct groups *groups, const struct message_source *source, size_t first,
                             struct error *err);
 void groups_free(struct groups *groups);

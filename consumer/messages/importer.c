@@ -2,7 +2,7 @@
 
 #include "common/ledger/tallies.h"
 #include "common/map/plugin_table.h"
-#include "common/write/postgres/history.h"
+#include "common/write/postgres/history_table.h"
 
 enum { ALONE_MS = 60000 };
 
@@ -11,7 +11,7 @@ void importer_add(struct importer *importer, struct text message)
     copy_add_value(&importer->bodies, message);
 }
 
-static void bury(struct importer *importer, struct text body, const char *reason)
+static void add_dead_letter(struct importer *importer, struct text body, const char *reason)
 {
     strings_intern(&importer->reasons, reason);
     *APPEND(importer->dead, importer->dead_count) =
@@ -44,49 +44,47 @@ static bool learn_table(struct importer *importer, struct db *db, struct error *
     if (importer->table || !(importer->table = table_of_resource(db, resource, err)))
         return importer->table != NULL;
     CLEANUP(strings_free) struct strings named = { 0 }, folded = { 0 };
-    if (!resource->writer || resource->columns.count)
+    if (!table_follows_feed(resource))
         resolve_expected(resource, importer->table, &named, &folded);
     importer->splitter = message_splitter_new(&folded);
     return true;
 }
 
+/* Fails only for an outage. Where the writer cannot be had, the group's objects are dead-lettered. */
 static bool give_writer(struct importer *importer, struct db *db, struct group *group, struct error *err)
 {
     const struct resource *resource = importer->resource;
-    struct mapping *mapping = group->resolution.mapping;
-    struct plugin *plugin = NULL;
-    if (mapping && (!history_prepare(db, mapping, true, err) ||
-                    (resource->writer && !(plugin = plugins_open(importer->plugins, resource, err))))) {
-        group->doom = string_copy(err->message);
-        return !is_outage(err);
-    }
-    if (!tally_open(db, resource, mapping ? mapping->resource : NULL, mapping ? &mapping->fields : NULL,
-                    importer->plugins->config->retention_ms, &group->run, err))
+    const struct mapping *mapping = group->resolution.mapping;
+    if (!tally_open(db, resource, mapping ? group->resolution.converter->settings : NULL,
+                    mapping ? &mapping->fields : NULL, importer->plugins->config->retention_ms, &group->run,
+                    err))
         return false;
-    if (mapping)
-        group->writer = plugin ? plugin_writer_new(mapping, group->run, plugin)
-                               : postgres_writer_new(mapping, group->run);
-    return true;
+    if (!mapping ||
+        (history_prepare(db, mapping, true, err) &&
+         (group->loop.writer = writer_kind_of(resource)->open(mapping, group->run, importer->plugins, err))))
+        return true;
+    group->dead_reason = string_copy(err->message);
+    return !is_outage(err);
 }
 
-static bool write_groups(struct importer *importer, const struct reading *reading, struct groups *groups,
-                         struct error *err)
+static bool write_groups(struct importer *importer, const struct message_source *source,
+                         struct groups *groups, struct error *err)
 {
     for (struct group *group = groups->items; group < groups->items + groups->count; group++)
-        if (!group->doom && !give_writer(importer, reading->db, group, err))
+        if (!group->dead_reason && !give_writer(importer, source->db, group, err))
             return false;
-    for (struct group *culprit = NULL; !rounds_write(groups, reading, importer->experience, &culprit, err);) {
+    for (struct group *culprit = NULL; !rounds_write(groups, source, importer->experience, &culprit, err);) {
         if (is_outage(err) || !culprit) {
             importer->experience.alone_until_ms = clock_ms() + ALONE_MS;
             return false;
         }
-        culprit->doom = string_copy(err->message);
+        culprit->dead_reason = string_copy(err->message);
     }
     struct counts all = { 0 };
     for (const struct group *group = groups->items; group < groups->items + groups->count; group++) {
-        counts_add(&all, &group->outcome.counts);
-        for (size_t i = 0; i < group->member_count && group->doom; i++)
-            bury(importer, object_text(&importer->objects, group->members[i]), group->doom);
+        counts_add(&all, &group->loop.outcome.counts);
+        for (size_t i = 0; i < group->member_count && group->dead_reason; i++)
+            add_dead_letter(importer, object_text(&importer->objects, group->members[i]), group->dead_reason);
     }
     importer->applied += groups->object_count;
     importer->experience.expects_new = all.inserted && !all.updated && !all.unchanged;
@@ -102,7 +100,7 @@ static bool split(struct importer *importer, struct db *db, struct error *err)
     importer->is_split = true;
     if (!has_table && importer->applied) {
         while (importer->applied < importer->objects.count)
-            bury(importer, object_text(&importer->objects, importer->applied++), err->message);
+            add_dead_letter(importer, object_text(&importer->objects, importer->applied++), err->message);
         return true;
     }
     objects_free(&importer->objects);
@@ -110,7 +108,7 @@ static bool split(struct importer *importer, struct db *db, struct error *err)
         struct text message = copy_take_value(&rest);
         if ((!has_table || !message_split(importer->splitter, message, &importer->objects, err)) &&
             !importer->applied)
-            bury(importer, message, err->message);
+            add_dead_letter(importer, message, err->message);
     }
     return true;
 }
@@ -120,9 +118,9 @@ static bool apply(struct importer *importer, struct db *db, struct error *err)
     if (!importer->is_split && !split(importer, db, err))
         return false;
     CLEANUP(groups_free) struct groups groups = { 0 };
-    struct reading reading = { db, importer->resource, importer->table, &importer->objects };
-    return importer_is_done(importer) || (groups_read(&groups, &reading, importer->applied, err) &&
-                                          write_groups(importer, &reading, &groups, err));
+    struct message_source source = { db, importer->resource, importer->table, &importer->objects };
+    return importer_is_done(importer) || (groups_read(&groups, &source, importer->applied, err) &&
+                                          write_groups(importer, &source, &groups, err));
 }
 
 bool importer_apply(struct importer *importer, struct db *db, struct error *err)

@@ -14,5 +14,5 @@ struct experience {
 };
 
 /* If one group is to blame for a failure, `*culprit` is set. */
-MUST_CHECK bool rounds_write(struct groups *groups, const struct reading *reading,
+MUST_CHECK bool rounds_write(struct groups *groups, const struct message_source *source,
                              struct experience experience, struct group **culprit, struct error *err);

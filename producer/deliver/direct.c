@@ -1,6 +1,7 @@
 /* Hands chunks to threads that apply them as consumers would. */
 #include "common/apply/apply.h"
 #include "common/base/handoff.h"
+#include "common/write/writer.h"
 #include "producer/deliver/sender.h"
 
 #include <stdatomic.h>
@@ -66,8 +67,7 @@ static void release(struct sender *sender)
 struct sender *sender_direct(const struct config *config, const struct plan *plan, size_t jobs,
                              struct plugins *plugins)
 {
-    /* A plugin then gets the rows in the feed's order. */
-    jobs = plan->request.resource->writer ? 1 : jobs;
+    jobs = writer_kind_of(plan->request.resource)->needs_order ? 1 : jobs;
     struct directly *self = allocate(1, sizeof *self);
     const struct plan_request *request = &plan->request;
     struct retry retry = { .limit_ms = request->retry.limit_ms, .waiter = { worker_tick, self } };

@@ -1,29 +1,28 @@
 #include "producer/deliver/dry_run.h"
 
-#include "common/write/writer.h"
+#include "common/write/write_loop.h"
+#include "producer/deliver/dry_run_writer.h"
 
-struct preview {
+struct dry_run {
     struct sender sender;
     struct plan *plan;
     struct writer *writer;
     struct summary *summary;
-    struct samples *samples;
     struct buffer values;
     bool has_keyless_rejects;
 };
 
 /* One try at a chunk, which counts only if it gets to the end. */
-struct look {
-    struct outcome outcome;
+struct chunk_try {
+    struct write_loop loop; /* first, so that `refuse` finds the rest */
     struct summary rejects;
     bool has_keyless_rejects;
-    struct rowset rowset;
 };
 
-static void look_free(struct look *look)
+static void chunk_try_free(struct chunk_try *chunk_try)
 {
-    summary_free(&look->rejects);
-    rowset_free(&look->rowset);
+    summary_free(&chunk_try->rejects);
+    write_loop_free(&chunk_try->loop);
 }
 
 static void note_reject(struct summary *summary, uint64_t line, const struct fault *fault)
@@ -37,98 +36,62 @@ static void refuse(struct outcome *outcome, const struct row *row, const struct 
 {
     (void)in_conflict;
     outcome->counts.rejected++;
-    ((struct look *)outcome)->has_keyless_rejects |= fault->hides_key;
-    note_reject(&((struct look *)outcome)->rejects, row->line, fault);
+    ((struct chunk_try *)outcome)->has_keyless_rejects |= fault->hides_key;
+    note_reject(&((struct chunk_try *)outcome)->rejects, row->line, fault);
 }
 
-static void add_sample(struct samples *samples, const struct mapping *mapping, const struct rowset *rowset,
-                       const PGresult *result, int row)
+static bool try_chunk(struct dry_run *dry_run, struct text chunk, struct error *err)
 {
-    struct sample *sample = APPEND(samples->items, samples->count);
-    *sample = (struct sample){ rowset->rows[db_int(result, row, "n")].line,
-                               .is_new = db_bool(result, row, "absent") };
-    for (int i = 0; 2 + 2 * i < PQnfields(result); i++) {
-        const char *stored = PQgetisnull(result, row, 2 + 2 * i) ? NULL : PQgetvalue(result, row, 2 + 2 * i);
-        const char *fed = PQgetisnull(result, row, 3 + 2 * i) ? NULL : PQgetvalue(result, row, 3 + 2 * i);
-        bool in_key = mapping->columns[i].key != NULL;
-        if (in_key || (stored && fed ? strcmp(stored, fed) != 0 : stored != fed))
-            *APPEND(sample->values, sample->value_count) =
-                (struct sample_value){ string_copy(mapping->columns[i].column->name), string_copy(stored),
-                                       string_copy(fed), in_key };
-    }
-}
-
-static bool look_at_rowset(struct preview *preview, struct look *look, struct error *err)
-{
-    struct db *db = preview->plan->request.db;
-    if (!preview->writer->write(preview->writer, db, &look->rowset, &look->outcome, err))
-        return false;
-    size_t wanted = MOST_SAMPLES - preview->samples->count;
-    DB_RESULT result = wanted ? writer_sample(preview->writer, db, &look->rowset, wanted, err) : NULL;
-    for (int i = 0; i < PQntuples(result); i++)
-        add_sample(preview->samples, preview->plan->mapping, &look->rowset, result, i);
-    rowset_free(&look->rowset);
-    return result || !wanted;
-}
-
-static bool look_at_chunk(struct preview *preview, struct text chunk, struct error *err)
-{
-    struct db *db = preview->plan->request.db;
-    CLEANUP(look_free) struct look look = { .outcome.refuse = refuse };
-    struct text rows, record;
+    struct db *db = dry_run->plan->request.db;
+    CLEANUP(chunk_try_free)
+    struct chunk_try chunk_try = {
+        .loop = { { .refuse = refuse }, dry_run->writer, dry_run->plan->converter, .db = db }
+    };
     bool stale = false;
-    if (!chunk_open_rows(chunk, &rows, err) ||
-        !db_done(db_script(db, err, DB_BEGIN "; SET TRANSACTION READ ONLY")) ||
-        !preview->writer->begin(preview->writer, db, &stale, err))
+    if (!db_done(db_script(db, err, DB_BEGIN)) || !dry_run->writer->begin(dry_run->writer, db, &stale, err))
         return stale ? fail(err, ERROR_FAILED, "%s; run it again", err->message) : false;
-    for (enum row_hint hint; chunk_next_row(&rows, &hint, &record);)
-        if (!rowset_add(&look.rowset, preview->plan->mapping, record, hint, &look.outcome, err) ||
-            ((rowset_is_full(&look.rowset) || !rows.length) && !look_at_rowset(preview, &look, err)))
-            return false;
-    counts_add(&preview->summary->counts, &look.outcome.counts);
-    preview->has_keyless_rejects |= look.has_keyless_rejects;
-    for (size_t i = 0; i < look.rejects.group_count; i++)
-        summary_add_group(preview->summary, &look.rejects.groups[i]);
+    if (!write_loop_chunk(&chunk_try.loop, chunk, err))
+        return false;
+    counts_add(&dry_run->summary->counts, &chunk_try.loop.outcome.counts);
+    dry_run->has_keyless_rejects |= chunk_try.has_keyless_rejects;
+    for (size_t i = 0; i < chunk_try.rejects.group_count; i++)
+        summary_add_group(dry_run->summary, &chunk_try.rejects.groups[i]);
     return true;
 }
 
-static bool look(struct sender *sender, const struct chunk_header *header, struct buffer *chunk,
-                 struct error *err)
+static bool count_chunk(struct sender *sender, const struct chunk_header *header, struct buffer *chunk,
+                        struct error *err)
 {
-    struct preview *preview = (struct preview *)sender;
-    /* A plugin cannot be asked without writing. */
-    if (!preview->writer) {
-        preview->summary->counts.inserted += header->row_count;
-        return true;
-    }
-    for (struct retry retry = preview->plan->request.retry;;) {
-        bool looked = look_at_chunk(preview, buffer_text(chunk), err);
-        db_rollback(preview->plan->request.db);
-        if (looked || !retry_after(&retry, err))
-            return looked;
+    (void)header;
+    struct dry_run *dry_run = (struct dry_run *)sender;
+    for (struct retry retry = dry_run->plan->request.retry;;) {
+        bool counted = try_chunk(dry_run, buffer_text(chunk), err);
+        db_rollback(dry_run->plan->request.db);
+        if (counted || !retry_after(&retry, err))
+            return counted;
     }
 }
 
 static bool note_planned_reject(void *context, struct entry *entry, struct text encoded, struct error *err)
 {
     (void)entry, (void)err;
-    struct preview *preview = context;
+    struct dry_run *dry_run = context;
     struct record record;
     struct fault fault;
-    plan_convert(preview->plan, encoded, &record, &preview->values, &fault);
-    note_reject(preview->summary, record.line, &fault);
-    preview->has_keyless_rejects |= fault.hides_key;
+    plan_convert(dry_run->plan, encoded, &record, &dry_run->values, &fault);
+    note_reject(dry_run->summary, record.line, &fault);
+    dry_run->has_keyless_rejects |= fault.hides_key;
     return true;
 }
 
-static bool try_removals(struct preview *preview, struct error *err)
+static bool try_removals(struct dry_run *dry_run, struct error *err)
 {
-    struct plan *plan = preview->plan;
+    struct plan *plan = dry_run->plan;
     struct db *db = plan->request.db;
-    struct summary *summary = preview->summary;
+    struct summary *summary = dry_run->summary;
     CLEANUP(removals_free)
     struct removals removals = { .read = plan->counts.read,
-                                 .has_keyless_rejects = preview->has_keyless_rejects };
+                                 .has_keyless_rejects = dry_run->has_keyless_rejects };
     for (size_t i = 0; i < plan->request.neighbours->count; i++)
         strings_add(&removals.neighbours, plan->request.neighbours->items[i]);
     bool tried = db_done(db_script(db, err, DB_BEGIN)) && keys_create_temporary(db, err) &&
@@ -150,11 +113,11 @@ static bool try_removals(struct preview *preview, struct error *err)
 
 static bool finish(struct sender *sender, struct error *err)
 {
-    struct preview *preview = (struct preview *)sender;
-    struct retry retry = preview->plan->request.retry;
-    if (!plan_each(preview->plan, STATE(ENTRY_REJECTED), note_planned_reject, preview, err))
+    struct dry_run *dry_run = (struct dry_run *)sender;
+    struct retry retry = dry_run->plan->request.retry;
+    if (!plan_each(dry_run->plan, STATE(ENTRY_REJECTED), note_planned_reject, dry_run, err))
         return false;
-    while (missing_rows_is_possible(preview->plan) && !try_removals(preview, err))
+    while (missing_rows_is_possible(dry_run->plan) && !try_removals(dry_run, err))
         if (!retry_after(&retry, err))
             return false;
     return true;
@@ -162,19 +125,17 @@ static bool finish(struct sender *sender, struct error *err)
 
 static void release(struct sender *sender)
 {
-    struct preview *preview = (struct preview *)sender;
-    writer_freep(&preview->writer);
-    buffer_free(&preview->values);
+    struct dry_run *dry_run = (struct dry_run *)sender;
+    writer_freep(&dry_run->writer);
+    buffer_free(&dry_run->values);
 }
 
 bool preview_plan(struct plan *plan, struct summary *summary, struct samples *samples, struct error *err)
 {
-    struct preview preview = { { look, finish, release },
-                               plan,
-                               plan->request.resource->writer ? NULL : postgres_writer_new(plan->mapping, 0),
-                               summary,
-                               .samples = samples };
-    CLEANUP(sender_freep) struct sender *sender = &preview.sender;
+    struct dry_run dry_run = {
+        { count_chunk, finish, release }, plan, dry_run_writer_new(plan->mapping, samples), .summary = summary
+    };
+    CLEANUP(sender_freep) struct sender *sender = &dry_run.sender;
     summary->counts = plan->counts;
     return sender_send_plan(sender, plan, &(uint32_t){ 0 }, err);
 }

@@ -1,5 +1,7 @@
 #include "producer/deliver/key_ranges.h"
 
+#include "common/write/writer.h"
+
 #include <sys/param.h>
 
 enum {
@@ -83,8 +85,8 @@ bool key_ranges_open(struct key_ranges **key_ranges, struct plan *plan, enum ent
     for (size_t i = 0; i < plan->index.count; i++)
         rows += plan->index.entries[i].state == state;
     const struct table *table = plan->mapping->table;
-    if (rows < FEWEST_ROWS || plan->request.resource->writer || plan->request.is_dry_run ||
-        table->refers_to_itself || table->has_before_trigger)
+    if (rows < FEWEST_ROWS || writer_kind_of(plan->request.resource)->needs_order ||
+        plan->request.is_dry_run || table->refers_to_itself || table->has_before_trigger)
         return true;
     CLEANUP(key_ranges_freep) struct key_ranges *opened = allocate(1, sizeof *opened);
     *opened = (struct key_ranges){ plan, take, context,

@@ -6,7 +6,7 @@
 
 enum { SEND_BYTES = 256 << 10 };
 
-struct search {
+struct collision_search {
     struct plan *plan;
     const struct table_index *index;
     bool of_key;
@@ -15,7 +15,7 @@ struct search {
     struct buffer values, rows;
 };
 
-static void search_free(struct search *search)
+static void search_free(struct collision_search *search)
 {
     free(search->sends);
     buffer_free(&search->values);
@@ -23,26 +23,26 @@ static void search_free(struct search *search)
 }
 
 /* Text that the database's encoding refuses would fail the whole COPY, so it is converted later. */
-static bool is_staged_as_bytes(const struct mapped_column *mapped)
+static bool is_staged_as_bytes(const struct value_type *type)
 {
-    return mapped->codec->is_text && column_lacks_characters(mapped->column);
+    return type->codec->is_text && column_lacks_characters(type->column);
 }
 
-static bool create_stage(struct search *search, struct error *err)
+static bool create_stage(struct collision_search *search, struct error *err)
 {
     const struct mapping *mapping = search->plan->mapping;
     SQL columns = { 0 };
     search->sends = allocate(mapping->column_count, sizeof *search->sends);
     for (size_t i = 0; i < mapping->column_count; i++) {
-        const struct mapped_column *mapped = &mapping->columns[i];
-        search->sends[i] = strings_has(&search->index->columns, mapped->column->name);
+        const struct value_type *type = &mapping->fed[i];
+        search->sends[i] = strings_has(&search->index->columns, type->column->name);
         search->sent_count += search->sends[i];
         if (search->sends[i])
             buffer_printf(&columns, ", r%zu %s", i,
-                          is_staged_as_bytes(mapped)                       ? "bytea"
-                          : mapped->codec->oid == mapped->column->type_oid ? mapped->column->bare_type
-                          : mapped->codec->is_text                         ? "text"
-                                                                           : "numeric");
+                          is_staged_as_bytes(type)                     ? "bytea"
+                          : type->codec->oid == type->column->type_oid ? type->column->bare_type
+                          : type->codec->is_text                       ? "text"
+                                                                       : "numeric");
     }
     PIECE session = mapping_session_sql(mapping);
     return db_done(db_script(search->plan->request.db, err,
@@ -51,7 +51,7 @@ static bool create_stage(struct search *search, struct error *err)
                              session, buffer_string(&columns)));
 }
 
-static bool send_rows(struct search *search, struct error *err)
+static bool send_rows(struct collision_search *search, struct error *err)
 {
     bool sent = db_copy_rows(search->plan->request.db, buffer_text(&search->rows), err);
     search->rows.length = 0;
@@ -60,7 +60,7 @@ static bool send_rows(struct search *search, struct error *err)
 
 static bool stage_row(void *context, struct entry *entry, struct text encoded, struct error *err)
 {
-    struct search *search = context;
+    struct collision_search *search = context;
     const struct mapping *mapping = search->plan->mapping;
     struct record record;
 
@@ -79,22 +79,22 @@ static bool stage_row(void *context, struct entry *entry, struct text encoded, s
 }
 
 /* The staged values under their columns' names, as an index's expressions expect them. */
-static char *typed_columns(const struct search *search, bool *casts)
+static char *typed_columns(const struct collision_search *search, bool *casts)
 {
     const struct mapping *mapping = search->plan->mapping;
     SQL sql = { 0 };
     for (size_t i = 0; i < mapping->column_count; i++) {
         if (!search->sends[i])
             continue;
-        const struct mapped_column *mapped = &mapping->columns[i];
-        PIECE name = is_staged_as_bytes(mapped) ? string_format("convert_from(r%zu, 'UTF8')::%s", i,
-                                                                mapped->codec->oid == mapped->column->type_oid
-                                                                    ? mapped->column->bare_type
-                                                                    : "text")
-                                                : string_format("r%zu", i);
-        PIECE value = arrays_typed(mapped, name);
-        buffer_printf(&sql, ", %s AS %s", value, mapped->column->sql);
-        *casts |= is_staged_as_bytes(mapped) || mapped->codec->oid != mapped->column->type_oid;
+        const struct value_type *type = &mapping->fed[i];
+        PIECE name =
+            is_staged_as_bytes(type)
+                ? string_format("convert_from(r%zu, 'UTF8')::%s", i,
+                                type->codec->oid == type->column->type_oid ? type->column->bare_type : "text")
+                : string_format("r%zu", i);
+        PIECE value = arrays_typed(type, name);
+        buffer_printf(&sql, ", %s AS %s", value, type->column->sql);
+        *casts |= is_staged_as_bytes(type) || type->codec->oid != type->column->type_oid;
     }
     return string_copy(buffer_string(&sql));
 }
@@ -142,7 +142,7 @@ static void describe_index(const struct mapping *mapping, const struct table_ind
 static bool mark(void *context, struct text values, struct error *err)
 {
     (void)err;
-    struct search *search = context;
+    struct collision_search *search = context;
     struct index *index = &search->plan->index;
     uint64_t earlier = load_u64(copy_take_value(&values).data),
              later = load_u64(copy_take_value(&values).data);
@@ -153,7 +153,7 @@ static bool mark(void *context, struct text values, struct error *err)
     return true;
 }
 
-static bool find_collisions(struct search *search, struct error *err)
+static bool find_collisions(struct collision_search *search, struct error *err)
 {
     struct plan *plan = search->plan;
     struct db *db = plan->request.db;
@@ -176,7 +176,8 @@ static bool find_collisions(struct search *search, struct error *err)
 
 static bool search_index(struct plan *plan, const struct table_index *index, struct error *err)
 {
-    CLEANUP(search_free) struct search search = { plan, index, .of_key = index == plan->mapping->key_index };
+    CLEANUP(search_free)
+    struct collision_search search = { plan, index, .of_key = index == plan->mapping->key_index };
     bool searched = find_collisions(&search, err);
     db_rollback(plan->request.db);
     return searched;

@@ -31,7 +31,7 @@ static const struct mapped_column *find_lost(const struct mapping *mapping, stru
         struct text lost = copy_take_value(&loser), won = copy_take_value(&winner);
         bool is_same = !lost.data == !won.data && lost.length == won.length &&
                        (!lost.length || memcmp(lost.data, won.data, lost.length) == 0);
-        if (!is_same && !mapped->key && (lost.data || mapped->empty != EMPTY_IS_KEPT))
+        if (!is_same && !mapped->key && (lost.data || mapped->input->empty != EMPTY_IS_KEPT))
             return mapped;
     }
     return NULL;
@@ -41,7 +41,7 @@ static void describe(struct plan *plan, struct loaded_row *row, const struct map
                      struct buffer *out)
 {
     plan_convert(plan, buffer_text(&row->encoded), &row->record, &row->values, NULL);
-    buffer_printf(out, "\"%s\" in line %s", TEXT_SHOW(row->record.fields[lost->field]),
+    buffer_printf(out, "\"%s\" in line %s", TEXT_SHOW(row->record.fields[lost->input->field]),
                   MULTIFILE_LINE_SHOW(row->record.line));
 }
 
@@ -57,9 +57,9 @@ static bool compare(struct plan *plan, size_t earlier, size_t last, struct error
         return true;
     CLEANUP(buffer_free) struct buffer sample = { 0 };
     EACH_MAPPED (mapped, plan->mapping)
-        if (mapped->key && mapped->field != NOT_FOUND)
+        if (mapped->key && mapped->input->field != NOT_FOUND)
             buffer_list(&sample, ", ", "%s = %s", mapped->column->name,
-                        TEXT_SHOW(winner.record.fields[mapped->field]));
+                        TEXT_SHOW(winner.record.fields[mapped->input->field]));
     buffer_list(&sample, ": ", "%s ", lost->column->name);
     describe(plan, &loser, lost, &sample);
     buffer_printf(&sample, " gives way to ");

@@ -27,8 +27,10 @@ static void merging_free(struct merging *merging)
 
 static bool is_kept(const struct mapped_column *mapped, const struct text *fields)
 {
-    return mapped->empty == EMPTY_IS_KEPT && mapped->field != NOT_FOUND &&
-           !(mapped->codec->is_text ? fields[mapped->field] : text_trim(fields[mapped->field])).length;
+    return mapped->input->empty == EMPTY_IS_KEPT && mapped->input->field != NOT_FOUND &&
+           !(mapped->input->type.codec->is_text ? fields[mapped->input->field]
+                                                : text_trim(fields[mapped->input->field]))
+                .length;
 }
 
 static bool fill_from(struct merging *merging, size_t place, size_t *bytes, struct error *err)
@@ -45,10 +47,10 @@ static bool fill_from(struct merging *merging, size_t place, size_t *bytes, stru
          mapped < mapping->columns + mapping->column_count; mapped++) {
         if (!is_kept(mapped, merging->fields) || *bytes > FEED_MAX_RECORD_BYTES)
             continue;
-        struct buffer *borrowed = &merging->borrowed[mapped->field];
+        struct buffer *borrowed = &merging->borrowed[mapped->input->field];
         buffer_free(borrowed);
-        buffer_add_text(borrowed, earlier.fields[mapped->field]);
-        merging->fields[mapped->field] = buffer_text(borrowed);
+        buffer_add_text(borrowed, earlier.fields[mapped->input->field]);
+        merging->fields[mapped->input->field] = buffer_text(borrowed);
         *bytes += borrowed->length;
     }
     return true;

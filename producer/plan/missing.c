@@ -28,14 +28,14 @@ void spooled_list_free(struct spooled_list *spooled_list)
     buffer_free(&spooled_list->pending);
 }
 
-struct search {
+struct key_search {
     struct plan *plan;
     struct index left_out;
     struct key_list keys;
     struct buffer values;
 };
 
-static void search_free(struct search *search)
+static void key_search_free(struct key_search *search)
 {
     index_free(&search->left_out);
     keys_free(&search->keys);
@@ -43,8 +43,8 @@ static void search_free(struct search *search)
 }
 
 static bool spooled_list_each(struct spooled_list *spooled_list,
-                              bool (*visit)(struct search *, struct text, struct error *),
-                              struct search *search, struct error *err)
+                              bool (*visit)(struct key_search *, struct text, struct error *),
+                              struct key_search *search, struct error *err)
 {
     CLEANUP(buffer_free) struct buffer block = { 0 };
     if (!spooled_list_flush(spooled_list, err))
@@ -64,14 +64,14 @@ static bool spooled_list_each(struct spooled_list *spooled_list,
 }
 
 /* A key with two readings surely names a stored row, though it is not known which. */
-static bool read_key(struct search *search, struct text record)
+static bool read_key(struct key_search *search, struct text record)
 {
     struct converted key = plan_convert_key(search->plan, record, &search->values);
     search->plan->missing_rows.has_open_keys |= key.ambiguous;
     return key.key_valid;
 }
 
-static bool note_left_out(struct search *search, struct text record, struct error *err)
+static bool note_left_out(struct key_search *search, struct text record, struct error *err)
 {
     (void)err;
     if (read_key(search, record))
@@ -82,7 +82,7 @@ static bool note_left_out(struct search *search, struct text record, struct erro
     return true;
 }
 
-static bool note_if_missing(struct search *search, struct text row, struct error *err)
+static bool note_if_missing(struct key_search *search, struct text row, struct error *err)
 {
     struct missing_rows *missing_rows = &search->plan->missing_rows;
     struct fingerprint fingerprint;
@@ -98,7 +98,7 @@ static bool note_if_missing(struct search *search, struct text row, struct error
 
 bool missing_rows_find(struct plan *plan, struct spooled_list *removable, struct error *err)
 {
-    CLEANUP(search_free) struct search search = { .plan = plan };
+    CLEANUP(key_search_free) struct key_search search = { .plan = plan };
     if (!spooled_list_each(&plan->missing_rows.left_out, note_left_out, &search, err))
         return false;
     index_build(&search.left_out);
@@ -110,12 +110,12 @@ bool missing_rows_is_possible(const struct plan *plan)
     return plan->removes && (!plan->missing_rows.is_listed || plan->missing_rows.missing_count);
 }
 
-static bool store_key(struct search *search, struct text key, struct error *err)
+static bool store_key(struct key_search *search, struct text key, struct error *err)
 {
     return keys_add(&search->keys, key, err);
 }
 
-static bool store_key_of(struct search *search, struct text record, struct error *err)
+static bool store_key_of(struct key_search *search, struct text record, struct error *err)
 {
     return !read_key(search, record) || store_key(search, buffer_text(&search->values), err);
 }
@@ -131,11 +131,10 @@ bool missing_rows_store(struct plan *plan, struct removals *removals, struct err
     struct missing_rows *missing_rows = &plan->missing_rows;
     removals->run = plan->request.run.number;
     removals->is_dry_run = plan->request.is_dry_run;
-    CLEANUP(search_free)
-    struct search search = {
-        plan, .keys = { plan->request.db, missing_rows->is_listed ? plan->mapping->stored : plan->mapping,
-                        removals, .kind = missing_rows->is_listed ? KEYS_MISSING : KEYS_PRESENT }
-    };
+    CLEANUP(key_search_free)
+    struct key_search search = { plan,
+                                 .keys = { plan->request.db, plan->mapping, removals,
+                                           .kind = missing_rows->is_listed ? KEYS_MISSING : KEYS_PRESENT } };
     PIECE session = mapping_session_sql(plan->mapping);
     if (!db_done(db_script(plan->request.db, err, "%s" SQL_PLAIN_STYLES, session)) ||
         !(missing_rows->is_listed

@@ -1,11 +1,12 @@
 #include "producer/plan/plan.h"
 
+#include "common/map/conventions.h"
 #include "producer/plan/collisions.h"
 #include "producer/plan/conflicts.h"
 #include "producer/plan/merge.h"
 #include "producer/plan/read.h"
 
-struct second_look {
+struct rejudging {
     struct plan *plan;
     struct buffer values;
 };
@@ -13,19 +14,21 @@ struct second_look {
 static bool judge_again(void *context, struct entry *entry, struct text encoded, struct error *err)
 {
     (void)err;
-    struct second_look *look = context;
-    plan_judge(look->plan, entry, encoded, &look->values);
+    struct rejudging *rejudging = context;
+    plan_judge(rejudging->plan, entry, encoded, &rejudging->values);
     return true;
 }
 
+/* Converts the ambiguous records again once the conventions are settled; all records, if an assumption was
+ * wrong. */
 static bool settle_open_rows(struct plan *plan, bool point_is_usual, struct error *err)
 {
-    if (!mapping_settle(plan->mapping, point_is_usual))
+    if (!conventions_settle(plan->converter, point_is_usual))
         for (size_t i = 0; i < plan->index.count; i++)
             plan->index.entries[i].state = ENTRY_OPEN;
-    struct second_look look = { .plan = plan };
-    bool judged = plan_each(plan, STATE(ENTRY_OPEN), judge_again, &look, err);
-    buffer_free(&look.values);
+    struct rejudging rejudging = { .plan = plan };
+    bool judged = plan_each(plan, STATE(ENTRY_OPEN), judge_again, &rejudging, err);
+    buffer_free(&rejudging.values);
     return judged;
 }
 
@@ -59,7 +62,7 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
     arc4random_buf(&plan->seed, sizeof plan->seed);
     CLEANUP(scan_free) struct scan scan = { .plan = plan };
     bool point_is_usual = false;
-    if (!intake_feed(plan, &scan, &point_is_usual, err) || !settle_open_rows(plan, point_is_usual, err))
+    if (!plan_read_feed(plan, &scan, &point_is_usual, err) || !settle_open_rows(plan, point_is_usual, err))
         return false;
     index_build(&plan->index);
     scan_wait(&scan);
@@ -79,5 +82,6 @@ void plan_free(struct plan *plan)
     missing_rows_free(&plan->missing_rows);
     strings_free(&plan->conflict_sample);
     plan->mapping = NULL;
+    plan->converter = NULL;
     plan->left_out = 0;
 }

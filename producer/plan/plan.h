@@ -24,7 +24,8 @@ struct plan_request {
 struct plan {
     struct plan_request request;
     struct resolution resolution;
-    struct mapping *mapping; /* the resolution's */
+    const struct mapping *mapping; /* the resolution's */
+    struct converter *converter;   /* likewise; a run stores its `settings` */
     struct spool records;
     struct index index;
     uint64_t seed;

@@ -3,46 +3,38 @@
 #include "common/base/log.h"
 #include "common/ledger/past.h"
 #include "common/ledger/rejects.h"
-#include "common/map/each/each.h"
+#include "common/map/conventions.h"
 #include "common/map/intake.h"
-#include "common/write/postgres/history.h"
+#include "common/write/postgres/history_table.h"
 #include "common/write/removal/check.h"
 
-enum { BATCH_BYTES = 256 << 10, PROGRESS_EVERY_MS = 100 };
+enum { BLOCK_BYTES = 256 << 10, PROGRESS_EVERY_MS = 100 };
 
-struct intake {
+struct spooling {
     struct plan *plan;
     struct scan *scan;
     struct handoff *handoff;
     bool point_is_usual;
     /* The parsing thread's. */
-    struct strings named, expected;
-    struct buffer batch, left_out;
-    struct sieve sieve;
+    struct buffer block, left_out;
     uint64_t seen, taken;
     int64_t shown_ms;
     /* The converting thread's. */
     struct buffer values;
 };
 
-static bool convert_batch(void *context, size_t worker, struct text batch, struct error *err)
+static bool convert_block(void *context, size_t worker, struct text block, struct error *err)
 {
     (void)worker;
-    struct intake *intake = context;
-    struct plan *plan = intake->plan;
-    for (struct text rest = batch, encoded; record_take(&rest, &encoded);) {
+    struct spooling *spooling = context;
+    struct plan *plan = spooling->plan;
+    for (struct text rest = block, encoded; record_take(&rest, &encoded);) {
         struct entry *entry = APPEND(plan->index.entries, plan->index.count);
-        entry->offset = plan->records.size + (uint64_t)(encoded.data - batch.data);
-        plan_judge(plan, entry, encoded, &intake->values);
+        entry->offset = plan->records.size + (uint64_t)(encoded.data - block.data);
+        plan_judge(plan, entry, encoded, &spooling->values);
     }
-    mapping_lean(plan->mapping, intake->point_is_usual);
-    return spool_append(&plan->records, batch, err);
-}
-
-static bool expects(void *context, const char *name)
-{
-    CLEANUP(freep) char *folded = name_fold(name);
-    return *folded && strings_has(&((struct intake *)context)->expected, folded);
+    conventions_assume(plan->converter, spooling->point_is_usual);
+    return spool_append(&plan->records, block, err);
 }
 
 static struct past past_of(const struct plan *plan)
@@ -87,22 +79,21 @@ static bool map_header(struct plan *plan, const struct feed_header *header, stru
         !resolve(request->db, request->resource, request->table, header, &plan->resolution, err))
         return false;
     if (corrected)
-        mapping_adopt(plan->resolution.mapping, corrected);
+        conventions_adopt(plan->resolution.converter, corrected);
     return removals_check(request->db, plan->resolution.mapping, err) && check_constants(plan, err) &&
            history_prepare(request->db, plan->resolution.mapping, !request->is_dry_run, err);
 }
 
 static bool start_over(void *context, const struct feed_header *header, struct error *err)
 {
-    struct intake *intake = context;
-    struct plan *plan = intake->plan;
+    struct spooling *spooling = context;
+    struct plan *plan = spooling->plan;
     /* A reader that has found more names starts over. */
-    if (!handoff_drain(intake->handoff, err))
+    if (!handoff_drain(spooling->handoff, err))
         return false;
-    scan_free(intake->scan);
-    sieve_close(&intake->sieve);
+    scan_free(spooling->scan);
     plan_free(plan);
-    intake->batch.length = intake->seen = intake->taken = 0;
+    spooling->block.length = spooling->seen = spooling->taken = 0;
     struct retry retry = plan->request.retry;
     while (!map_header(plan, header, err)) {
         resolution_free(&plan->resolution);
@@ -110,92 +101,77 @@ static bool start_over(void *context, const struct feed_header *header, struct e
             return false;
     }
     plan->mapping = plan->resolution.mapping;
-
-    intake->point_is_usual = header->point_is_usual;
-    return sieve_open(&intake->sieve, plan->request.resource, &plan->resolution, header, err);
+    plan->converter = plan->resolution.converter;
+    spooling->point_is_usual = header->point_is_usual;
+    return true;
 }
 
-static bool take_header(void *context, const struct feed_header *header, struct error *err)
+static bool hand_over(struct spooling *spooling, struct error *err)
 {
-    if (!header->has_no_records)
-        return start_over(context, header, err);
-    const struct plan_request *request = &((struct intake *)context)->plan->request;
-    CLEANUP(strings_free) struct strings names = { 0 };
-    if (!resolve_ideal_names(request->resource, request->table, &names, err))
-        return false;
-    CLEANUP(freep) enum feed_shape *shapes = allocate(names.count, sizeof *shapes);
-    return start_over(context,
-                      &(struct feed_header){ (const char *const *)names.items, names.count, .shapes = shapes,
-                                             .format = header->format },
-                      err);
-}
-
-static bool hand_over(struct intake *intake, struct error *err)
-{
-    if (intake->taken > INDEX_MOST_ENTRIES)
+    if (spooling->taken > INDEX_MOST_ENTRIES)
         return fail(err, ERROR_FAILED, "the feed has more than %d rows; split it", INDEX_MOST_ENTRIES);
-    if (intake->taken)
-        scan_consider(intake->scan, intake->taken);
-    if (clock_ms() - intake->shown_ms >= PROGRESS_EVERY_MS) {
+    if (spooling->taken)
+        scan_consider(spooling->scan, spooling->taken);
+    if (clock_ms() - spooling->shown_ms >= PROGRESS_EVERY_MS) {
         CLEANUP(freep)
-        char *line = string_format("%s: %llu rows read", intake->plan->request.resource->name,
-                                   (unsigned long long)intake->taken);
+        char *line = string_format("%s: %llu rows read", spooling->plan->request.resource->name,
+                                   (unsigned long long)spooling->taken);
         log_progress(line);
-        intake->shown_ms = clock_ms();
+        spooling->shown_ms = clock_ms();
     }
-    return !intake->batch.length || handoff_give(intake->handoff, &intake->batch, err);
+    return !spooling->block.length || handoff_give(spooling->handoff, &spooling->block, err);
 }
 
-static bool leave_out(struct intake *intake, const struct record *record, struct error *err)
+static bool leave_out(struct spooling *spooling, const struct record *record, struct error *err)
 {
-    struct plan *plan = intake->plan;
+    struct plan *plan = spooling->plan;
     plan->left_out++;
     if (!plan->removes)
         return true;
     /* The row is not sent, so nothing shows what the trigger would make of its key. */
     plan->missing_rows.has_open_keys |= plan->mapping->key_trigger != NULL;
-    intake->left_out.length = 0;
-    record_encode(record, plan->mapping->fields.count, &intake->left_out);
-    return spooled_list_add(&plan->missing_rows.left_out, buffer_text(&intake->left_out), text_of(NULL), err);
+    spooling->left_out.length = 0;
+    record_encode(record, plan->mapping->fields.count, &spooling->left_out);
+    return spooled_list_add(&plan->missing_rows.left_out, buffer_text(&spooling->left_out), text_of(NULL),
+                            err);
 }
 
-static enum feed_next take_record(void *context, const struct feed_record *read, struct error *err)
+static enum feed_next take_record(void *context, struct record *record, bool is_kept, struct error *err)
 {
-    struct intake *intake = context;
-    struct plan *plan = intake->plan;
-    struct record record;
-    bool kept = sieve_pass(&intake->sieve, read, &record);
-    if (intake->seen++ < plan->request.offset)
+    struct spooling *spooling = context;
+    struct plan *plan = spooling->plan;
+    if (spooling->seen++ < plan->request.offset)
         return FEED_MORE;
-    if (kept) {
-        record.ordinal = intake->taken++;
-        record_encode(&record, plan->mapping->fields.count, &intake->batch);
-    } else if (!leave_out(intake, &record, err)) {
+    if (is_kept) {
+        record->ordinal = spooling->taken++;
+        record_encode(record, plan->mapping->fields.count, &spooling->block);
+    } else if (!leave_out(spooling, record, err)) {
         return FEED_FAILED;
     }
-    if (intake->batch.length >= BATCH_BYTES && !hand_over(intake, err))
+    if (spooling->block.length >= BLOCK_BYTES && !hand_over(spooling, err))
         return FEED_FAILED;
-    return intake->seen - plan->request.offset == plan->request.limit ? FEED_ENOUGH : FEED_MORE;
+    return spooling->seen - plan->request.offset == plan->request.limit ? FEED_ENOUGH : FEED_MORE;
 }
 
-bool intake_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, struct error *err)
+static bool finish(void *context, struct error *err)
 {
-    struct waiter waiter = plan->request.retry.waiter;
-    struct intake intake = { plan, scan, .shown_ms = clock_ms() };
-    intake.handoff = handoff_new(1, convert_batch, &intake, waiter);
-    resolve_expected(plan->request.resource, plan->request.table, &intake.named, &intake.expected);
-    struct feed_sink sink = { &intake, expects, &intake.named, take_header, take_record, waiter };
-    bool whole = each_read(plan->request.resource, plan->request.feed, &sink, err) &&
-                 hand_over(&intake, err) && handoff_drain(intake.handoff, err);
-    handoff_free(intake.handoff);
-    buffer_free(&intake.batch);
-    buffer_free(&intake.left_out);
-    buffer_free(&intake.values);
-    if (whole && plan->mapping)
-        sieve_testify(&intake.sieve);
-    sieve_close(&intake.sieve);
-    strings_free(&intake.named);
-    strings_free(&intake.expected);
-    *point_is_usual = intake.point_is_usual;
+    struct spooling *spooling = context;
+    return hand_over(spooling, err) && handoff_drain(spooling->handoff, err);
+}
+
+bool plan_read_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, struct error *err)
+{
+    const struct plan_request *request = &plan->request;
+    struct spooling spooling = { plan, scan, .shown_ms = clock_ms() };
+    spooling.handoff = handoff_new(1, convert_block, &spooling, request->retry.waiter);
+    bool whole =
+        intake_read(&(struct intake){ request->resource, request->table, request->feed, request->retry.waiter,
+                                      &plan->resolution, &spooling, start_over, take_record, finish },
+                    err);
+    handoff_free(spooling.handoff);
+    buffer_free(&spooling.block);
+    buffer_free(&spooling.left_out);
+    buffer_free(&spooling.values);
+    *point_is_usual = spooling.point_is_usual;
     return whole;
 }

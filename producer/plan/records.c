@@ -54,8 +54,7 @@ bool plan_each(struct plan *plan, unsigned states, plan_visit *visit, void *cont
 
 static void decode(struct plan *plan, struct text encoded, struct record *record, struct buffer *values)
 {
-    record->fields = plan->mapping->scratch;
-    bool decoded = record_decode(encoded, plan->mapping->fields.count, record);
+    bool decoded = converter_decode(plan->converter, encoded, record);
     assert(decoded);
     (void)decoded;
     values->length = 0;
@@ -65,16 +64,14 @@ struct converted plan_convert(struct plan *plan, struct text encoded, struct rec
                               struct buffer *values, struct fault *fault)
 {
     decode(plan, encoded, record, values);
-    return mapping_convert(plan->mapping, record, values, fault);
+    return converter_convert(plan->converter, record, values, fault);
 }
 
 struct converted plan_convert_key(struct plan *plan, struct text encoded, struct buffer *values)
 {
     struct record record;
     decode(plan, encoded, &record, values);
-    /* Of a broken record, only the key is converted. */
-    record.problem = text_of("");
-    return mapping_convert(plan->mapping, &record, values, NULL);
+    return converter_convert_key(plan->converter, record, values);
 }
 
 void plan_judge(struct plan *plan, struct entry *entry, struct text encoded, struct buffer *values)

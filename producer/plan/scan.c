@@ -4,6 +4,7 @@
 #include "common/ledger/run.h"
 #include "common/map/lookup.h"
 #include "common/map/ownership.h"
+#include "common/write/writer.h"
 
 #include <sys/param.h>
 
@@ -17,12 +18,12 @@ enum {
 /* Where needed, a row starts with these, and then with the ids of the lookups in its key. */
 enum { FLAG_DIFFERS = 1 /* whatever its values say */, FLAG_REMOVABLE = 2 };
 
-static void select_value(struct buffer *columns, const struct mapped_column *mapped, const char *value)
+static void select_value(struct buffer *columns, const struct value_type *type, const char *value)
 {
     buffer_list(columns, ", ", "%s%s", value,
-                mapped->can_copy         ? ""
-                : mapped->codec->is_text ? "::text"
-                                         : "::numeric");
+                type->can_copy         ? ""
+                : type->codec->is_text ? "::text"
+                                       : "::numeric");
 }
 
 static void select_flags(struct scan *scan, struct buffer *columns)
@@ -51,7 +52,7 @@ static void select_flags(struct scan *scan, struct buffer *columns)
     for (size_t i = 0; i < mapping->key_count && scan->lists_removable; i++) {
         PIECE id = string_format("t.%s", mapping->columns[i].column->sql);
         if (mapping->columns[i].lookup && ++scan->id_count)
-            select_value(columns, &mapping->stored->columns[i], id);
+            select_value(columns, &mapping->stored[i], id);
     }
 }
 
@@ -62,9 +63,9 @@ static char *scan_sql(struct scan *scan)
     size_t count = mapping->resource->mode == MODE_INSERT ? mapping->key_count : mapping->column_count;
     select_flags(scan, &columns);
     for (const struct mapped_column *mapped = mapping->columns; mapped < mapping->columns + count; mapped++) {
-        PIECE value =
-            mapped->restores ? mapped_literal(mapped, mapped->settings->value) : row_value(mapping, mapped);
-        select_value(&columns, mapped, value);
+        PIECE value = mapped->restores ? type_literal(&mapped->input->type, mapped->input->settings->value)
+                                       : row_value(mapping, mapped);
+        select_value(&columns, &mapped->input->type, value);
     }
     PIECE session = mapping_session_sql(mapping);
     PIECE rows = rows_named(mapping, mapping->column_count);
@@ -150,7 +151,8 @@ static int64_t rows_in_reach(const struct plan *plan)
     const struct mapping *mapping = plan->mapping;
     bool narrows = false;
     for (size_t i = 0; i < mapping->key_count; i++)
-        narrows |= mapping->columns[i].settings->value || mapping->columns[i].settings->lookup.match.count;
+        narrows |= mapping->columns[i].input->settings->value ||
+                   mapping->columns[i].input->settings->lookup.match.count;
     if (!narrows || mapping->table->estimated_rows <= SMALL_TABLE_ROWS)
         return mapping->table->estimated_rows;
     PIECE rows = rows_named(mapping, mapping->key_count);
@@ -164,7 +166,7 @@ static int64_t rows_in_reach(const struct plan *plan)
 void scan_consider(struct scan *scan, uint64_t feed_rows)
 {
     struct error ignored;
-    if (scan->plan->request.resource->writer)
+    if (!writer_kind_of(scan->plan->request.resource)->can_compare)
         return;
     /* To find what is missing, the rows must be read anyway. */
     if (!scan->is_estimated)
@@ -185,7 +187,7 @@ void scan_wait(struct scan *scan)
 
 static void compare(void *context, struct entry *entry, const struct fingerprint *stored)
 {
-    const struct mapping *mapping = context;
+    const struct mapping *mapping = ((struct plan *)context)->mapping;
     if (entry->state != ENTRY_NEW)
         return;
     if (mapping->resource->mode == MODE_INSERT)
@@ -212,7 +214,7 @@ bool scan_apply(struct scan *scan, struct error *err)
                         &scan->pending, err))
             return false;
         index_match(&plan->index, (const void *)scan->pending.data,
-                    scan->pending.length / sizeof(struct fingerprint), compare, plan->mapping);
+                    scan->pending.length / sizeof(struct fingerprint), compare, plan);
     }
     /* A key that was not seen may still be there, under another spelling. */
     if (!plan->mapping->key_is_bytes)

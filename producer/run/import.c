@@ -143,11 +143,11 @@ static bool record_plan(struct import *import, void *argument, struct error *err
     EACH_MAPPED (mapped, plan->mapping) {
         if (!mapped->key)
             strings_add(&rewrites, mapped->column->name);
-        if (mapped->field != NOT_FOUND && plan->resolution.places[mapped->field] != NOT_FOUND)
+        if (mapped->input->field != NOT_FOUND && plan->resolution.places[mapped->input->field] != NOT_FOUND)
             strings_add(&filled, mapped->column->name);
     }
     struct run_plan stored = {
-        .resource = plan->mapping->resource,
+        .resource = plan->converter->settings,
         .fields = &plan->mapping->fields,
         .unmatched = &plan->resolution.unmatched,
         .rewrites = &rewrites,

@@ -1,4 +1,4 @@
-/* The writer that hands batches to a plugin. */
+/* The writer that hands rowsets to a plugin. */
 #include "common/write/writer.h"
 #include "common/base/handoff.h"
 #include "common/map/plugin_table.h"
@@ -48,7 +48,7 @@ static void add_text(const struct mapped_column *mapped, enum feedd_type type, s
     size_t start = texts->length;
     if (type == FEEDD_BOOLEAN)
         buffer_add_text(texts, text_of(bytes.data[0] ? "true" : "false"));
-    else if (!value_print(mapped->codec, bytes, texts))
+    else if (!value_print(mapped->stored->codec, bytes, texts))
         buffer_add_text(texts, bytes);
     char *space = type == FEEDD_TIMESTAMP ? memchr(texts->data + start, ' ', texts->length - start) : NULL;
     if (space && texts->data[texts->length - 1] == '0') {
@@ -151,8 +151,12 @@ static void release(struct writer *writer)
     free(writer);
 }
 
-struct writer *plugin_writer_new(const struct mapping *mapping, int64_t run, struct plugin *plugin)
+static struct writer *open_writer(const struct mapping *mapping, int64_t run, struct plugins *plugins,
+                                  struct error *err)
 {
+    struct plugin *plugin = plugins_open_for_run(plugins, mapping->resource, err);
+    if (!plugin)
+        return NULL;
     struct by_plugin *writer = allocate(1, sizeof *writer);
     *writer = (struct by_plugin){ { begin, write_rowset, release, .takes_whole_chunks = true },
                                   mapping,
@@ -166,3 +170,5 @@ struct writer *plugin_writer_new(const struct mapping *mapping, int64_t run, str
     }
     return &writer->base;
 }
+
+const struct writer_kind plugin_writer = { open_writer, .needs_order = true };

@@ -2,25 +2,30 @@
 
 #include "common/pg/write.h"
 #include "common/write/postgres/arrays.h"
+#include "common/write/postgres/change.h"
 
 enum { MOST_UPDATES = 3 };
 
-PGresult *slice_query(struct slice slice, const char *sql, struct error *err)
+static struct arrays arrays_of(struct slice slice)
 {
     const struct mapping *mapping = slice.writer->mapping;
-    CLEANUP(arrays_free) struct arrays arrays = arrays_for(mapping->columns, mapping->column_count);
+    struct arrays arrays = arrays_for(mapping->stored, mapping->column_count);
     for (size_t i = 0; i < slice.count; i++)
         arrays_add(&arrays, (uint32_t)(slice.rows[i] - slice.rowset->rows),
                    rowset_values(slice.rowset, slice.rows[i]));
+    return arrays;
+}
+
+PGresult *slice_query(struct slice slice, const char *sql, struct error *err)
+{
+    CLEANUP(arrays_free) struct arrays arrays = arrays_of(slice);
     return arrays_query(&arrays, slice.db, sql, err);
 }
 
 PGresult *slice_try_query(struct slice slice, const char *sql, struct error *err)
 {
-    if (!db_savepoint_begin(slice.db, err))
-        return NULL;
-    DB_RESULT result = slice_query(slice, sql, err);
-    return db_savepoint_end(slice.db, result != NULL, err) ? TAKE(result) : NULL;
+    CLEANUP(arrays_free) struct arrays arrays = arrays_of(slice);
+    return arrays_try_query(&arrays, slice.db, sql, err);
 }
 
 static bool is_absent(const struct row *row)
@@ -52,7 +57,7 @@ static struct slice part_of(struct slice slice, bool (*is_chosen)(const struct r
 
 static bool match(struct slice slice, struct counts *counts, struct error *err)
 {
-    DB_RESULT result = slice_query(slice, slice.writer->match_sql, err);
+    DB_RESULT result = slice_query(slice, slice.writer->update_sql, err);
     if (!result)
         return false;
     for (size_t i = 0; i < slice.count; i++)
@@ -101,7 +106,7 @@ static PGresult *copy(struct slice slice, struct error *err)
 {
     if (!db_copy_begin(slice.db, slice.writer->copy_sql, err))
         return NULL;
-    /* Neighbours in the batch go as one piece. */
+    /* Neighbours in the rowset go as one piece. */
     for (size_t i = 0; i < slice.count;) {
         size_t start = slice.rows[i]->offset, end = start;
         while (i < slice.count && slice.rows[i]->offset == end)
@@ -130,9 +135,9 @@ static bool insert(struct slice slice, struct counts *counts, struct error *err)
     if (!slice.count || mapping->resource->mode == MODE_UPDATE || mapping->lacks_column)
         return true;
     counts->inserted = (int64_t)slice.count;
-    if (slice.writer->preview)
+    if (slice.writer->is_dry_run)
         return true;
-    bool can_copy = mapping->can_copy && !mapping->table->row_security && !mapping->resource->history.table;
+    bool can_copy = mapping->can_copy && !mapping->table->row_security && !changes_are_captured(mapping);
     for (size_t i = 0; i < slice.count; i++)
         can_copy = can_copy && !slice.rows[i]->keeps;
     DB_RESULT result = can_copy ? copy(slice, err) : slice_query(slice, slice.writer->insert_sql, err);
@@ -160,8 +165,7 @@ static void refuse_new_rows(struct slice slice, struct outcome *outcome)
             "the key is not in the table; give it as the table stores it, or take the row out of the feed");
     fault_doubt_key(&fault, mapping);
     for (size_t i = 0; i < slice.count; i++) {
-        slice.rows[i]->refused = true;
-        outcome->refuse(outcome, slice.rows[i], &fault, false);
+        outcome_refuse(outcome, slice.rows[i], &fault, false);
     }
 }
 
@@ -173,8 +177,7 @@ static void account_for_vetoes(struct slice slice, struct outcome *outcome)
         if (slice.rows[i]->vetoed && slice.writer->mapping->table->row_security) {
             fault_set(&fault, NULL, text_of(NULL),
                       "row-level security does not let this role update the stored row");
-            slice.rows[i]->refused = true;
-            outcome->refuse(outcome, slice.rows[i], &fault, false);
+            outcome_refuse(outcome, slice.rows[i], &fault, false);
         } else {
             outcome->counts.skipped += slice.rows[i]->vetoed;
         }
@@ -199,15 +202,15 @@ bool attempt(struct slice slice, struct outcome *outcome, struct refusal *refusa
     /* A wrong ROW_NEW shows only when the insert fails, so it counts only where there will be one. */
     bool may_insert = mapping->resource->mode != MODE_UPDATE && !mapping->lacks_column;
     for (size_t i = 0; i < slice.count; i++) {
-        slice.rows[i]->absent = may_insert && !slice.writer->preview && slice.rows[i]->hint == ROW_NEW;
+        slice.rows[i]->absent = may_insert && !slice.writer->is_dry_run && slice.rows[i]->hint == ROW_NEW;
         slice.rows[i]->vetoed = false;
     }
     CLEANUP(freep) struct row **room = allocate(slice.count, sizeof(struct row *));
     struct counts counts = { 0 };
-    bool landed = db_savepoint_begin(slice.db, err) &&
-                  update(part_of(slice, may_be_stored, room), &counts, err) &&
-                  insert(part_of(slice, is_absent, room), &counts, err);
-    if (!table_end_write(mapping->table, slice.db, landed, err)) {
+    bool is_written = db_savepoint_begin(slice.db, err) &&
+                      update(part_of(slice, may_be_stored, room), &counts, err) &&
+                      insert(part_of(slice, is_absent, room), &counts, err);
+    if (!table_end_write(mapping->table, slice.db, is_written, err)) {
         note_refusal(slice.db, refusal);
         return false;
     }

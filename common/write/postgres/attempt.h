@@ -1,17 +1,17 @@
-/* The inside of PostgreSQL's writer: one try at some rows, which lands all of them or none. */
+/* The inside of PostgreSQL's writer: one try at some rows, which writes all of them or none. */
 #pragma once
 
 #include "common/write/writer.h"
 
 struct postgres {
     struct writer base;
-    const struct mapping *fed, *mapping; /* the second is the first's stored one */
-    bool preview;
+    const struct mapping *mapping;
+    bool is_dry_run;
     bool screens; /* set once a row has broken a constraint: more are likely to */
-    char *begin_sql, *match_sql, *present_sql, *copy_sql, *insert_sql, *screen_sql;
+    char *begin_sql, *update_sql, *present_sql, *copy_sql, *insert_sql, *screen_sql;
 };
 
-/* Some rows of a batch. */
+/* Some rows of a rowset. */
 struct slice {
     const struct postgres *writer;
     struct db *db;

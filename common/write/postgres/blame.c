@@ -8,7 +8,7 @@ bool blame_cast(struct slice slice, const struct mapped_column **column, struct 
     *column = NULL;
     for (size_t i = 0; i < mapping->column_count && !*column; i++) {
         const struct mapped_column *mapped = &mapping->columns[i];
-        if (!mapped_is_judged_in_sql(mapped))
+        if (!type_is_judged_in_sql(mapped->stored))
             continue;
         CLEANUP(freep) char *sql = statement_cast(mapping, i);
         struct error failure;
@@ -27,7 +27,7 @@ static const struct mapped_column *likeliest(const struct mapping *mapping, cons
     const struct mapped_column *found = NULL;
     for (size_t i = 0; i < columns->count; i++) {
         const struct mapped_column *mapped = mapping_find(mapping, columns->items[i]);
-        if (mapped && mapped->field != NOT_FOUND && (!found || (found->key && !mapped->key)))
+        if (mapped && mapped->input->field != NOT_FOUND && (!found || (found->key && !mapped->key)))
             found = mapped;
     }
     return found;

@@ -1,48 +1,12 @@
-/* Finds, creates and extends the history table. */
-#include "common/write/postgres/history.h"
+#include "common/write/postgres/history_table.h"
+
+#include "common/map/history_names.h"
+#include "common/write/postgres/change.h"
 
 static const struct table_column *watched(const struct mapping *mapping, size_t i)
 {
     return table_find_column(mapping->table, mapping->resource->history.columns.items[i],
                              &(struct error){ 0 });
-}
-
-static bool name_columns(struct mapping *mapping, struct error *err)
-{
-    struct strings *configured = &mapping->resource->history.columns;
-    CLEANUP(strings_free) struct strings names = { 0 };
-    for (size_t i = 0; i < configured->count; i++) {
-        const struct table_column *column = table_find_column(mapping->table, configured->items[i], err);
-        if (!column)
-            return false;
-        strings_intern(&names, column->name);
-    }
-    for (size_t i = mapping->key_count; i < mapping->column_count && !configured->count; i++)
-        strings_add(&names, mapping->columns[i].column->name);
-    struct strings spelt = names;
-    names = *configured;
-    *configured = spelt;
-    return true;
-}
-
-/* A name without a schema goes beside its table, since a role named feedd has feedd first in its path. */
-static char *name_to_create(struct db *db, const struct mapping *mapping, struct error *err)
-{
-    DB_RESULT name =
-        db_query(db, err,
-                 "SELECT schema, quote_ident(part[cardinality(part)]) AS name, "
-                 "has_schema_privilege(schema::oid, 'CREATE') AS allowed "
-                 "FROM parse_ident($1) AS part, pg_class, LATERAL (SELECT CASE cardinality(part) WHEN 1 "
-                 "THEN relnamespace::regnamespace ELSE quote_ident(part[1])::regnamespace END AS schema) s "
-                 "WHERE oid = $2::regclass",
-                 DB_TEXT(mapping->resource->history.table), DB_TEXT(mapping->table->sql));
-    if (name && db_bool(name, 0, "allowed"))
-        return string_format("%s.%s", db_string(name, 0, "schema"), db_string(name, 0, "name"));
-    if (name)
-        error_set(err, ERROR_CONFIG,
-                  "there is no table %s; create it, or GRANT CREATE ON SCHEMA %s to this role",
-                  mapping->resource->history.table, db_string(name, 0, "schema"));
-    return NULL;
 }
 
 /* A column of the history table that depends on the resource, and the one whose values it takes. */
@@ -74,7 +38,7 @@ static struct needs needs_of(const struct mapping *mapping)
 {
     struct needs needs = { 0 };
     for (size_t i = 0; i < mapping->key_count; i++)
-        need(&needs, "", mapping->stored->columns[i].column);
+        need(&needs, "", mapping->columns[i].column);
     for (size_t i = 0; i < mapping->resource->history.columns.count; i++) {
         need(&needs, "old_", watched(mapping, i));
         need(&needs, "new_", watched(mapping, i));
@@ -98,14 +62,6 @@ static bool create(struct db *db, const struct mapping *mapping, const struct ne
                              ONE_AT_A_TIME "CREATE TABLE IF NOT EXISTS %s (%s, run bigint NOT NULL, "
                                            "changed_at timestamptz NOT NULL, change text NOT NULL%s%s)",
                              name, buffer_string(&key), pairs.length ? ", " : "", buffer_string(&pairs)));
-}
-
-static struct table *find_history(struct db *db, const struct mapping *mapping, struct error *err)
-{
-    const char *name = mapping->resource->history.table;
-    struct table *table = table_describe(db, name, err);
-    PIECE beside = string_format("%s.%s", mapping->table->schema, name);
-    return table || err->kind != ERROR_CONFIG ? table : table_describe(db, beside, err);
 }
 
 /* Notes which columns are present, and lists the others for ALTER TABLE. The server shortens long names. */
@@ -181,15 +137,6 @@ static bool try_present(struct db *db, const struct mapping *mapping, const stru
         mapping->table->only));
 }
 
-static bool try_appending(struct db *db, const struct mapping *mapping, struct error *err)
-{
-    PIECE values = history_returning(mapping);
-    PIECE old = history_old_values(mapping);
-    PIECE rows = string_format("(SELECT %s, %s FROM %s t) s", values, old, mapping->table->only);
-    PIECE append = history_append(mapping, 0, rows, HISTORY_UPDATE);
-    return db_done(db_script(db, err, "EXPLAIN %s", append));
-}
-
 /* Whichever resource runs first gives an absent column its type, so all must want the same one. */
 static bool plan_columns(struct history_plan *plan, const char *table, const struct needs *needs,
                          struct error *err)
@@ -216,21 +163,20 @@ static bool plan_columns(struct history_plan *plan, const char *table, const str
 }
 
 /* With a `plan`, what would be created goes there instead. */
-static bool prepare(struct db *db, struct mapping *mapping, struct history_plan *plan, struct error *err)
+static bool prepare(struct db *db, const struct mapping *mapping, struct history_plan *plan,
+                    struct error *err)
 {
-    if (!name_columns(mapping, err))
-        return false;
+    const char *name = mapping->resource->history.table;
     CLEANUP(needs_free) struct needs needs = needs_of(mapping);
-    CLEANUP(table_freep) struct table *table = find_history(db, mapping, err);
-    PIECE name = !table && err->kind == ERROR_CONFIG ? name_to_create(db, mapping, err) : NULL;
-    if (name && plan)
+    CLEANUP(table_freep) struct table *table = table_describe(db, name, err);
+    bool is_absent = !table && err->kind == ERROR_CONFIG;
+    if (is_absent && plan)
         return plan_columns(plan, name, &needs, err);
-    if (name && create(db, mapping, &needs, name, err))
-        table = find_history(db, mapping, err);
+    if (is_absent && create(db, mapping, &needs, name, err))
+        table = table_describe(db, name, err);
     if (!table)
         return false;
-    free(mapping->resource->history.table);
-    mapping->resource->history.table = string_copy(table->sql);
+    PIECE trial = change_trial(mapping);
     SQL additions = { 0 };
     if (!find_additions(db, table, &needs, &additions, err) || !check_decimals(table, &needs, err) ||
         (additions.length && !try_present(db, mapping, &needs, err)))
@@ -239,20 +185,15 @@ static bool prepare(struct db *db, struct mapping *mapping, struct history_plan 
         return plan_columns(plan, table->sql, &needs, err);
     return (!additions.length || db_done(db_script(db, err, ONE_AT_A_TIME "ALTER TABLE %s %s", table->sql,
                                                    buffer_string(&additions)))) &&
-           try_appending(db, mapping, err);
+           db_done(db_script(db, err, "%s", trial));
 }
 
-bool history_check(struct db *db, struct mapping *mapping, struct history_plan *plan, struct error *err)
+bool history_check(struct db *db, const struct mapping *mapping, struct history_plan *plan, struct error *err)
 {
-    if (!mapping->resource->history.table || prepare(db, mapping, plan, err))
-        return true;
-    if (err->kind == ERROR_FAILED || err->kind == ERROR_ROW)
-        error_set(err, ERROR_CONFIG, "%s; docs/catalogues.md gives the table's columns and privileges",
-                  err->message);
-    return fail_at(err, "history");
+    return !mapping->resource->history.table || prepare(db, mapping, plan, err) || history_fail(err);
 }
 
-bool history_prepare(struct db *db, struct mapping *mapping, bool may_create, struct error *err)
+bool history_prepare(struct db *db, const struct mapping *mapping, bool may_create, struct error *err)
 {
     CLEANUP(history_plan_free) struct history_plan plan = { 0 };
     return history_check(db, mapping, may_create ? NULL : &plan, err);

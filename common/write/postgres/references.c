@@ -1,7 +1,7 @@
 #include "common/write/postgres/references.h"
 
+#include "common/base/bisect.h"
 #include "common/map/lookup.h"
-#include "common/map/refine.h"
 #include "common/pg/write.h"
 #include "common/write/postgres/ids.h"
 #include "common/write/postgres/statements.h"
@@ -9,16 +9,16 @@
 #include <xxhash.h>
 
 /* One of the different natural keys in a column. */
-struct name {
+struct natural_key {
     struct text value;       /* with its length before it */
     size_t id_at, id_length; /* likewise, in `ids`; the length is 0 until it is found */
     char *refusal;           /* why it could not be looked up or created */
-    bool is_coming;          /* a row of the batch has it for its own */
+    bool is_coming;          /* a row of the rowset has it for its own */
 };
 
 struct reference {
-    struct mapped_column *mapped, *stored;
-    struct name *names;
+    const struct mapped_column *mapped;
+    struct natural_key *names;
     size_t name_count;
     size_t *of_row; /* NOT_FOUND for NULL */
     struct buffer ids;
@@ -56,7 +56,8 @@ static size_t *find_slot(const struct reference *reference, size_t *slots, size_
     return &slots[at];
 }
 
-static void gather(struct reference *reference, const struct mapping *mapping, const struct rowset *rowset)
+static void collect_names(struct reference *reference, const struct mapping *mapping,
+                          const struct rowset *rowset)
 {
     size_t size = 2 * rowset->count + 1;
     CLEANUP(freep) size_t *slots = allocate(size, sizeof *slots); /* a name's place plus one */
@@ -86,12 +87,12 @@ static void gather(struct reference *reference, const struct mapping *mapping, c
     }
 }
 
-static void keep_id(struct reference *reference, struct name *name, const char *id)
+static void keep_id(struct reference *reference, struct natural_key *name, const char *id)
 {
     CLEANUP(buffer_free) struct buffer bytes = { 0 };
-    struct mapped_column *stored = reference->stored;
-    if (id && mapped_encode(stored, stored->codec, text_of(id), true, &bytes) != VALUE_OK) {
-        name->refusal = string_format("refers to a row whose id %s", stored->conversion.reason);
+    struct conversion conversion = type_conversion(reference->mapped->stored);
+    if (id && reference->mapped->stored->codec->encode(&conversion, text_of(id), &bytes) != VALUE_OK) {
+        name->refusal = string_format("refers to a row whose id %s", conversion.reason);
         return;
     }
     name->id_at = reference->ids.length;
@@ -99,51 +100,69 @@ static void keep_id(struct reference *reference, struct name *name, const char *
     name->id_length = reference->ids.length - name->id_at;
 }
 
-/* Runs a statement on the wanted names of a range, and halves that until those it fails on stand alone. */
-static bool ask(struct reference *reference, struct db *db, const char *sql, const bool *wanted, size_t from,
-                size_t count, struct error *err)
+/* A statement about some of a column's names. */
+struct question {
+    struct reference *reference;
+    struct db *db;
+    const char *sql;
+    const bool *wanted; /* for each name; NULL for all */
+};
+
+static bool ask_about(void *context, size_t first, size_t count, struct error *err)
 {
-    CLEANUP(arrays_free) struct arrays arrays = arrays_for(reference->mapped, 1);
-    for (size_t i = from; i < from + count; i++)
-        if (!reference->names[i].id_length && !reference->names[i].refusal && (!wanted || wanted[i]))
+    const struct question *question = context;
+    struct reference *reference = question->reference;
+    const struct value_type *type = &reference->mapped->input->type;
+    CLEANUP(arrays_free) struct arrays arrays = arrays_for(type, 1);
+    for (size_t i = first; i < first + count; i++)
+        if (!reference->names[i].id_length && !reference->names[i].refusal &&
+            (!question->wanted || question->wanted[i]))
             arrays_add(&arrays, (uint32_t)i, reference->names[i].value);
     if (!arrays.rows)
         return true;
-    bool may_fail = wanted || mapped_is_judged_in_sql(reference->mapped) ||
-                    column_lacks_characters(reference->mapped->column);
-    if (may_fail && !db_savepoint_begin(db, err))
+    /* A plain search cannot be refused for a name, and so is spared the savepoint. */
+    bool may_fail = question->wanted || type_is_judged_in_sql(type) || column_lacks_characters(type->column);
+    if (may_fail && !db_savepoint_begin(question->db, err))
         return false;
-    DB_RESULT result = arrays_query(&arrays, db, sql, err);
-    if (may_fail ? table_end_write(reference->mapped->lookup->table, db, result != NULL, err)
-                 : result != NULL) {
-        for (int i = 0; i < PQntuples(result); i++)
-            keep_id(reference, &reference->names[strtoul(PQgetvalue(result, i, 0), NULL, 10)],
-                    PQgetisnull(result, i, 1) ? NULL : PQgetvalue(result, i, 1));
-        return true;
-    }
-    if (!may_fail || err->kind != ERROR_ROW)
+    DB_RESULT result = arrays_query(&arrays, question->db, question->sql, err);
+    if (may_fail && !table_end_write(reference->mapped->lookup->table, question->db, result != NULL, err))
         return false;
-    if (count == 1)
-        reference->names[from].refusal =
-            string_format("is refused by %s: %s", reference->mapped->lookup->table->sql, err->message);
-    return count == 1 || (ask(reference, db, sql, wanted, from, count / 2, err) &&
-                          ask(reference, db, sql, wanted, from + count / 2, count - count / 2, err));
+    for (int i = 0; i < PQntuples(result); i++)
+        keep_id(reference, &reference->names[strtoul(PQgetvalue(result, i, 0), NULL, 10)],
+                PQgetisnull(result, i, 1) ? NULL : PQgetvalue(result, i, 1));
+    if (!result && err->kind == ERROR_ROW)
+        err->kind = ERROR_FAILED;
+    return result != NULL;
+}
+
+static bool refuse_name(void *context, size_t name, struct error *err)
+{
+    struct reference *reference = ((struct question *)context)->reference;
+    reference->names[name].refusal =
+        string_format("is refused by %s: %s", reference->mapped->lookup->table->sql, err->message);
+    return true;
+}
+
+static bool ask(struct question question, struct error *err)
+{
+    size_t count = question.reference->name_count;
+    return bisect((struct bisection){ &question, ask_about, refuse_name }, count, count, err);
 }
 
 static bool find(struct reference *reference, struct db *db, struct error *err)
 {
     const struct lookup *lookup = reference->mapped->lookup;
-    PIECE names = arrays_table(reference->mapped, 1);
+    PIECE names = arrays_table(&reference->mapped->input->type, 1);
+    PIECE equal = sql_equal(LOOKUP_BY, lookup->part, "s.c0");
     PIECE sql = string_format("SELECT s.n, p.id FROM %s, LATERAL (SELECT " LOOKUP_TAKE
-                              " AS id FROM %s p WHERE " LOOKUP_BY " %s s.c0%s LIMIT 1) p",
-                              names, lookup->rows, lookup->part->equality ? lookup->part->equality : "=",
-                              lookup->part->collation);
-    return ask(reference, db, sql, NULL, 0, reference->name_count, err);
+                              " AS id FROM %s p WHERE %s LIMIT 1) p",
+                              names, lookup->rows, equal);
+    return ask((struct question){ reference, db, sql, NULL }, err);
 }
 
-static const struct name *unknown_name(const struct reference *reference, size_t row)
+static const struct natural_key *unknown_name(const struct reference *reference, size_t row)
 {
-    const struct name *name =
+    const struct natural_key *name =
         reference->of_row[row] == NOT_FOUND ? NULL : &reference->names[reference->of_row[row]];
     return name && !name->id_length ? name : NULL;
 }
@@ -151,7 +170,7 @@ static const struct name *unknown_name(const struct reference *reference, size_t
 /* In its own table, the parent's real row gets every chance to come first. */
 static bool will_create(const struct resolving *resolving, const struct lookup *lookup)
 {
-    return lookup->creates && resolving->mode != RESOLVE_QUIETLY && resolving->mode != RESOLVE_PREVIEW &&
+    return lookup->creates && resolving->mode != RESOLVE_QUIETLY && resolving->mode != RESOLVE_DRY_RUN &&
            (!lookup->is_of_own_table ||
             (resolving->mode != RESOLVE_OR_WAIT && resolving->outcome->is_last_try));
 }
@@ -160,8 +179,8 @@ static bool will_create(const struct resolving *resolving, const struct lookup *
 static bool note_created_ids(const struct reference *reference, struct db *db, const bool *wanted,
                              struct error *err)
 {
-    CLEANUP(arrays_free) struct arrays ids = arrays_for(reference->mapped, 1);
-    for (size_t i = 0; i < reference->name_count && ids_have_sequence(reference->mapped); i++)
+    CLEANUP(arrays_free) struct arrays ids = arrays_for(&reference->mapped->input->type, 1);
+    for (size_t i = 0; i < reference->name_count && ids_have_sequence(ids.types); i++)
         if (wanted[i] && reference->names[i].id_length)
             arrays_add(&ids, (uint32_t)i, reference->names[i].value);
     return ids_note(&ids, db, err);
@@ -174,7 +193,7 @@ static bool create(const struct resolving *resolving, const struct references *r
     const struct lookup *lookup = reference->mapped->lookup;
     CLEANUP(freep) bool *wanted = allocate(reference->name_count + 1, sizeof *wanted);
     for (size_t row = 0; row < resolving->rowset->count; row++) {
-        const struct name *name = unknown_name(reference, row);
+        const struct natural_key *name = unknown_name(reference, row);
         bool is_wanted = name && !(name->is_coming && resolving->mode == RESOLVE_ROOTS);
         for (size_t i = 0; i < references->count && is_wanted; i++)
             is_wanted = !unknown_name(&references->all[i], row) ||
@@ -182,16 +201,16 @@ static bool create(const struct resolving *resolving, const struct references *r
         if (is_wanted && !wanted[reference->of_row[row]])
             wanted[reference->of_row[row]] = resolving->rowset->rows[row].made_parent = true;
     }
-    PIECE names = arrays_table(reference->mapped, 1);
+    PIECE names = arrays_table(&reference->mapped->input->type, 1);
     PIECE sql = string_format("INSERT INTO %s (%s%s) SELECT s.c0%s FROM %s ORDER BY 1 ON CONFLICT DO NOTHING",
                               lookup->table->sql, lookup->by->sql, lookup->match_columns,
                               lookup->match_values, names);
-    return ask(reference, resolving->db, sql, wanted, 0, reference->name_count, err) &&
+    return ask((struct question){ reference, resolving->db, sql, wanted }, err) &&
            find(reference, resolving->db, err) && note_created_ids(reference, resolving->db, wanted, err);
 }
 
 static void refuse(const struct resolving *resolving, const struct reference *reference, struct row *row,
-                   const struct name *name)
+                   const struct natural_key *name)
 {
     const struct mapped_column *mapped = reference->mapped;
     struct text value = row_text(row, resolving->mapping, mapped);
@@ -203,9 +222,7 @@ static void refuse(const struct resolving *resolving, const struct reference *re
                   "is not a known %s of table %s; import that row first, or correct the value",
                   mapped->lookup->by->name, mapped->lookup->table->sql);
     fault_doubt_key(&fault, resolving->mapping);
-    row->refused = true;
-    resolving->outcome->refuse(resolving->outcome, row, &fault,
-                               mapped->lookup->is_of_own_table && !name->refusal);
+    outcome_refuse(resolving->outcome, row, &fault, mapped->lookup->is_of_own_table && !name->refusal);
 }
 
 /* Of the references that keep the row from being written, one that is final if there is such. */
@@ -216,11 +233,11 @@ static const struct reference *obstacle(const struct resolving *resolving,
     for (const struct reference *reference = references->all; reference < references->all + references->count;
          reference++) {
         const struct lookup *lookup = reference->mapped->lookup;
-        const struct name *name = unknown_name(reference, row);
+        const struct natural_key *name = unknown_name(reference, row);
         bool may_come = name && !name->refusal && (lookup->is_of_own_table || lookup->creates);
         if (name && !may_come)
             return reference;
-        bool takes_null = resolving->mode == RESOLVE_PREVIEW ||
+        bool takes_null = resolving->mode == RESOLVE_DRY_RUN ||
                           (resolving->mode == RESOLVE_QUIETLY && !lookup->is_of_own_table);
         if (name && !takes_null && (!found || lookup->is_of_own_table))
             found = reference;
@@ -240,7 +257,7 @@ static void add_stored_values(const struct resolving *resolving, const struct re
             buffer_add_text(out, value);
             continue;
         }
-        const struct name *name =
+        const struct natural_key *name =
             reference->of_row[row] == NOT_FOUND ? NULL : &reference->names[reference->of_row[row]];
         if (name && name->id_length)
             buffer_add(out, reference->ids.data + name->id_at, name->id_length);
@@ -262,8 +279,8 @@ static bool lacks_id(const struct references *references, size_t row, bool in_ke
 static bool find_absent(const struct resolving *resolving, const struct references *references,
                         struct error *err)
 {
-    const struct mapping *stored = resolving->mapping->stored;
-    CLEANUP(arrays_free) struct arrays keys = arrays_for(stored->columns, stored->key_count);
+    const struct mapping *mapping = resolving->mapping;
+    CLEANUP(arrays_free) struct arrays keys = arrays_for(mapping->stored, mapping->key_count);
     CLEANUP(buffer_free) struct buffer tuple = { 0 };
     for (size_t i = 0; i < resolving->rowset->count; i++, tuple.length = 0) {
         resolving->rowset->rows[i].absent = true;
@@ -275,13 +292,11 @@ static bool find_absent(const struct resolving *resolving, const struct referenc
     }
     if (!keys.rows)
         return true;
-    PIECE sql = statement_present(stored);
-    if (!db_savepoint_begin(resolving->db, err))
-        return false;
-    DB_RESULT present = arrays_query(&keys, resolving->db, sql, err);
+    PIECE sql = statement_present(mapping);
+    DB_RESULT present = arrays_try_query(&keys, resolving->db, sql, err);
     for (int i = 0; i < PQntuples(present); i++)
         resolving->rowset->rows[db_int(present, i, "n")].absent = false;
-    return db_savepoint_end(resolving->db, present != NULL, err);
+    return present != NULL;
 }
 
 /* A row that the mode skips is not rejected for its references and creates none, as when a scan finds it. */
@@ -323,7 +338,7 @@ static void settle(struct resolving *resolving, const struct references *referen
             row->length = stored.length - start;
             row->has_ids = ++resolving->ready;
         } else if (resolving->mode == RESOLVE_QUIETLY ||
-                   (resolving->mode != RESOLVE_OR_REFUSE && resolving->mode != RESOLVE_PREVIEW &&
+                   (resolving->mode != RESOLVE_OR_REFUSE && resolving->mode != RESOLVE_DRY_RUN &&
                     reference->mapped->lookup->is_of_own_table)) {
             resolving->waiting++;
         } else {
@@ -342,8 +357,8 @@ bool references_resolve(struct resolving *resolving, struct error *err)
         if (!mapping->columns[i].lookup)
             continue;
         struct reference *reference = APPEND(references.all, references.count);
-        *reference = (struct reference){ &mapping->columns[i], .stored = &mapping->stored->columns[i] };
-        gather(reference, mapping, resolving->rowset);
+        *reference = (struct reference){ .mapped = &mapping->columns[i] };
+        collect_names(reference, mapping, resolving->rowset);
         if (!find(reference, resolving->db, err))
             return false;
     }

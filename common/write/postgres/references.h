@@ -1,4 +1,4 @@
-/* Turns a batch's natural keys into ids, with a query for each lookup. */
+/* Turns a rowset's natural keys into ids, with a query for each lookup. */
 #pragma once
 
 #include "common/write/rowset.h"
@@ -11,9 +11,9 @@ struct resolving {
     /* What becomes of a row whose parent would be in its own table, and is not. */
     enum {
         RESOLVE_OR_WAIT,
-        RESOLVE_ROOTS, /* likewise, but creates those that no row of the batch will bring */
+        RESOLVE_ROOTS, /* likewise, but creates those that no row of the rowset will bring */
         RESOLVE_OR_REFUSE,
-        RESOLVE_PREVIEW, /* it gets NULL, as does a row whose parent would be created */
+        RESOLVE_DRY_RUN, /* it gets NULL, as does a row whose parent would be created */
         RESOLVE_QUIETLY, /* it waits; one with a parent to create elsewhere gets NULL; none is refused */
     } mode;
     size_t ready, waiting; /* rows, in the last call */

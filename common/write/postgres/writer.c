@@ -1,6 +1,8 @@
-/* Lands a batch in as few statements as its bad rows allow. */
+/* PostgreSQL's writer: it writes a rowset in as few statements as its bad rows allow. */
+#include "common/base/bisect.h"
 #include "common/map/lookup.h"
 #include "common/write/postgres/attempt.h"
+#include "common/write/postgres/comparer.h"
 #include "common/write/postgres/ids.h"
 #include "common/write/postgres/references.h"
 #include "common/write/postgres/statements.h"
@@ -17,7 +19,7 @@ static void release(struct writer *base)
 {
     struct postgres *writer = (struct postgres *)base;
     free(writer->begin_sql);
-    free(writer->match_sql);
+    free(writer->update_sql);
     free(writer->present_sql);
     free(writer->copy_sql);
     free(writer->insert_sql);
@@ -25,7 +27,7 @@ static void release(struct writer *base)
     free(writer);
 }
 
-/* Holds the table's definition still. */
+/* Locks the table against ALTER TABLE, and checks that none has happened since the mapping was built. */
 static bool begin(struct writer *base, struct db *db, bool *stale, struct error *err)
 {
     struct postgres *writer = (struct postgres *)base;
@@ -75,9 +77,24 @@ static bool try_rows(struct slice slice, struct outcome *outcome, struct refusal
     return false;
 }
 
-static bool refuse(struct slice one, struct outcome *outcome, const struct refusal *refusal,
-                   struct error *err)
+/* The rows of a bisection, and what the server said of its last attempt. */
+struct isolation {
+    struct slice slice;
+    struct outcome *outcome;
+    struct refusal refusal;
+};
+
+static bool try_part(void *context, size_t first, size_t count, struct error *err)
 {
+    struct isolation *isolation = context;
+    return try_rows(sub_slice(isolation->slice, first, count), isolation->outcome, &isolation->refusal, err);
+}
+
+static bool refuse_row(void *context, size_t row, struct error *err)
+{
+    const struct isolation *isolation = context;
+    const struct refusal *refusal = &isolation->refusal;
+    struct slice one = sub_slice(isolation->slice, row, 1);
     struct error cause = *err;
     struct fault fault;
     if (!blame_row(one, refusal, &cause, &fault, err))
@@ -86,40 +103,19 @@ static bool refuse(struct slice one, struct outcome *outcome, const struct refus
     bool in_conflict =
         refused_for(refusal, UNIQUE_VIOLATION) || refused_for(refusal, EXCLUSION_VIOLATION) ||
         (refused_for(refusal, FOREIGN_KEY_VIOLATION) && one.writer->mapping->table->refers_to_itself);
-    one.rows[0]->refused = true;
-    outcome->refuse(outcome, one.rows[0], &fault, in_conflict);
+    outcome_refuse(isolation->outcome, one.rows[0], &fault, in_conflict);
     return true;
 }
 
-/*
- * Goes through the rows in order, `step` at a time: halves a stretch that fails until its first bad row
- * stands alone, then expects the next one about as far away as this one was.
- */
+/* Writes the good rows and refuses the bad ones, `step` at a time at first. */
 static bool isolate(struct slice slice, size_t step, struct outcome *outcome, struct error *err)
 {
-    size_t bad_before = 0, clean_since = 0;
-    for (size_t at = 0; at < slice.count;) {
-        size_t count = at < bad_before ? MAX((bad_before - at) / 2, 1) : MIN(step, slice.count - at);
-        struct slice part = sub_slice(slice, at, count);
-        struct refusal refusal;
-        if (try_rows(part, outcome, &refusal, err)) {
-            step = at < bad_before ? step : 2 * count;
-            at += count;
-        } else if (err->kind != ERROR_ROW) {
-            return false;
-        } else if (count > 1) {
-            bad_before = at + count;
-        } else {
-            if (!refuse(part, outcome, &refusal, err))
-                return false;
-            step = MAX((at - clean_since) / 2, 1);
-            bad_before = clean_since = ++at;
-        }
-    }
-    return true;
+    struct isolation isolation = { slice, .outcome = outcome };
+    return bisect((struct bisection){ &isolation, try_part, refuse_row }, slice.count, step, err);
 }
 
-/* Notes the rows that break a CHECK or a foreign key. A value that cannot be cast leaves none noted. */
+/* The screen: one query that notes the rows which break a CHECK or a foreign key. A value that cannot be cast
+ * leaves none noted. */
 static bool screen(struct slice slice, struct error *err)
 {
     if (!slice.writer->screens || !slice.writer->screen_sql)
@@ -131,13 +127,17 @@ static bool screen(struct slice slice, struct error *err)
     return result || err->kind == ERROR_ROW || err->kind == ERROR_FAILED;
 }
 
-/* Not if the row might be skipped or left unchanged, or if the screen saw NULL for a value that is kept. */
+/*
+ * Whether a row that the screen has caught would surely be refused. It would not if it might be skipped or
+ * left unchanged, or if the screen saw NULL where the stored value is kept.
+ */
 static bool is_certain(const struct mapping *mapping, const struct table_constraint *broken)
 {
     bool certain = broken->is_validated && mapping->resource->mode == MODE_UPSERT;
     for (size_t i = 0; i < broken->columns.count && certain; i++) {
         const struct mapped_column *mapped = mapping_find(mapping, broken->columns.items[i]);
-        certain = mapped->empty != EMPTY_IS_KEPT && !mapped->restores && !mapped_is_judged_in_sql(mapped);
+        certain = mapped->input->empty != EMPTY_IS_KEPT && !mapped->restores &&
+                  !type_is_judged_in_sql(mapped->stored);
     }
     return certain;
 }
@@ -149,14 +149,13 @@ static bool write_suspects(struct slice suspects, struct outcome *outcome, struc
     size_t doubtful = 0;
     for (size_t i = 0; i < suspects.count; i++) {
         struct row *row = suspects.rows[i];
-        if (!suspects.writer->preview && !is_certain(mapping, row->breaks)) {
+        if (!suspects.writer->is_dry_run && !is_certain(mapping, row->breaks)) {
             suspects.rows[doubtful++] = row;
             continue;
         }
         struct fault fault;
         blame_constraint(mapping, row, row->breaks, &fault);
-        row->refused = true;
-        outcome->refuse(outcome, row, &fault, false);
+        outcome_refuse(outcome, row, &fault, false);
     }
     return isolate(sub_slice(suspects, 0, doubtful), 1, outcome, err);
 }
@@ -200,7 +199,7 @@ static bool write_rounds(struct postgres *writer, struct resolving *resolving, s
 {
     struct rowset *rowset = resolving->rowset;
     struct outcome *outcome = resolving->outcome;
-    resolving->mode = writer->preview ? RESOLVE_PREVIEW : RESOLVE_OR_WAIT;
+    resolving->mode = writer->is_dry_run ? RESOLVE_DRY_RUN : RESOLVE_OR_WAIT;
     for (;;) {
         if (!references_resolve(resolving, err) ||
             !write_ready_rows(writer, resolving->db, rowset, outcome, err))
@@ -215,9 +214,9 @@ static bool write_rounds(struct postgres *writer, struct resolving *resolving, s
     }
 }
 
-static bool creates_parents(const struct mapping *fed)
+static bool creates_parents(const struct mapping *mapping)
 {
-    EACH_MAPPED (mapped, fed)
+    EACH_MAPPED (mapped, mapping)
         if (mapped->lookup && mapped->lookup->creates)
             return true;
     return false;
@@ -232,7 +231,7 @@ static bool has_needless_parent(const struct rowset *rowset)
 }
 
 /*
- * A parent must exist before its row can be tried. If that row is then refused, the batch is undone and
+ * A parent must exist before its row can be tried. If that row is then refused, the rowset is undone and
  * written again without its refused rows. Deleting the parent instead would need a privilege, and fire
  * triggers.
  */
@@ -264,22 +263,24 @@ static bool write_rowset(struct writer *base, struct db *db, struct rowset *rows
                          struct error *err)
 {
     struct postgres *writer = (struct postgres *)base;
-    struct resolving resolving = { writer->fed, db, rowset, .outcome = outcome };
-    /* Meanwhile the outcome has the counts of this batch alone. */
+    struct resolving resolving = { writer->mapping, db, rowset, .outcome = outcome };
+    /* Meanwhile the outcome has the counts of this rowset alone. */
     struct counts earlier = outcome->counts;
     outcome->counts = (struct counts){ 0 };
-    bool may_create = rowset->count && !writer->preview && creates_parents(writer->fed);
-    bool written = (may_create ? write_with_parents : write_rounds)(writer, &resolving, err) &&
-                   (writer->preview || ids_note_rowset(writer->mapping, db, rowset, &outcome->counts, err));
+    bool may_create = rowset->count && !writer->is_dry_run && creates_parents(writer->mapping);
+    bool written =
+        (may_create ? write_with_parents : write_rounds)(writer, &resolving, err) &&
+        (writer->is_dry_run || ids_note_rowset(writer->mapping, db, rowset, &outcome->counts, err));
     outcome->counts.skipped += resolving.skipped;
     counts_add(&outcome->counts, &earlier);
     return written;
 }
 
-PGresult *writer_holders(struct writer *writer, struct db *db, struct rowset *rowset, struct error *err)
+static PGresult *find_holders(struct writer *writer, struct db *db, struct rowset *rowset, struct error *err)
 {
     struct postgres *postgres = (struct postgres *)writer;
-    if (!references_resolve(&(struct resolving){ postgres->fed, db, rowset, .mode = RESOLVE_QUIETLY }, err))
+    if (!references_resolve(&(struct resolving){ postgres->mapping, db, rowset, .mode = RESOLVE_QUIETLY },
+                            err))
         return NULL;
     CLEANUP(freep) struct row **rows = allocate(rowset->count, sizeof(struct row *));
     struct slice all = { postgres, db, rowset, rows, 0 };
@@ -288,8 +289,8 @@ PGresult *writer_holders(struct writer *writer, struct db *db, struct rowset *ro
     return slice_try_query(all, sql, err);
 }
 
-PGresult *writer_sample(struct writer *writer, struct db *db, struct rowset *rowset, size_t limit,
-                        struct error *err)
+PGresult *comparer_sample(struct writer *writer, struct db *db, struct rowset *rowset, size_t limit,
+                          struct error *err)
 {
     struct postgres *postgres = (struct postgres *)writer;
     CLEANUP(freep) struct row **rows = allocate(rowset->count, sizeof(struct row *));
@@ -300,27 +301,40 @@ PGresult *writer_sample(struct writer *writer, struct db *db, struct rowset *row
     return slice_query(kept, sql, err);
 }
 
-struct writer *postgres_writer_new(const struct mapping *fed, int64_t run)
+static struct postgres *writer_new(const struct mapping *mapping)
 {
-    const struct mapping *mapping = fed->stored;
-    bool preview = !run;
-    CLEANUP(freep) char *session = mapping_session_sql(fed);
-    CLEANUP(freep) char *name = db_literal(mapping->table->sql);
+    PIECE session = mapping_session_sql(mapping);
+    PIECE name = db_literal(mapping->table->sql);
     struct postgres *writer = allocate(1, sizeof *writer);
     *writer = (struct postgres){
-        { begin, write_rowset, release, .takes_whole_chunks = false },
-        .fed = fed,
-        .mapping = mapping,
-        .preview = preview,
-        .screens = preview,
+        { begin, write_rowset, release, .find_holders = find_holders },
+        mapping,
         .begin_sql = string_format("%s %s SELECT FROM %s LIMIT 0; "
                                    "SELECT " TABLE_SHAPE_SQL("%s::regclass") " AS shape",
                                    session, mapping->table->deferral ?: "", mapping->table->only, name),
-        .match_sql = statement_match(mapping, run),
         .present_sql = statement_present(mapping),
-        .copy_sql = statement_copy(mapping),
-        .insert_sql = statement_insert(mapping, run),
         .screen_sql = statement_screen(mapping),
     };
+    return writer;
+}
+
+struct writer *comparer_new(const struct mapping *mapping)
+{
+    struct postgres *writer = writer_new(mapping);
+    writer->is_dry_run = writer->screens = true;
+    writer->update_sql = statement_compare(mapping, true);
     return &writer->base;
 }
+
+static struct writer *open_writer(const struct mapping *mapping, int64_t run, struct plugins *plugins,
+                                  struct error *err)
+{
+    (void)plugins, (void)err;
+    struct postgres *writer = writer_new(mapping);
+    writer->update_sql = statement_update(mapping, run);
+    writer->copy_sql = statement_copy(mapping);
+    writer->insert_sql = statement_insert(mapping, run);
+    return &writer->base;
+}
+
+const struct writer_kind postgres_writer = { open_writer, .can_compare = true };

@@ -1,6 +1,13 @@
 #include "common/write/removal/keys.h"
 
+#include "common/base/bisect.h"
+
 #define DRY_RUN_KEYS "pg_temp.feedd_keys"
+
+static const struct value_type *types_of(const struct mapping *mapping, const char *kind)
+{
+    return strcmp(kind, KEYS_PRESENT) == 0 ? mapping->fed : mapping->stored;
+}
 
 bool keys_create_temporary(struct db *db, struct error *err)
 {
@@ -30,25 +37,27 @@ static struct text take_key(const struct mapping *mapping, struct text *keys)
     return (struct text){ start, (size_t)(keys->data - start) };
 }
 
-static bool store(struct key_list *list, const struct text *keys, size_t count, struct error *err)
+/* The keys of one block, on their way to the list. */
+struct key_block {
+    struct key_list *list;
+    struct text *keys;
+};
+
+static bool store_part(void *context, size_t first, size_t count, struct error *err)
 {
+    const struct key_block *block = context;
+    struct key_list *list = block->list;
     const struct mapping *mapping = list->mapping;
-    CLEANUP(arrays_free) struct arrays arrays = arrays_for(mapping->columns, mapping->key_count);
-    for (size_t i = 0; i < count; i++)
-        arrays_add(&arrays, 0, keys[i]);
-    PIECE block = keys_aggregate(mapping);
-    PIECE rows = arrays_table(mapping->columns, mapping->key_count);
+    const struct value_type *types = types_of(mapping, list->kind);
+    CLEANUP(arrays_free) struct arrays arrays = arrays_for(types, mapping->key_count);
+    for (size_t i = first; i < first + count; i++)
+        arrays_add(&arrays, 0, block->keys[i]);
+    PIECE aggregate = keys_aggregate(mapping);
+    PIECE rows = arrays_table(types, mapping->key_count);
     PIECE sql =
         string_format("INSERT INTO %s SELECT %lld, '%s', %lld, %s FROM %s", keys_table(list->removals),
-                      (long long)list->removals->run, list->kind, (long long)list->blocks, block, rows);
-    if (db_savepoint_begin(list->db, err) &&
-        db_savepoint_end(list->db, db_done(arrays_query(&arrays, list->db, sql, err)), err))
-        return ++list->blocks;
-    if (err->kind != ERROR_ROW)
-        return false;
-    /* A key that its type refuses names no stored row, and its own is rejected by a consumer. */
-    return count == 1 ||
-           (store(list, keys, count / 2, err) && store(list, keys + count / 2, count - count / 2, err));
+                      (long long)list->removals->run, list->kind, (long long)list->blocks, aggregate, rows);
+    return db_done(arrays_try_query(&arrays, list->db, sql, err)) && ++list->blocks;
 }
 
 bool keys_flush(struct key_list *list, struct error *err)
@@ -58,7 +67,9 @@ bool keys_flush(struct key_list *list, struct error *err)
     for (struct text rest = buffer_text(&list->pending); rest.length;)
         keys[count++] = take_key(list->mapping, &rest);
     list->pending.length = 0;
-    return !count || store(list, keys, count, err);
+    /* A key that its type refuses is passed over: it names no stored row, and a consumer rejects its own. */
+    return bisect((struct bisection){ &(struct key_block){ list, keys }, store_part, NULL }, count, count,
+                  err);
 }
 
 bool keys_add(struct key_list *list, struct text values, struct error *err)
@@ -78,7 +89,7 @@ char *keys_rows(const struct mapping *mapping, const struct removals *removals, 
 {
     SQL typed = { 0 }, parts = { 0 }, names = { 0 };
     for (size_t i = 0; i < mapping->key_count; i++) {
-        buffer_list(&typed, ", ", "k%zu::%s AS c%zu", i, mapping->columns[i].column->bare_type, i);
+        buffer_list(&typed, ", ", "k%zu::%s AS c%zu", i, types_of(mapping, kind)[i].column->bare_type, i);
         buffer_list(&parts, ", ", "keys[%zu:%zu]", i + 1, i + 1);
         buffer_printf(&names, "k%zu, ", i);
     }

@@ -6,7 +6,8 @@
 
 enum { KEYS_PER_BLOCK = 2000 };
 
-/* The feed's keys are in its own terms. The missing ones are the stored mapping's. */
+/* The kinds of list. Where the key has a lookup, the feed's keys have natural keys, and the missing ones have
+ * ids. */
 #define KEYS_PRESENT "present"
 #define KEYS_MISSING "missing"
 

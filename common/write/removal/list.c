@@ -4,27 +4,11 @@
 
 #include <sys/param.h>
 
-/* Arrays take NULL for equal to NULL, and can still be hashed. */
-static char *names_same_row(const struct mapping *mapping)
-{
-    SQL sql = { 0 };
-    for (size_t i = 0; i < mapping->key_count; i++) {
-        const struct mapped_column *mapped = &mapping->columns[i];
-        PIECE value = row_value(mapping, mapped);
-        if (mapped->empty == EMPTY_IS_NULL)
-            buffer_list(&sql, " AND ", "ARRAY[%s] = ARRAY[s.c%zu%s]", value, i, mapped->key->collation);
-        else
-            buffer_list(&sql, " AND ", "%s %s s.c%zu%s", value,
-                        mapped->key->equality ? mapped->key->equality : "=", i, mapped->key->collation);
-    }
-    return string_copy(buffer_string(&sql));
-}
-
 /* The condition that the row `t` is in the feed. */
 static char *is_in_feed(const struct mapping *mapping, const struct removals *removals)
 {
     PIECE present = keys_rows(mapping, removals, KEYS_PRESENT, 0, LAST_PLACE);
-    PIECE same = names_same_row(mapping);
+    PIECE same = row_has_key(mapping, AS_FED);
     return string_format("EXISTS (SELECT FROM %s WHERE %s)", present, same);
 }
 
@@ -59,9 +43,9 @@ bool removals_find_constants(struct past past, const struct mapping *mapping, st
 {
     CLEANUP(strings_free) struct strings present = { 0 };
     EACH_MAPPED (mapped, mapping)
-        if (!mapped->key && mapped->settings->owns == OWNS_UNSET &&
-            column_owns(mapped->settings, &mapping->resource->missing))
-            strings_add_pair(&present, mapped->column->name, mapped->settings->value);
+        if (!mapped->key && mapped->input->settings->owns == OWNS_UNSET &&
+            column_owns(mapped->input->settings, &mapping->resource->missing))
+            strings_add_pair(&present, mapped->column->name, mapped->input->settings->value);
     return past_constants(past, &present, earlier, err);
 }
 

@@ -1,7 +1,6 @@
 /* Judges a run's removals, and makes them if nothing speaks against them. */
 #include "common/map/footprint.h"
 #include "common/map/ownership.h"
-#include "common/write/postgres/statements.h"
 #include "common/write/removal/remove.h"
 
 #include <sys/param.h>
@@ -23,9 +22,9 @@ static bool count_missing(struct db *db, const struct mapping *mapping, const st
         PIECE value = row_value(mapping, &mapping->columns[i]);
         buffer_printf(&parts, ", %s || ' = ' || %s::text COLLATE \"C\"", name, value);
     }
-    PIECE keys = keys_rows(mapping->stored, removals, KEYS_MISSING, 0, LAST_PLACE);
+    PIECE keys = keys_rows(mapping, removals, KEYS_MISSING, 0, LAST_PLACE);
     PIECE table = rows_named(mapping, mapping->column_count);
-    PIECE same = statement_same_key(mapping->stored);
+    PIECE same = row_has_key(mapping, AS_STORED);
     PIECE removable = row_is_removable(mapping, former);
     DB_RESULT result = db_script(
         db, err,

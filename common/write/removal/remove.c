@@ -1,9 +1,9 @@
 #include "common/write/removal/remove.h"
 
+#include "common/base/bisect.h"
 #include "common/map/ownership.h"
 #include "common/pg/write.h"
-#include "common/write/postgres/history.h"
-#include "common/write/postgres/statements.h"
+#include "common/write/postgres/change.h"
 
 static const char referrers_sql[] = {
 #include "common/write/removal/referrers.sql.inc"
@@ -13,64 +13,39 @@ struct removing {
     struct db *db;
     const struct mapping *mapping;
     const struct removals *removals;
-    int64_t removed;
+    int64_t block, removed;
     const char *condition;
     struct meter *meter; /* or NULL */
 };
 
-/* A dry run writes no history, whose table need not exist yet. */
-static bool has_history(const struct removing *removing)
-{
-    return !removing->removals->is_dry_run && removing->mapping->resource->history.table;
-}
-
-static char *changing(const struct removing *removing, int64_t from, int64_t to)
-{
-    const struct mapping *mapping = removing->mapping;
-    const char *column = mapping->resource->missing.column, *table = mapping->table->only;
-    PIECE keys = keys_rows(mapping->stored, removing->removals, KEYS_MISSING, from, to);
-    if (!column)
-        return string_format("DELETE FROM %s t USING %s WHERE %s", table, keys, removing->condition);
-    PIECE mark = row_mark(mapping);
-    PIECE same = statement_same_key(mapping->stored);
-    PIECE old = history_old_values(mapping);
-    PIECE with_old =
-        string_format(", LATERAL (SELECT %s FROM %s t WHERE %s FOR NO KEY UPDATE) o", old, table, same);
-    return string_format("UPDATE %s t SET %s = %s FROM %s%s WHERE %s", table,
-                         mapping_find(mapping, column)->column->sql, mark, keys,
-                         has_history(removing) ? with_old : "", removing->condition);
-}
-
 static char *statement(const struct removing *removing, int64_t from, int64_t to)
 {
     const struct mapping *mapping = removing->mapping;
-    PIECE change = changing(removing, from, to);
-    if (!has_history(removing))
-        return TAKE(change);
-    bool marks = mapping->resource->missing.column;
-    PIECE returned = history_returning(mapping);
-    PIECE append =
-        history_append(mapping, removing->removals->run, "gone", marks ? HISTORY_MARK : HISTORY_DELETE);
-    return string_format("WITH gone AS (%s RETURNING %s%s) %s", change, marks ? "o.*, " : "", returned,
-                         append);
+    const struct removals *removals = removing->removals;
+    const char *column = mapping->resource->missing.column;
+    PIECE keys = keys_rows(mapping, removals, KEYS_MISSING, from, to);
+    PIECE mark = column ? row_mark(mapping) : NULL;
+    PIECE assignment =
+        column ? string_format("%s = %s", mapping_find(mapping, column)->column->sql, mark) : NULL;
+    return change_statement(mapping, &(struct change){ column ? CHANGE_MARK : CHANGE_DELETE, removals->run,
+                                                       removals->is_dry_run, keys, assignment,
+                                                       .condition = removing->condition });
 }
 
-static bool remove_range(struct removing *removing, int64_t from, int64_t to, struct error *err)
+static bool remove_part(void *context, size_t first, size_t count, struct error *err)
 {
-    PIECE sql = statement(removing, from, to);
+    struct removing *removing = context;
+    int64_t from = removing->block * KEYS_PER_BLOCK + (int64_t)first;
+    PIECE sql = statement(removing, from, from + (int64_t)count - 1);
     if (!db_savepoint_begin(removing->db, err))
         return false;
     DB_RESULT result = db_script(removing->db, err, "%s", sql);
     /* Deferred triggers act here, so the meter sees their work. */
     bool is_done = table_end_write(removing->mapping->table, removing->db, result != NULL, err);
-    if ((!is_done && err->kind != ERROR_ROW) ||
-        (removing->meter && !meter_read(removing->meter, is_done, err)))
-        return false;
     if (is_done)
         removing->removed += db_affected(result);
-    int64_t middle = from + (to - from) / 2;
-    return is_done || from == to ||
-           (remove_range(removing, from, middle, err) && remove_range(removing, middle + 1, to, err));
+    return (is_done || err->kind == ERROR_ROW) &&
+           (!removing->meter || meter_read(removing->meter, is_done, err)) && is_done;
 }
 
 bool remove_rows(struct db *db, const struct mapping *mapping, struct removals *removals, struct meter *meter,
@@ -80,7 +55,7 @@ bool remove_rows(struct db *db, const struct mapping *mapping, struct removals *
     DB_RESULT referrers = db_query(db, err, referrers_sql, DB_TEXT(mapping->table->sql));
     if (!referrers)
         return false;
-    PIECE same = statement_same_key(mapping->stored);
+    PIECE same = row_has_key(mapping, AS_STORED);
     /* Since it was listed, a row may have passed to another feed. */
     PIECE removable = row_alone_is_removable(mapping, &removals->former);
     PIECE condition =
@@ -89,12 +64,13 @@ bool remove_rows(struct db *db, const struct mapping *mapping, struct removals *
     /* A tree goes leaves first. */
     do {
         removing.removed = 0;
-        for (int64_t from = 0; from < removals->blocks * KEYS_PER_BLOCK; from += KEYS_PER_BLOCK) {
+        for (removing.block = 0; removing.block < removals->blocks; removing.block++) {
             if (clock_ms() > deadline_ms) {
                 removals->losses.is_complete = false;
                 break;
             }
-            if (!remove_range(&removing, from, from + KEYS_PER_BLOCK - 1, err))
+            if (!bisect((struct bisection){ &removing, remove_part, NULL }, KEYS_PER_BLOCK, KEYS_PER_BLOCK,
+                        err))
                 return false;
         }
         removals->removed += removing.removed;
