@@ -1,4 +1,4 @@
-/* A run's removals, between the ledger and the table. */
+/* The job of a run's removals: it joins what the ledger knows of them to the code that makes them. */
 #include "common/apply/rows.h"
 #include "common/ledger/removals.h"
 

@@ -1,10 +1,12 @@
-/* Lands a claimed chunk's rows, with its rejects, in the transaction that claimed it. */
+/*
+ * The work of each kind of job, in the transaction that claimed it. The caller records the job and commits.
+ */
 #pragma once
 
 #include "common/write/removal/removals.h"
 #include "common/write/writer.h"
 
-/* All that is the same for the chunks of a run. */
+/* What a run writes to, and how. It is the same for all the run's jobs, so an applier keeps it. */
 struct target {
     struct run_id run;
     struct table *table;
@@ -26,17 +28,17 @@ struct landed {
 MUST_CHECK bool land_chunk(const struct target *target, struct db *db, uint32_t number, struct text chunk,
                            struct landed *landed, struct error *err);
 
-/* Lands the deferred rows, one consumer alone and in file order, and rejects those that stay in conflict. */
+/* Writes the deferred rows, and rejects those that stay in conflict. */
 MUST_CHECK bool land_last_pass(const struct target *target, struct db *db, struct landed *landed,
                                struct error *err);
 
 /*
  * Lists the run's missing keys, unless the producer's scan or an earlier chunk has. It must come before the
- * run's first write, which would change what the feed seems to own. The caller books `listed` if it
+ * run's first write, which would change what the feed seems to own. The caller records `listed` if it
  * `is_listed`.
  */
 MUST_CHECK bool land_list_missing(const struct target *target, struct db *db, struct removals *listed,
                                   struct error *err);
 
-/* Makes or holds the run's removals, and books the result. */
+/* Makes or holds the run's removals, and records the result. */
 MUST_CHECK bool land_removals(const struct target *target, struct db *db, struct error *err);

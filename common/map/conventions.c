@@ -17,9 +17,9 @@ static bool has_integers(const struct input_converter *input)
 }
 
 /*
- * A column of values such as 1.250 cannot speak for itself. The rest of the file may confirm that its one
- * mark is a decimal mark. It is trusted so far as to multiply by a thousand only for an integer column,
- * and only if it separates thousands by that mark elsewhere.
+ * A column that has only values such as 1.250 does not show its decimal mark, so it borrows the one that the
+ * other columns show. Reading 1.250 as 1250 is the riskier error. So that is done only for an integer column,
+ * and only if the file separates thousands by that mark elsewhere.
  */
 static const char *borrowed_decimal(const struct input_converter *input, struct feed_habits habits)
 {
@@ -52,7 +52,7 @@ static struct conventions shown_by(const struct input_converter *input, struct f
                                  .is_borrowed = borrowed && !has_integers(input) };
 }
 
-/* The column's own settings come first. Each part has been checked before. */
+/* The column's own settings win over `conventions`. All have been checked before, so this cannot fail. */
 static struct spelling *spelling_with(const struct input_converter *input, struct conventions conventions)
 {
     const struct spelling_settings *own = &input->settings->spelling;
@@ -108,7 +108,7 @@ static bool is_confirmed(const char *provisional, const char *settled)
 static bool settle_spelling(struct input_converter *input, struct feed_habits habits)
 {
     struct conventions shown = shown_by(input, habits);
-    /* A borrowed mark stays one in corrected rejects: a corrected value does not speak for the others. */
+    /* Corrected rejects keep the borrowed mark: one corrected value is no evidence for the others. */
     if (input->settings->borrowed_decimal) {
         adopt(input, (struct conventions){ .date_format = shown.date_format });
         return true;
@@ -129,7 +129,10 @@ static bool shares_field(const struct converter *converter, const struct input_c
     return false;
 }
 
-/* Another column that reads the same field may keep each value's currency. False if a value had another. */
+/*
+ * Holds the column to a currency, unless another column reads the same field and so may store the currency.
+ * Returns false if a value has already had another.
+ */
 static bool adopt_currency(const struct converter *converter, struct input_converter *input,
                            const char *currency)
 {

@@ -150,7 +150,10 @@ void filter_add_evidence(const struct record_filter *filter)
     EACH_INPUT (input, filter->resolution->converter)
         if (input->mapped->field != NOT_FOUND && has_numbers(input) && !input->settings->spelling.decimal &&
             filter->numbers[input->mapped->field].had_point)
-            /* A stored number does not tell how the text beside it was typed. */
+            /*
+             * A real number shows a point, but text beside it, such as 1,250, may have been typed with a
+             * comma. Evidence for both marks leaves that text ambiguous.
+             */
             input->conversion.evidence |=
                 EVIDENCE_DECIMAL_POINT |
                 (filter->numbers[input->mapped->field].had_open_text ? EVIDENCE_DECIMAL_COMMA : 0);

@@ -16,11 +16,12 @@ struct record_filter {
     /* For each field. JSON and xlsx have real numbers, whose mark is a point whatever the text beside them
      * uses. */
     struct number_field {
-        bool is_watched;                     /* a column of numbers reads it, and has no decimal mark yet */
-        bool wants_comma;                    /* such a column reads it with a decimal comma */
-        bool had_point;                      /* in a real number */
-        bool had_open_text;                  /* a value was text with two readings, such as 1,250 */
-        bool drops_thousandths, keeps_zeros; /* each of at least one column that reads it */
+        bool is_watched;    /* a column of numbers reads it, and has no decimal mark yet */
+        bool wants_comma;   /* such a column reads it with a decimal comma */
+        bool had_point;     /* in a real number */
+        bool had_open_text; /* a value was text with two readings, such as 1,250 */
+        bool drops_thousandths,
+            keeps_zeros; /* some column that reads it has under three decimals; some other may have more */
         struct buffer respelt;
     } * numbers;
 };
@@ -36,5 +37,5 @@ bool filter_pass(struct record_filter *filter, const struct feed_record *read, s
 /* Lets the format's own numbers count as evidence. Call once no thread is converting. */
 void filter_add_evidence(const struct record_filter *filter);
 
-/* Leaves it zeroed. */
+/* Leaves it zeroed, so it can be opened again. */
 void filter_close(struct record_filter *filter);

@@ -21,6 +21,9 @@ bool footprint_may_lose_rows(const struct footprint *loser, const struct footpri
 /* Whether `other`, if it writes the same table, may insert rows that `remover` would take for its own. */
 bool footprint_may_insert_into(const struct resource *other, const struct resource *remover);
 
-/* Adds the resource_label of each of which that is true. The ledger knows which of them write the table. */
+/*
+ * Adds the resource_label of each resource for which that is true: its "neighbours". The ledger knows which
+ * of them really write the table.
+ */
 void footprint_neighbours(const struct resource *remover, const struct resources *all,
                           struct strings *labels);

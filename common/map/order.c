@@ -71,7 +71,10 @@ static bool depends_on(const struct node *node, const struct node *other)
     if (!resources_overlap(node->resource, other->resource) ||
         strcmp(node->resource->name, other->resource->name) == 0)
         return false;
-    /* Two that both look up rows of the table they write need each other no more than themselves. */
+    /*
+     * Two resources on one table that both look up its rows do not depend on each other, or they would form a
+     * cycle.
+     */
     return strings_has(&node->resource->after, other->resource->name) ||
            (other->table && strings_has(&node->parent_tables, other->table->sql) &&
             !(nodes_share_table(node, other) &&

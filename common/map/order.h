@@ -1,4 +1,7 @@
-/* Which resources must be applied before which: by `after`, lookups and foreign keys. */
+/*
+ * Which resources must be written before which: by `after`, lookups and foreign keys. Each is a node of a
+ * graph.
+ */
 #pragma once
 
 #include "common/map/footprint.h"
@@ -6,10 +9,10 @@
 struct node {
     const struct resource *resource;
     const struct table *table; /* NULL if it cannot be used */
-    const char *refusal;       /* why not */
+    const char *refusal;       /* why the table cannot be used */
     struct footprint footprint;
     struct strings parent_tables;
-    struct node **parents; /* each stands before it */
+    struct node **parents; /* the nodes that it depends on */
     size_t parent_count;
     /* Its deletions wait until its children are done, whose rows may still refer to those that go. */
     bool deletes_last;

@@ -5,7 +5,10 @@
 #include <strings.h>
 #include <sys/param.h>
 
-/* One natural key stands for all that give the same id, or a stored row would be counted once for each. */
+/*
+ * The rows of the looked-up table, with one natural key for each id. Otherwise the join would repeat a stored
+ * row for each.
+ */
 static char *parents_of(const struct mapped_column *mapped)
 {
     const struct lookup *lookup = mapped->lookup;
@@ -167,7 +170,10 @@ char *row_is_in_reach(const struct mapping *mapping)
     return conjunction(&sql);
 }
 
-/* A row without a parent is no shop's, unless something else says whose it is. */
+/*
+ * With `match`, the feed owns rows whose parents fit it. A row whose references are all NULL has no such
+ * parent, so it is owned only if a constant or `scope` says so.
+ */
 static void require_match(struct buffer *sql, const struct mapping *mapping)
 {
     SQL any = { 0 };
@@ -194,7 +200,7 @@ char *row_is_removable(const struct mapping *mapping, const struct strings *form
     EACH_MAPPED (mapped, mapping) {
         if (!mapped->key && is_owning_constant(mapping, mapped))
             require_constant(&sql, mapping, mapped, former);
-        /* No feed could list such a row. */
+        /* A feed cannot have a NULL key here, so a row with one is never missing from it. */
         else if (mapped->key && !mapping->key_index->nulls_equal)
             buffer_printf(&sql, " AND t.%s IS NOT NULL", mapped->column->sql);
     }

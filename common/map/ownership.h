@@ -1,4 +1,7 @@
-/* SQL about the stored rows `t`: how a feed would name them, and which are its own. The caller frees it. */
+/*
+ * Pieces of SQL about a stored row `t`: its values as a feed would give them, and whether the feed owns it.
+ * The caller frees each. "Among rows_named" means that the piece needs the joins of that function.
+ */
 #pragma once
 
 #include "common/map/mapping.h"
@@ -18,7 +21,10 @@ enum value_form { AS_FED, AS_STORED };
 /* Whether it has the key s.c0, s.c1... This is the one equality of keys in SQL. AS_FED needs rows_named. */
 char *row_has_key(const struct mapping *mapping, enum value_form form);
 
-/* Whether a feed could give the value at all: not if its parent has no natural key, or is outside `match`. */
+/*
+ * Whether a feed could give the stored value at all. It could not if the parent has no natural key, or is
+ * outside `match`.
+ */
 char *row_is_nameable(const struct mapping *mapping, const struct mapped_column *mapped);
 
 /* Whether its key could be in the feed; among rows_named. */
@@ -38,9 +44,11 @@ char *row_has_any(const struct mapping *mapping, const struct mapped_column *map
  */
 char *row_is_removable(const struct mapping *mapping, const struct strings *former);
 
-/* The same where `t` stands alone. */
+/* The same for a statement that has `t` without the joins. */
 char *row_alone_is_removable(const struct mapping *mapping, const struct strings *former);
 
-/* Where `missing` marks: whether it has the mark, and the mark. */
+/*
+ * For a resource whose `missing` marks rows: whether the row has the mark, and the value that marks it.
+ */
 char *row_is_marked(const struct mapping *mapping);
 char *row_mark(const struct mapping *mapping);

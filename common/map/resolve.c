@@ -11,7 +11,7 @@ struct resolver {
     const struct resource *resource;
     const struct table *table;
     const struct strings *names;
-    struct strings folded; /* the names again */
+    struct strings folded; /* the names as name_fold gives them */
     struct resource *result;
     bool is_message;
     const struct strings *emptied;
@@ -47,7 +47,7 @@ static size_t find_only(const struct strings *names, const char *name)
     return found;
 }
 
-/* By its exact name, else by its place ("#3"), else ignoring case and punctuation. */
+/* Finds a field by its exact name, else by its place ("#3"), else ignoring case and punctuation. */
 static size_t find_field(const struct resolver *resolver, const char *name)
 {
     size_t found = find_only(resolver->names, name);
@@ -210,7 +210,7 @@ static bool name_key(const struct resource *resource, const struct table *table,
     return table_require_key(table, key, err) != NULL;
 }
 
-/* Unless the feed writes the column itself. */
+/* Adds the constant that takes the mark of `missing` away, unless the feed writes that column itself. */
 static bool add_restore(struct resolver *resolver, struct error *err)
 {
     struct missing_settings *missing = &resolver->result->missing;

@@ -11,7 +11,7 @@
 void resolve_expected(const struct resource *resource, const struct table *table, struct strings *named,
                       struct strings *folded);
 
-/* The names of the feed that it would like: its configured fields, or else a key. */
+/* The fields that an ideal feed would have: the configured ones, or else those of a key. */
 MUST_CHECK bool resolve_ideal_names(const struct resource *resource, const struct table *table,
                                     struct strings *names, struct error *err);
 
@@ -20,7 +20,7 @@ MUST_CHECK bool resolve_field(const struct strings *names, const char *setting, 
                               size_t *place, struct error *err);
 
 struct resolution {
-    /* Given, or none: the optional columns that a missing field empties. Others are left alone. */
+    /* The caller may set this: the optional columns that are emptied if the feed lacks their field. */
     struct strings emptied;
     struct mapping *mapping;
     struct converter *converter;

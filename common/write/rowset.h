@@ -1,4 +1,7 @@
-/* Converted rows on their way to a writer, and what the writer says of them. */
+/*
+ * Converted rows on their way to a writer, and what the writer says of them. A rowset owns its values, and
+ * borrows its records.
+ */
 #pragma once
 
 #include "common/base/counts.h"

@@ -169,7 +169,9 @@ static bool read_by_shape(struct groups *groups, const struct message_source *so
     return true;
 }
 
-/* The last group, of one object, joins an earlier one that came to the same mapping or failure. */
+/*
+ * Merges the last group, which has one object, into an earlier one with the same mapping or the same failure.
+ */
 static void merge_last(struct groups *groups)
 {
     struct group *last = &groups->items[groups->count - 1];
@@ -207,7 +209,10 @@ static bool read_singly(struct groups *groups, const struct message_source *sour
     return true;
 }
 
-/* With members, selections and places, an object's names do not tell which fields it has. */
+/*
+ * Whether objects with the same names surely have the same mapping. Not with `each`, or with paths that
+ * select by condition or place.
+ */
 static bool names_tell_fields(const struct message_source *source)
 {
     CLEANUP(strings_free) struct strings named = { 0 }, folded = { 0 };

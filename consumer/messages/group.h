@@ -1,4 +1,7 @@
-/* The gathered objects that have the same fields, read as a small feed of JSON Lines. */
+/*
+ * A group is the objects of some plain messages that have the same fields. It is read like a small feed of
+ * JSON Lines, and has a mapping of its own, since a column whose field an object lacks is left alone.
+ */
 #pragma once
 
 #include "common/ledger/rejects.h"

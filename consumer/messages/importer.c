@@ -91,7 +91,10 @@ static bool write_groups(struct importer *importer, const struct message_source 
     return true;
 }
 
-/* Again after an outage, since the table decides the objects' shapes. */
+/*
+ * Splits the messages into objects. This is done again after an outage, since the table's columns decide
+ * their shapes.
+ */
 static bool split(struct importer *importer, struct db *db, struct error *err)
 {
     bool has_table = learn_table(importer, db, err);

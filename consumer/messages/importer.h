@@ -11,7 +11,7 @@ struct dead_letter {
     const char *reason;
 };
 
-/* With the first two set, it is ready. */
+/* Set `resource` and `plugins`, and zero the rest. */
 struct importer {
     const struct resource *resource;
     struct plugins *plugins;
@@ -23,7 +23,7 @@ struct importer {
     struct message_splitter *splitter;
     struct buffer bodies; /* each with its length before it */
     struct strings reasons;
-    size_t applied; /* of the objects */
+    size_t applied; /* how many of the objects are done */
     bool is_split, doubts_table;
     struct experience experience;
 };

@@ -102,7 +102,9 @@ static void list_rows(struct transaction *transaction, struct group *group)
     }
 }
 
-/* A round is a stretch of one group in which no key comes twice. */
+/*
+ * Makes the rounds where the order must be kept: each is a stretch of one group in which no key comes twice.
+ */
 static void cut_stretches(struct queued_row *rows, size_t count)
 {
     qsort(rows, count, sizeof *rows, by_arrival);
@@ -113,7 +115,7 @@ static void cut_stretches(struct queued_row *rows, size_t count)
     }
 }
 
-/* Sorts the entries into the order of writing. A writer that needs the order gets every row as it comes. */
+/* Sorts the rows into the order of writing. A writer that needs the order gets every row as it comes. */
 static void assign_rounds(struct transaction *transaction)
 {
     struct queued_row *rows = transaction->rows;
@@ -196,7 +198,9 @@ static bool begin_group(struct transaction *transaction, struct group *group, st
     return group->loop.writer->begin(group->loop.writer, transaction->source->db, &(bool){ false }, err);
 }
 
-/* By the runs' numbers, so that consumers lock them in one order. */
+/*
+ * Adds the counts to the groups' runs, in the order of their numbers, so that consumers cannot deadlock.
+ */
 static bool record_counts(struct db *db, const struct groups *groups, struct error *err)
 {
     for (int64_t run = 0, next = INT64_MAX; run != INT64_MAX; run = next, next = INT64_MAX)

@@ -1,7 +1,7 @@
 /*
- * Writes groups in one transaction, as if row by row in the queue's order: the second row for a key is
- * written in a second round, after all the first ones. Where rows of different keys stand in each other's
- * way, it starts again and takes none out of its turn.
+ * Writes groups in one transaction, with the same result as row by row in the order of the queue. The first
+ * row for each key is written in a first round, the second in a second round, and so on. If rows of different
+ * keys turn out to conflict, it rolls back and writes them strictly in order.
  */
 #pragma once
 

@@ -1,4 +1,6 @@
-/* A dry run: the writer compares each chunk with the table, and nothing is written. */
+/*
+ * A dry run: the plan's chunks go to a writer that only counts, and its removals are tried and rolled back.
+ */
 #pragma once
 
 #include "producer/deliver/sender.h"

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 enum {
-    ROWS_PER_RANGE = 1 << 16, /* so that a large feed's lanes hold 16 bytes for each row */
+    ROWS_PER_RANGE = 1 << 16, /* so that the buffers of a large feed take 16 bytes for each row */
     FEWEST_RANGES = 12,
     MOST_RANGES = 128,
     FEWEST_ROWS = 1 << 15,
@@ -16,7 +16,7 @@ enum {
 /* The start of a key, in the order of its bytes, which is near enough to any collation's. */
 struct place {
     char key[KEY_BYTES];
-    uint32_t offset, length; /* of its record in the lane */
+    uint32_t offset, length; /* of its record in the range's buffer */
 };
 
 struct key_range {
@@ -32,7 +32,7 @@ struct key_ranges {
     size_t count;
     struct buffer values;
     enum entry_state state;
-    bool deals_in_turn; /* as the file is in key order already */
+    bool deals_in_turn; /* the file is in key order already, so rows go to the ranges one by one instead */
     size_t dealt;
 };
 
@@ -56,6 +56,7 @@ static struct place place_of(struct key_ranges *key_ranges, struct text record)
     return place;
 }
 
+/* Chooses each range's first key from a sample, so that the ranges get about as many rows each. */
 static bool draw_borders(struct key_ranges *key_ranges, struct error *err)
 {
     const struct index *index = &key_ranges->plan->index;

@@ -1,8 +1,9 @@
 /*
- * Deals rows out to lanes by ranges of their keys, and hands each full lane over in key order. A chunk then
- * meets a few pages of the key's index many times each, where rows in file order would each miss the
- * processor's cache. And since neighbours in the table go into different chunks, an update finds the room
- * that an earlier one has left on its page, which spares it every index (PostgreSQL's "HOT" update).
+ * Sorts rows into ranges of their keys, and hands each range over in key order whenever it has a chunk's
+ * worth. A chunk then meets a few pages of the key's index many times each, where rows in file order would
+ * each miss the processor's cache. And since neighbours in the table go into different chunks, an update
+ * finds the room that an earlier one has left on its page, which spares it every index (PostgreSQL's "HOT"
+ * update).
  */
 #pragma once
 
@@ -13,7 +14,10 @@ struct key_ranges;
 /* Is given a chunk's worth of encoded records, which it borrows. */
 typedef bool key_ranges_take(void *context, const struct text *records, size_t count, struct error *err);
 
-/* Leaves `*lanes` NULL where they would gain nothing, or where the rows' order matters. */
+/*
+ * For the rows in one state. Leaves `*key_ranges` NULL where ranges would gain nothing, or where the order of
+ * the rows matters.
+ */
 MUST_CHECK bool key_ranges_open(struct key_ranges **key_ranges, struct plan *plan, enum entry_state state,
                                 key_ranges_take *take, void *context, struct error *err);
 MUST_CHECK bool key_ranges_add(struct key_ranges *key_ranges, struct text record, struct error *err);

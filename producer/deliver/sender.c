@@ -55,7 +55,10 @@ static bool enter_range(void *key_ranges, struct entry *entry, struct text recor
     return key_ranges_add(key_ranges, record, err);
 }
 
-/* Takes the state out of `*left`, if its rows are many enough for lanes. */
+/*
+ * Sends the rows in one state by key ranges, if they are many enough, and then takes that state out of
+ * `*left`.
+ */
 static bool send_in_ranges(struct packing *packing, enum entry_state state, enum row_hint hint,
                            unsigned *left, struct error *err)
 {

@@ -121,7 +121,10 @@ static bool is_as_fed(const struct mapping *mapping, const char *column)
     return mapped && (mapped->key || !mapped->column->in_trigger);
 }
 
-/* What the feed alone can say of an index: the parts on which colliding rows agree, and which can collide. */
+/*
+ * The parts of an index whose values the feed gives, and a filter for the rows that the index covers. Leaving
+ * a part out finds more collisions than there are, which only costs time.
+ */
 static void describe_index(const struct mapping *mapping, const struct table_index *index,
                            struct buffer *parts, struct buffer *filter)
 {
@@ -189,6 +192,9 @@ bool collisions_supersede(struct plan *plan, struct error *err)
            search_index(plan, plan->mapping->key_index, err) || fail_at(err, "looking for repeated keys");
 }
 
+/*
+ * Whether two rows with different keys can be equal in the index, through values that this feed writes.
+ */
 static bool can_collide(const struct mapping *mapping, const struct table_index *index)
 {
     size_t key_parts = 0;

@@ -1,4 +1,7 @@
-/* Rows that collide under PostgreSQL's rules of equality, which only it can apply. Each may be repeated. */
+/*
+ * Finds rows of the feed that are equal in a unique index, where only PostgreSQL can judge that. Their values
+ * go to a temporary table, which is sorted as the index would be. Each call may be repeated after an outage.
+ */
 #pragma once
 
 #include "producer/plan/plan.h"

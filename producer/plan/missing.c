@@ -63,7 +63,10 @@ static bool spooled_list_each(struct spooled_list *spooled_list,
     return true;
 }
 
-/* A key with two readings surely names a stored row, though it is not known which. */
+/*
+ * Converts a record's key, and says whether it is valid. An ambiguous key may name any stored row, so that is
+ * noted: it holds the removals.
+ */
 static bool read_key(struct key_search *search, struct text record)
 {
     struct converted key = plan_convert_key(search->plan, record, &search->values);

@@ -1,4 +1,8 @@
-/* Reads a whole feed and works out what has to be sent. Nothing is written, and nothing outlives the run. */
+/*
+ * Reads a whole feed and works out what has to be sent. Records go to a spool file, and the index keeps a
+ * fingerprint and a state for each. The last row for a key supersedes the others, and a scan of the table
+ * shows which rows are unchanged. Nothing is written to the table, and nothing outlives the run.
+ */
 #pragma once
 
 #include "common/base/counts.h"
@@ -29,15 +33,16 @@ struct plan {
     struct spool records;
     struct index index;
     uint64_t seed;
-    struct counts counts; /* of the rows that need no sending */
+    struct counts counts; /* of the rows whose outcome is known without sending them */
     bool is_whole;        /* the file stands for the whole feed */
     bool removes;         /* it is whole, and `missing` is set */
     struct missing_rows missing_rows;
-    int64_t to_send, left_out; /* the second by `where`; those have no entries */
+    int64_t to_send, left_out; /* left_out: by `where`; those records have no entries */
     int64_t conflicts;         /* see conflicts.h */
     struct strings conflict_sample;
 };
 
+/* Call plan_free whatever the result. The plan borrows all that the request points to. */
 MUST_CHECK bool plan_build(struct plan *plan, const struct plan_request *request, struct error *err);
 /* Leaves it as it was before any record. */
 void plan_free(struct plan *plan);

@@ -15,8 +15,13 @@ enum {
     BLOCK_BYTES = 4096 * sizeof(struct fingerprint),
 };
 
-/* Where needed, a row starts with these, and then with the ids of the lookups in its key. */
-enum { FLAG_DIFFERS = 1 /* whatever its values say */, FLAG_REMOVABLE = 2 };
+/*
+ * Where needed, a scanned row starts with these flags, and then with the ids of the lookups in its key.
+ */
+enum {
+    FLAG_DIFFERS = 1 /* it must be sent even if its values are the same, as when it has a mark */,
+    FLAG_REMOVABLE = 2
+};
 
 static void select_value(struct buffer *columns, const struct value_type *type, const char *value)
 {
@@ -145,7 +150,7 @@ static void *run_scan(void *context)
     return NULL;
 }
 
-/* One shop's rows may be few in a large table. */
+/* Estimates how many stored rows have the key's constants. One supplier's may be few in a large table. */
 static int64_t rows_in_reach(const struct plan *plan)
 {
     const struct mapping *mapping = plan->mapping;

@@ -72,7 +72,7 @@ static bool match(struct slice slice, struct counts *counts, struct error *err)
     return true;
 }
 
-/* Of the vetoed rows, those that have been deleted are absent. */
+/* Notes as absent those vetoed rows that another transaction has deleted. */
 static bool find_deleted(struct slice vetoed, struct error *err)
 {
     DB_RESULT present = slice_query(vetoed, vetoed.writer->present_sql, err);
@@ -148,7 +148,10 @@ static bool insert(struct slice slice, struct counts *counts, struct error *err)
     return counts->inserted == (int64_t)slice.count || !mapping->key_trigger || check_dropped(slice, err);
 }
 
-/* Mode "update" would skip them, but with a `key_trigger` each may be a stored row that looks missing. */
+/*
+ * Rejects rows that cannot be inserted. Mode "update" usually skips them, but with a `key_trigger` each may
+ * stand for a stored row that would then look missing.
+ */
 static void refuse_new_rows(struct slice slice, struct outcome *outcome)
 {
     const struct mapping *mapping = slice.writer->mapping;
@@ -169,7 +172,7 @@ static void refuse_new_rows(struct slice slice, struct outcome *outcome)
     }
 }
 
-/* A trigger that skips a row means to; a policy that hides it from UPDATE is a refusal. */
+/* A row that a trigger keeps from an update is skipped. One that row-level security hides is rejected. */
 static void account_for_vetoes(struct slice slice, struct outcome *outcome)
 {
     for (size_t i = 0; i < slice.count; i++) {
@@ -199,7 +202,10 @@ static void note_refusal(const struct db *db, struct refusal *refusal)
 bool attempt(struct slice slice, struct outcome *outcome, struct refusal *refusal, struct error *err)
 {
     const struct mapping *mapping = slice.writer->mapping;
-    /* A wrong ROW_NEW shows only when the insert fails, so it counts only where there will be one. */
+    /*
+     * A wrong ROW_NEW is noticed only when the insert fails, so the hint is trusted only where rows are
+     * inserted.
+     */
     bool may_insert = mapping->resource->mode != MODE_UPDATE && !mapping->lacks_column;
     for (size_t i = 0; i < slice.count; i++) {
         slice.rows[i]->absent = may_insert && !slice.writer->is_dry_run && slice.rows[i]->hint == ROW_NEW;

@@ -13,14 +13,14 @@ struct natural_key {
     struct text value;       /* with its length before it */
     size_t id_at, id_length; /* likewise, in `ids`; the length is 0 until it is found */
     char *refusal;           /* why it could not be looked up or created */
-    bool is_coming;          /* a row of the rowset has it for its own */
+    bool is_coming;          /* it is the key of another row in this rowset, which may yet be written */
 };
 
 struct reference {
     const struct mapped_column *mapped;
     struct natural_key *names;
     size_t name_count;
-    size_t *of_row; /* NOT_FOUND for NULL */
+    size_t *of_row; /* for each row, its name's place; NOT_FOUND for NULL */
     struct buffer ids;
 };
 
@@ -56,6 +56,7 @@ static size_t *find_slot(const struct reference *reference, size_t *slots, size_
     return &slots[at];
 }
 
+/* Lists the column's different natural keys, so that each is looked up once. */
 static void collect_names(struct reference *reference, const struct mapping *mapping,
                           const struct rowset *rowset)
 {
@@ -167,7 +168,10 @@ static const struct natural_key *unknown_name(const struct reference *reference,
     return name && !name->id_length ? name : NULL;
 }
 
-/* In its own table, the parent's real row gets every chance to come first. */
+/*
+ * Whether unknown parents are created now. In the same table, that waits for the last try, since the feed may
+ * still bring the real row.
+ */
 static bool will_create(const struct resolving *resolving, const struct lookup *lookup)
 {
     return lookup->creates && resolving->mode != RESOLVE_QUIETLY && resolving->mode != RESOLVE_DRY_RUN &&
@@ -186,7 +190,10 @@ static bool note_created_ids(const struct reference *reference, struct db *db, c
     return ids_note(&ids, db, err);
 }
 
-/* The insert waits for another consumer's insert of the same name, and the order rules out a deadlock. */
+/*
+ * Creates the unknown parents. Consumers insert them in the same order, so they wait for each other and
+ * cannot deadlock.
+ */
 static bool create(const struct resolving *resolving, const struct references *references,
                    struct reference *reference, struct error *err)
 {
@@ -225,7 +232,9 @@ static void refuse(const struct resolving *resolving, const struct reference *re
     outcome_refuse(resolving->outcome, row, &fault, mapped->lookup->is_of_own_table && !name->refusal);
 }
 
-/* Of the references that keep the row from being written, one that is final if there is such. */
+/*
+ * A reference that keeps the row from being written, or NULL. One that can never be resolved comes first.
+ */
 static const struct reference *obstacle(const struct resolving *resolving,
                                         const struct references *references, size_t row)
 {
@@ -322,6 +331,7 @@ static bool skip_by_mode(struct resolving *resolving, const struct references *r
     return true;
 }
 
+/* Gives each open row its stored values, or refuses it, or counts it as waiting. */
 static void settle(struct resolving *resolving, const struct references *references)
 {
     struct rowset *rowset = resolving->rowset;
