@@ -12,7 +12,7 @@ LINK_HARDENING := -Wl,-z,relro,-z,now
 PREFIX ?= /usr/local
 SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),,$(PREFIX:/=))/etc
 
-PACKAGES := libpq libmicrohttpd librabbitmq libssl libcrypto libconfig yajl libxml-2.0 libxxhash libpcre2-8 icu-uc icu-i18n libcurl libarchive zlib simdjson
+PACKAGES := libpq libmicrohttpd librabbitmq libssl libcrypto libconfig yajl libxml-2.0 libxxhash libpcre2-8 icu-uc icu-i18n libcurl libarchive zlib
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 INCLUDES = -I. -Iinclude -I$(BUILD) -D_GNU_SOURCE -DFEEDD_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))

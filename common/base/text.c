@@ -71,19 +71,12 @@ struct text text_unescape(struct text piece, const char *separator, struct buffe
     return buffer_text(out);
 }
 
-/*
- * simdjson::validate_utf8, declared by its symbol because the library has only a C++ header. Every text value
- * passes through it, and it is over twice as fast as u8_check on the benchmark's rows.
- */
-bool simdjson_validate_utf8(const char *data, size_t length) __asm__("_ZN8simdjson13validate_utf8EPKcm");
-
 size_t text_valid_length(struct text text)
 {
+    const uint8_t *bytes = (const uint8_t *)text.data;
     size_t before_nul = text.length ? strnlen(text.data, text.length) : 0;
-    if (!before_nul || simdjson_validate_utf8(text.data, before_nul))
-        return before_nul;
-    /* simdjson does not say where the fault is. */
-    return (size_t)((const char *)u8_check((const uint8_t *)text.data, before_nul) - text.data);
+    const uint8_t *fault = u8_check(bytes, before_nul);
+    return fault ? (size_t)(fault - bytes) : before_nul;
 }
 
 void text_show_in(struct text text, char *out, size_t size)
