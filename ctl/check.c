@@ -1,6 +1,7 @@
 /* feeddctl check: every finding, not just the first. It writes nothing. */
 #include "common/write/removal/check.h"
 #include "common/base/log.h"
+#include "common/config/inspector.h"
 #include "common/ledger/schema.h"
 #include "common/map/order.h"
 #include "common/map/plugin_table.h"
@@ -51,9 +52,7 @@ static void check_broker(const struct config *config, struct findings *findings)
         note(findings, "broker", true, "none is set, so only --direct works", NULL);
         return;
     }
-    CLEANUP(inspector_closep)
-    struct inspector *inspector =
-        config_require_broker(config, &err) ? inspector_open(&config->broker, &err) : NULL;
+    CLEANUP(inspector_closep) struct inspector *inspector = config_inspector(config, &err);
     note(findings, "broker", inspector != NULL, inspector ? inspector_server(inspector) : NULL, &err);
 }
 

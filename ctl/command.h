@@ -1,8 +1,7 @@
 /* feeddctl's commands. */
 #pragma once
 
-#include "common/config/config.h"
-#include "common/pg/db.h"
+#include "common/apply/actions.h"
 
 struct request {
     const struct config *config;
@@ -10,6 +9,7 @@ struct request {
     int64_t run;     /* 0: none was given */
     char **operands; /* after the command */
     size_t operand_count;
+    run_action *action; /* for act_on_run */
     const char *table;
     bool json, watch, sql;
     enum exit_status *status; /* EXIT_OK, unless a command that succeeds sets another */
@@ -17,5 +17,5 @@ struct request {
 
 typedef bool command(const struct request *request, struct error *err);
 
-command show_status, show_rejects, show_resources, check_setup, migrate_schema, retry_run, cancel_run,
-    approve_run, prune_runs, init_resource;
+command show_status, show_rejects, show_resources, check_setup, migrate_schema, act_on_run, prune_runs,
+    init_resource;

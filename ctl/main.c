@@ -7,19 +7,22 @@ static const struct verb {
     command *run;
     enum { RUN_NONE, RUN_OPTIONAL, RUN_NEEDED, FEED } takes;
     bool needs_ledger;
+    run_action *action;
 } verbs[] = {
-    { "status", "one run, or recent runs with queue depths and consumers", show_status, RUN_OPTIONAL, true },
-    { "rejects", "a run's rejected rows, as CSV", show_rejects, RUN_NEEDED, true },
-    { "retry", "apply a failed run's dead letters, once the cause is mended", retry_run, RUN_NEEDED, true },
-    { "cancel", "stop a run at a chunk boundary", cancel_run, RUN_NEEDED, true },
-    { "approve", "release a run's held removals", approve_run, RUN_NEEDED, true },
+    { "status", "one run, or recent runs with queue depths and consumers", show_status, RUN_OPTIONAL,
+      .needs_ledger = true },
+    { "rejects", "a run's rejected rows, as CSV", show_rejects, RUN_NEEDED, .needs_ledger = true },
+    { "retry", "apply a failed run's dead letters, once the cause is mended", act_on_run, RUN_NEEDED, true,
+      action_retry },
+    { "cancel", "stop a run at a chunk boundary", act_on_run, RUN_NEEDED, true, action_cancel },
+    { "approve", "release a run's held removals", act_on_run, RUN_NEEDED, true, action_approve },
     { "init", "print a resource for a feed, and CREATE TABLE; NAME=VALUE adds a setting", init_resource, FEED,
-      false },
-    { "resources", "list the configured resources", show_resources, RUN_NONE, false },
+      .needs_ledger = false },
+    { "resources", "list the configured resources", show_resources, RUN_NONE, .needs_ledger = false },
     { "check", "test the configuration, both connections, tables and privileges", check_setup, RUN_NONE,
-      false },
-    { "migrate", "create or upgrade the schema feedd", migrate_schema, RUN_NONE, false },
-    { "prune", "forget the runs that are older than retention", prune_runs, RUN_NONE, true },
+      .needs_ledger = false },
+    { "migrate", "create or upgrade the schema feedd", migrate_schema, RUN_NONE, .needs_ledger = false },
+    { "prune", "forget the runs that are older than retention", prune_runs, RUN_NONE, .needs_ledger = true },
 };
 
 static const char *usage(struct buffer *text)
@@ -90,6 +93,7 @@ static bool run(int argc, char **argv, enum exit_status *status, struct error *e
         db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ .tick = stop_tick });
     request.config = config;
     request.db = db;
+    request.action = verb->action;
     request.operands = cli.operands + 1;
     request.operand_count = cli.operand_count - 1;
     return (!verb->needs_ledger || schema_migrate(db, err)) && verb->run(&request, err);

@@ -1,5 +1,4 @@
 /* The commands that change the ledger. */
-#include "common/apply/actions.h"
 #include "common/base/log.h"
 #include "common/ledger/run.h"
 #include "common/ledger/schema.h"
@@ -24,10 +23,10 @@ bool prune_runs(const struct request *request, struct error *err)
     return true;
 }
 
-static bool act(const struct request *request, run_action *action, struct error *err)
+bool act_on_run(const struct request *request, struct error *err)
 {
     CLEANUP(summary_free) struct summary summary = { 0 };
-    if (!action(request->config, request->db, request->run, err) ||
+    if (!request->action(request->config, request->db, request->run, err) ||
         !summary_load(request->db, request->run, &summary, err))
         return false;
     summary_print(&summary, false);
@@ -37,19 +36,4 @@ static bool act(const struct request *request, run_action *action, struct error 
     if (summary_is(&summary, "held"))
         *request->status = EXIT_HELD;
     return !summary_is(&summary, "failed") || fail(err, ERROR_FAILED, "%s", summary.error);
-}
-
-bool cancel_run(const struct request *request, struct error *err)
-{
-    return act(request, action_cancel, err);
-}
-
-bool approve_run(const struct request *request, struct error *err)
-{
-    return act(request, action_approve, err);
-}
-
-bool retry_run(const struct request *request, struct error *err)
-{
-    return act(request, action_retry, err);
 }

@@ -1,5 +1,6 @@
 /* feeddctl status, rejects and resources. */
 #include "common/base/log.h"
+#include "common/config/inspector.h"
 #include "common/ledger/queues.h"
 #include "common/ledger/run.h"
 #include "common/report/export.h"
@@ -96,9 +97,7 @@ static void show_queues(const struct request *request)
         log_warning("only the resources' queues are listed: %s", err.message);
     if (!queues.count)
         return;
-    CLEANUP(inspector_closep)
-    struct inspector *inspector =
-        config_require_broker(config, &err) ? inspector_open(&config->broker, &err) : NULL;
+    CLEANUP(inspector_closep) struct inspector *inspector = config_inspector(config, &err);
     bool shown = inspector != NULL;
     if (shown && !request->json)
         printf("\n%-40s %9s %9s %12s\n", "QUEUE", "MESSAGES", "CONSUMERS", "DEAD LETTERS");

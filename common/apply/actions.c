@@ -3,7 +3,9 @@
 #include "common/apply/apply.h"
 #include "common/apply/strays.h"
 #include "common/base/log.h"
+#include "common/config/inspector.h"
 #include "common/ledger/removals.h"
+#include "common/ledger/requests.h"
 #include "common/ledger/run.h"
 #include "common/report/summary.h"
 
@@ -36,6 +38,12 @@ bool action_cancel(const struct config *config, struct db *db, int64_t run, stru
                                                (long long)run, summary.status));
 }
 
+bool action_cancel_batch(const struct config *config, struct db *db, int64_t run, struct error *err)
+{
+    (void)config;
+    return request_cancel(db, run, err);
+}
+
 /* A run whose chunks have all gone to a consumer of another database may have no consumer to notice that. */
 static void look_for_strays(const struct config *config, struct db *db, int64_t run)
 {
@@ -46,9 +54,7 @@ static void look_for_strays(const struct config *config, struct db *db, int64_t 
         DB_INT(run));
     if (!PQntuples(lacking))
         return;
-    CLEANUP(inspector_closep)
-    struct inspector *inspector =
-        config_require_broker(config, &err) ? inspector_open(&config->broker, &err) : NULL;
+    CLEANUP(inspector_closep) struct inspector *inspector = config_inspector(config, &err);
     if (!inspector || !strays_record(inspector, db, db_string(lacking, 0, "queue"), &err))
         log_warning("cannot look for its dead letters: %s", err.message);
 }
@@ -59,9 +65,7 @@ static bool discard_dead_letters(const struct config *config, const char *queue,
 {
     CLEANUP(freep) char *error_queue = string_format("%s" ERROR_QUEUE_SUFFIX, queue);
     CLEANUP(freep) char *prefix = chunk_id_prefix(run);
-    CLEANUP(inspector_closep)
-    struct inspector *inspector =
-        config_require_broker(config, err) ? inspector_open(&config->broker, err) : NULL;
+    CLEANUP(inspector_closep) struct inspector *inspector = config_inspector(config, err);
     return inspector && inspector_discard(inspector, error_queue, prefix, err);
 }
 

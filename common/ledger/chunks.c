@@ -1,5 +1,7 @@
 #include "common/ledger/chunks.h"
 
+#include "common/pg/column.h"
+
 bool job_claim(struct db *db, const struct job_key *job, enum claim *claim, uint32_t *rows_done,
                struct error *err)
 {
@@ -20,12 +22,10 @@ bool job_claim(struct db *db, const struct job_key *job, enum claim *claim, uint
 bool job_count_attempt(struct db *db, const struct job_key *job, int change, int64_t *attempts,
                        struct error *err)
 {
-    DB_RESULT result =
-        db_query(db, err, "SELECT feedd.count_attempt($1, $2, $3, $4) AS attempts", DB_INT(job->run.number),
-                 DB_TEXT(job->kind), DB_INT(job->number), DB_INT(change));
-    if (result)
-        *attempts = db_int(result, 0, "attempts");
-    return result != NULL;
+    return db_take_int(db_query(db, err, "SELECT feedd.count_attempt($1, $2, $3, $4)",
+                                DB_INT(job->run.number), DB_TEXT(job->kind), DB_INT(job->number),
+                                DB_INT(change)),
+                       attempts);
 }
 
 bool job_park(struct db *db, const struct job_key *job, struct text body, int64_t delay_ms, struct error *err)

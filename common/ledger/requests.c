@@ -1,5 +1,7 @@
 #include "common/ledger/requests.h"
 
+#include "common/pg/column.h"
+
 bool request_add_dry_run(struct db *db, uint64_t batch, const struct resource *resource, const char *source,
                          struct error *err)
 {
@@ -17,26 +19,24 @@ bool request_add_dry_run(struct db *db, uint64_t batch, const struct resource *r
 bool request_name(struct db *db, uint64_t batch, bool is_batch, const char *group, const char *ref,
                   int64_t *first, struct error *err)
 {
-    DB_RESULT result = db_query(
-        db, err,
-        "WITH named AS (INSERT INTO feedd.run_request (id, request, request_group, request_ref) "
-        "  SELECT id, CASE WHEN $2 THEN batch END, $3, $4 FROM feedd.run WHERE batch = $1 RETURNING id) "
-        "SELECT min(id) FROM named",
-        DB_INT(batch), DB_BOOL(is_batch), DB_TEXT(group), DB_TEXT(is_batch ? ref : NULL));
-    if (result)
-        *first = db_int(result, 0, "min");
-    return result != NULL;
+    return db_take_int(
+        db_query(
+            db, err,
+            "WITH named AS (INSERT INTO feedd.run_request (id, request, request_group, request_ref) "
+            "  SELECT id, CASE WHEN $2 THEN batch END, $3, $4 FROM feedd.run WHERE batch = $1 RETURNING id) "
+            "SELECT min(id) FROM named",
+            DB_INT(batch), DB_BOOL(is_batch), DB_TEXT(group), DB_TEXT(is_batch ? ref : NULL)),
+        first);
 }
 
 bool request_find_dry_run(struct db *db, uint64_t batch, const struct resource *resource, int64_t *run,
                           struct error *err)
 {
-    DB_RESULT result = db_query(
-        db, err, "SELECT min(id) FROM feedd.run WHERE batch = $1 AND resource = $2 AND instance = $3",
-        DB_INT(batch), DB_TEXT(resource->name), DB_TEXT(resource->instance ?: ""));
-    if (result)
-        *run = db_int(result, 0, "min");
-    return result != NULL;
+    return db_take_int(
+        db_query(db, err,
+                 "SELECT min(id) FROM feedd.run WHERE batch = $1 AND resource = $2 AND instance = $3",
+                 DB_INT(batch), DB_TEXT(resource->name), DB_TEXT(resource->instance ?: "")),
+        run);
 }
 
 bool request_end_dry_run(struct db *db, int64_t run, const char *status, const char *why,
@@ -74,7 +74,7 @@ bool requests_revive(struct db *db, const char *batches, struct error *err)
 }
 
 /* Children first, so that none fails for its parent's sake instead. */
-bool request_cancel(struct db *db, int64_t run, bool *any, struct error *err)
+bool request_cancel(struct db *db, int64_t run, struct error *err)
 {
     DB_RESULT result = db_query(
         db, err,
@@ -82,6 +82,6 @@ bool request_cancel(struct db *db, int64_t run, bool *any, struct error *err)
         "(SELECT id FROM feedd.run_request "
         "WHERE request = (SELECT request FROM feedd.run_request WHERE id = $1) ORDER BY id DESC) runs",
         DB_INT(run));
-    *any = result && db_bool(result, 0, "any");
-    return result != NULL;
+    return result && (db_bool(result, 0, "any") ||
+                      fail(err, ERROR_FAILED, "batch %lld has already ended", (long long)run));
 }

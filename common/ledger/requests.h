@@ -27,8 +27,8 @@ MUST_CHECK bool request_end_dry_run(struct db *db, int64_t run, const char *stat
 /* Fails the batch's runs that still need a producer, and deletes its dry runs that have no result. */
 MUST_CHECK bool request_abandon(struct db *db, uint64_t batch, const char *why, struct error *err);
 
-/* Cancels the runs of the batch that `run` is in. `*any`: some had not ended. */
-MUST_CHECK bool request_cancel(struct db *db, int64_t run, bool *any, struct error *err);
+/* Cancels the runs of the batch that `run` is in. If all have ended, that is an ERROR_FAILED. */
+MUST_CHECK bool request_cancel(struct db *db, int64_t run, struct error *err);
 
 /* Keeps the runs of waiting requests alive, or reopens them. `batches`: signed tokens, comma-separated. */
 MUST_CHECK bool requests_revive(struct db *db, const char *batches, struct error *err);

@@ -1,6 +1,7 @@
 #include "common/ledger/run.h"
 
 #include "common/ledger/schema.h"
+#include "common/pg/column.h"
 
 static const char plan_sql[] = {
 #include "common/ledger/plan.sql.inc"
@@ -37,23 +38,26 @@ bool run_start(struct db *db, const struct run_start *start, struct run_id *run,
     PIECE source = db_storable(db, start->source);
     PIECE owner = db_text_array(&start->owner);
     PIECE rewrites = start->rewrites ? db_text_array(start->rewrites) : NULL;
-    DB_RESULT result = db_query(
-        db, err,
-        "INSERT INTO feedd.run (token, batch, resource, instance, after, parents, deletes, deletes_last, "
-        "  queue, source, target, strangers, notifies, owner, rewrites, inserts, awaits_siblings, recurs, "
-        "  has_successor, follows) "
-        "VALUES ($1, $2, $3, $4, $5, feedd.find_parents($2, $3, $4, $5, $6), $7, $8, $9, $10, $11, $12, $13, "
-        "  jsonb_object($14), $15, $16, $17, $18, $19, feedd.find_earlier($4, $11, jsonb_object($14), $12)) "
-        "ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id",
-        DB_INT(run->token), DB_INT(start->batch), DB_TEXT(resource->name), DB_TEXT(resource->instance ?: ""),
-        DB_TEXT(after), DB_TEXT(parent_tables), DB_BOOL(resource->missing.action == MISSING_DELETE),
-        DB_BOOL(start->deletes_last), DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source),
-        DB_TEXT(start->target), DB_TEXT(start->strangers), DB_BOOL(resource->notify_url), DB_TEXT(owner),
-        DB_TEXT(rewrites), DB_BOOL(resource->mode != MODE_UPDATE), DB_BOOL(start->awaits_siblings),
-        DB_BOOL(resource->queue), DB_BOOL(start->has_successor));
-    if (result)
-        run->number = db_int(result, 0, "id");
-    return result != NULL;
+    return db_take_int(
+        db_query(
+            db, err,
+            "INSERT INTO feedd.run (token, batch, resource, instance, after, parents, deletes, deletes_last, "
+            "  queue, source, target, strangers, notifies, owner, rewrites, inserts, awaits_siblings, "
+            "recurs, "
+            "  has_successor, follows) "
+            "VALUES ($1, $2, $3, $4, $5, feedd.find_parents($2, $3, $4, $5, $6), $7, $8, $9, $10, $11, $12, "
+            "$13, "
+            "  jsonb_object($14), $15, $16, $17, $18, $19, feedd.find_earlier($4, $11, jsonb_object($14), "
+            "$12)) "
+            "ON CONFLICT (token) DO UPDATE SET progress_at = now() RETURNING id",
+            DB_INT(run->token), DB_INT(start->batch), DB_TEXT(resource->name),
+            DB_TEXT(resource->instance ?: ""), DB_TEXT(after), DB_TEXT(parent_tables),
+            DB_BOOL(resource->missing.action == MISSING_DELETE), DB_BOOL(start->deletes_last),
+            DB_TEXT(start->direct ? NULL : resource->queue), DB_TEXT(source), DB_TEXT(start->target),
+            DB_TEXT(start->strangers), DB_BOOL(resource->notify_url), DB_TEXT(owner), DB_TEXT(rewrites),
+            DB_BOOL(resource->mode != MODE_UPDATE), DB_BOOL(start->awaits_siblings), DB_BOOL(resource->queue),
+            DB_BOOL(start->has_successor)),
+        &run->number);
 }
 
 bool run_resume(struct db *db, const struct run_start *start, struct run_id *run, bool *is_done,
@@ -154,11 +158,9 @@ bool run_end(struct db *db, int64_t run, const char *status, const char *why, bo
 
 bool runs_prune(struct db *db, int64_t retention_ms, const char *resource, int64_t *count, struct error *err)
 {
-    DB_RESULT result = db_query(db, err, "SELECT feedd.prune($1::bigint * interval '1 ms', $2) AS count",
-                                DB_INT(retention_ms), DB_TEXT(resource));
-    if (result)
-        *count = db_int(result, 0, "count");
-    return result != NULL;
+    return db_take_int(db_query(db, err, "SELECT feedd.prune($1::bigint * interval '1 ms', $2)",
+                                DB_INT(retention_ms), DB_TEXT(resource)),
+                       count);
 }
 
 bool run_reopen(struct db *db, struct run_id *run, char **queue, struct error *err)

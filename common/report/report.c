@@ -73,12 +73,7 @@ char *report_batch(struct db *db, int64_t number, bool *is_over, struct error *e
     bool is_whole = add_runs(db, runs, json, &sum, &status, &why, err);
     json_string(json, "status", statuses[status]);
     json_string(json, "error", why);
-#define PUT(name) json_integer(json, #name, sum.name);
-    EACH_COUNT(PUT)
-#undef PUT
-    json_integer(json, "processed", counts_settled(&sum));
-    json_integer(json, "total", sum.read);
-    json_integer(json, "percent", counts_percent(&sum, status >= FIRST_COMPLETE));
+    counts_to_json(&sum, status >= FIRST_COMPLETE, json);
     json_close_object(json);
     *is_over = status >= FIRST_ENDED;
     PIECE text = json_finish(json);

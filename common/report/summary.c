@@ -147,6 +147,16 @@ static void losses_to_json(const struct losses *losses, struct json *json)
     json_close_array(json);
 }
 
+void counts_to_json(const struct counts *counts, bool is_complete, struct json *json)
+{
+#define PUT(name) json_integer(json, #name, counts->name);
+    EACH_COUNT(PUT)
+#undef PUT
+    json_integer(json, "processed", counts_settled(counts));
+    json_integer(json, "total", counts->read);
+    json_integer(json, "percent", counts_percent(counts, is_complete));
+}
+
 void summary_to_json(const struct summary *summary, struct json *json)
 {
     json_run(json, "run", summary->run);
@@ -154,15 +164,7 @@ void summary_to_json(const struct summary *summary, struct json *json)
     json_string(json, "instance", summary->instance);
     json_string(json, "status", summary->status);
     json_string(json, "error", summary->error);
-#define PUT(name) json_integer(json, #name, summary->counts.name);
-    EACH_COUNT(PUT)
-#undef PUT
-    int64_t processed = counts_settled(&summary->counts), total = summary->counts.read;
-    json_integer(json, "processed", processed);
-    json_integer(json, "total", total);
-    json_integer(
-        json, "percent",
-        counts_percent(&summary->counts, summary_is(summary, "completed") || summary_is(summary, "held")));
+    counts_to_json(&summary->counts, summary_is(summary, "completed") || summary_is(summary, "held"), json);
     json_string(json, "phase", summary->is_written ? "removals" : "rows");
     json_number(json, "seconds", summary->seconds);
     json_run(json, "batch", summary->request);

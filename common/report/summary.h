@@ -48,7 +48,8 @@ void summary_add_group(struct summary *summary, const struct reject_group *group
 
 bool summary_is(const struct summary *summary, const char *status);
 
-/* The members of its JSON object. */
+/* These add members to an open JSON object. */
+void counts_to_json(const struct counts *counts, bool is_complete, struct json *json);
 void summary_to_json(const struct summary *summary, struct json *json);
 
 /* "run 17 of product/acme". The caller frees it. */

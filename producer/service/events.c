@@ -146,9 +146,9 @@ static ssize_t read_events(void *context, uint64_t position, char *out, size_t r
     return (ssize_t)length;
 }
 
-static enum MHD_Result stream_events(struct exchange *exchange, reporter *report)
+enum MHD_Result stream_events(struct exchange *exchange)
 {
-    struct subject *subject = join(exchange->service->subjects, report, exchange->number);
+    struct subject *subject = join(exchange->service->subjects, exchange->route->report, exchange->number);
     if (!subject)
         return http_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
                            "%d event streams are open already; close some", MOST_STREAMS);
@@ -171,14 +171,4 @@ static enum MHD_Result stream_events(struct exchange *exchange, reporter *report
     MHD_add_response_header(response, "Content-Type", "text/event-stream");
     MHD_add_response_header(response, "X-Accel-Buffering", "no");
     return http_send(exchange, MHD_HTTP_OK, response);
-}
-
-enum MHD_Result stream_run_events(struct exchange *exchange)
-{
-    return stream_events(exchange, report_run);
-}
-
-enum MHD_Result stream_batch_events(struct exchange *exchange)
-{
-    return stream_events(exchange, report_batch);
 }

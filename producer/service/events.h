@@ -6,4 +6,5 @@
 struct subjects *subjects_new(void);
 void subjects_free(struct subjects *subjects);
 
-handler stream_run_events, stream_batch_events;
+/* Sends the route's report whenever it changes, until the run or batch is over. */
+handler stream_events;

@@ -1,6 +1,8 @@
 /* One HTTP request, and the ways to answer it. Each connection has a thread, so a handler may wait. */
 #pragma once
 
+#include "common/apply/actions.h"
+#include "common/report/report.h"
 #include "producer/service/state.h"
 
 #include <microhttpd.h>
@@ -18,6 +20,15 @@ struct exchange {
 };
 
 typedef enum MHD_Result handler(struct exchange *exchange);
+
+struct route {
+    const char *method, *path; /* in a path, * is a name and # a number */
+    handler *answer;
+    handler *begin;     /* sees the request before its body; may be NULL */
+    reporter *report;   /* for the calls on one run or batch */
+    run_action *action; /* for those of them that change it */
+    bool is_public;
+};
 
 /* NULL if it is absent. */
 const char *http_header(const struct exchange *exchange, const char *name);

@@ -47,12 +47,7 @@ static enum MHD_Result show_description(struct exchange *exchange)
     return http_send(exchange, MHD_HTTP_OK, http_text(text_of(description), "application/json"));
 }
 
-/* In a path, * is a name and # a number. `begin` sees the request before its body. */
-static const struct route {
-    const char *method, *path;
-    handler *answer, *begin;
-    bool is_public;
-} routes[] = {
+static const struct route routes[] = {
     { "GET", "/healthz", show_health, .is_public = true },
     { "GET", "/metrics", .answer = show_metrics },
     { "GET", "/api/openapi.json", .answer = show_description },
@@ -62,15 +57,15 @@ static const struct route {
     { "POST", "/api/resources/*/runs", finish_upload, .begin = begin_resource_upload },
     { "POST", "/api/groups/*/runs", finish_upload, .begin = begin_group_upload },
     { "GET", "/api/runs", .answer = list_runs },
-    { "GET", "/api/runs/#", .answer = show_run },
-    { "GET", "/api/runs/#/events", .answer = stream_run_events },
+    { "GET", "/api/runs/#", show_report, .report = report_run },
+    { "GET", "/api/runs/#/events", stream_events, .report = report_run },
     { "GET", "/api/runs/#/rejects.csv", .answer = show_rejects },
-    { "POST", "/api/runs/#/cancel", .answer = cancel_run },
-    { "POST", "/api/runs/#/retry", .answer = retry_run },
-    { "POST", "/api/runs/#/approve", .answer = approve_run },
-    { "GET", "/api/batches/#", .answer = show_batch },
-    { "GET", "/api/batches/#/events", .answer = stream_batch_events },
-    { "POST", "/api/batches/#/cancel", .answer = cancel_batch },
+    { "POST", "/api/runs/#/cancel", act, .report = report_run, .action = action_cancel },
+    { "POST", "/api/runs/#/retry", act, .report = report_run, .action = action_retry },
+    { "POST", "/api/runs/#/approve", act, .report = report_run, .action = action_approve },
+    { "GET", "/api/batches/#", show_report, .report = report_batch },
+    { "GET", "/api/batches/#/events", stream_events, .report = report_batch },
+    { "POST", "/api/batches/#/cancel", act, .report = report_batch, .action = action_cancel_batch },
     { "GET", "/*", show_asset, .is_public = true },
 };
 

@@ -1,78 +1,38 @@
 /* The calls on one run or batch. */
-#include "common/apply/actions.h"
 #include "common/base/spool.h"
-#include "common/ledger/requests.h"
 #include "common/report/export.h"
-#include "common/report/report.h"
 #include "producer/service/pool.h"
 #include "producer/service/views.h"
 
 #include <fcntl.h>
 
-static char *load(const struct exchange *exchange, reporter *report, struct error *err)
+static char *load(const struct exchange *exchange, struct error *err)
 {
     LOAN loan = pool_borrow(exchange->service->pool, err);
-    return loan.db ? report(loan.db, exchange->number, &(bool){ false }, err) : NULL;
+    return loan.db ? exchange->route->report(loan.db, exchange->number, &(bool){ false }, err) : NULL;
 }
 
-static enum MHD_Result show(struct exchange *exchange, reporter *report)
+enum MHD_Result show_report(struct exchange *exchange)
 {
     struct error err;
-    CLEANUP(freep) char *json = load(exchange, report, &err);
+    CLEANUP(freep) char *json = load(exchange, &err);
     return json ? http_send_json(exchange, MHD_HTTP_OK, json) : http_fail(exchange, MHD_HTTP_NOT_FOUND, &err);
 }
 
-enum MHD_Result show_run(struct exchange *exchange)
-{
-    return show(exchange, report_run);
-}
-
-enum MHD_Result show_batch(struct exchange *exchange)
-{
-    return show(exchange, report_batch);
-}
-
 /* On a connection of its own, since an approval under --direct takes as long as its removals. */
-static enum MHD_Result act(struct exchange *exchange, run_action *action, reporter *report)
+enum MHD_Result act(struct exchange *exchange)
 {
     const struct config *config = exchange->config;
     struct error err;
-    CLEANUP(freep) char *before = load(exchange, report, &err);
+    CLEANUP(freep) char *before = load(exchange, &err);
     if (!before)
         return http_fail(exchange, MHD_HTTP_NOT_FOUND, &err);
     CLEANUP(db_freep)
     struct db *db =
         db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ .tick = stop_tick });
-    return action(config, db, exchange->number, &err) ? show(exchange, report)
-                                                      : http_fail(exchange, MHD_HTTP_CONFLICT, &err);
-}
-
-enum MHD_Result cancel_run(struct exchange *exchange)
-{
-    return act(exchange, action_cancel, report_run);
-}
-
-enum MHD_Result retry_run(struct exchange *exchange)
-{
-    return act(exchange, action_retry, report_run);
-}
-
-enum MHD_Result approve_run(struct exchange *exchange)
-{
-    return act(exchange, action_approve, report_run);
-}
-
-static bool cancel_all(const struct config *config, struct db *db, int64_t batch, struct error *err)
-{
-    (void)config;
-    bool any = false;
-    return request_cancel(db, batch, &any, err) &&
-           (any || fail(err, ERROR_FAILED, "batch %lld has already ended", (long long)batch));
-}
-
-enum MHD_Result cancel_batch(struct exchange *exchange)
-{
-    return act(exchange, cancel_all, report_batch);
+    return exchange->route->action(config, db, exchange->number, &err)
+               ? show_report(exchange)
+               : http_fail(exchange, MHD_HTTP_CONFLICT, &err);
 }
 
 struct spooled_export {

@@ -3,5 +3,7 @@
 
 #include "producer/service/http.h"
 
-handler list_resources, list_runs, show_run, show_batch, show_rejects, show_metrics;
-handler cancel_run, retry_run, approve_run, cancel_batch;
+handler list_resources, list_runs, show_rejects, show_metrics;
+
+/* Both answer with the route's report. The second first takes the route's action. */
+handler show_report, act;
