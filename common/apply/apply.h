@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/ledger/chunks.h"
+#include "common/ledger/jobs.h"
 #include "common/write/plugin/loader.h"
 
 /* apply.c has an entry for each in `job_kinds`. The ledger parks the jobs that are not chunks. */

@@ -19,6 +19,6 @@ bool land_removals(const struct target *target, struct db *db, struct error *err
     return land_list_missing(target, db, &removals, err) &&
            (removals.is_listed || removals_load(db, &removals, err)) &&
            removals_apply(db, target->mapping, &removals, err) &&
-           (!removals.is_listed || removals_book_list(db, &removals, err)) &&
-           removals_book(db, &removals, err);
+           (!removals.is_listed || removals_record_list(db, &removals, err)) &&
+           removals_record(db, &removals, err);
 }

@@ -1,5 +1,5 @@
 #include "common/apply/job_writer.h"
-#include "common/ledger/chunks.h"
+#include "common/ledger/jobs.h"
 #include "common/ledger/removals.h"
 #include "common/map/plugin_table.h"
 
@@ -35,7 +35,7 @@ bool land_chunk(const struct target *target, struct db *db, uint32_t number, str
     CLEANUP(removals_free) struct removals listed = { 0 };
     writer.loop.rowset.number = number;
     if (!land_list_missing(target, db, &listed, err) || !write_loop_chunk(&writer.loop, chunk, err) ||
-        (listed.is_listed && !removals_book_list(db, &listed, err)))
+        (listed.is_listed && !removals_record_list(db, &listed, err)))
         return false;
     *landed = (struct landed){ writer.loop.outcome.counts, writer.deferred_count };
     return true;

@@ -1,7 +1,7 @@
 #include "common/apply/strays.h"
 
 #include "common/base/log.h"
-#include "common/ledger/chunks.h"
+#include "common/ledger/jobs.h"
 
 static bool record_stray(void *db, const struct message *letter, bool *discard, struct error *err)
 {

@@ -52,7 +52,7 @@ bool removals_load(struct db *db, struct removals *removals, struct error *err)
     return true;
 }
 
-bool removals_book_list(struct db *db, const struct removals *removals, struct error *err)
+bool removals_record_list(struct db *db, const struct removals *removals, struct error *err)
 {
     PIECE former = db_text_array(&removals->former);
     return db_done(db_query(
@@ -64,7 +64,7 @@ bool removals_book_list(struct db *db, const struct removals *removals, struct e
         DB_TEXT(former)));
 }
 
-bool removals_book(struct db *db, const struct removals *removals, struct error *err)
+bool removals_record(struct db *db, const struct removals *removals, struct error *err)
 {
     const struct losses *losses = &removals->losses;
     CLEANUP(strings_free) struct strings names = { 0 };

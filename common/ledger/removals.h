@@ -35,8 +35,8 @@ MUST_CHECK bool removals_claim_list(struct db *db, int64_t run, bool *is_claimed
 MUST_CHECK bool removals_load(struct db *db, struct removals *removals, struct error *err);
 
 /* These lock the run's row, so they belong at the transaction's end. */
-MUST_CHECK bool removals_book_list(struct db *db, const struct removals *removals, struct error *err);
-MUST_CHECK bool removals_book(struct db *db, const struct removals *removals, struct error *err);
+MUST_CHECK bool removals_record_list(struct db *db, const struct removals *removals, struct error *err);
+MUST_CHECK bool removals_record(struct db *db, const struct removals *removals, struct error *err);
 
 /*
  * Releases held removals. If `*is_direct`, the run has passed to `batch`, and the caller must apply its jobs

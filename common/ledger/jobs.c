@@ -1,4 +1,4 @@
-#include "common/ledger/chunks.h"
+#include "common/ledger/jobs.h"
 
 #include "common/pg/column.h"
 
