@@ -68,7 +68,7 @@ static bool take_run(const struct verb *verb, const struct cli *cli, int64_t *ru
 
 static bool run(int argc, char **argv, enum exit_status *status, struct error *err)
 {
-    struct request request = { .status = status };
+    struct request request = { 0 };
     const struct cli_option known[] = {
         { "json", NULL, "print JSON, one object a line", .flag = &request.json },
         { "watch", NULL, "with status: follow a run to its end, or refresh the overview",
@@ -93,6 +93,7 @@ static bool run(int argc, char **argv, enum exit_status *status, struct error *e
         db_new(config->database, config->broker.heartbeat_ms, (struct waiter){ .tick = stop_tick });
     request.config = config;
     request.db = db;
+    request.status = status;
     request.action = verb->action;
     request.operands = cli.operands + 1;
     request.operand_count = cli.operand_count - 1;
