@@ -3,6 +3,7 @@
 #include "common/amqp/refusal.h"
 #include "common/base/log.h"
 
+#include <linux/sock_diag.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -52,15 +53,16 @@ void connection_adopt(struct connection *connection, amqp_connection_state_t sta
  * A write in rabbitmq-c blocks until the socket has taken the whole frame, and reads nothing meanwhile. Under
  * an alarm it would thus never see the broker's notice, on whichever thread it ran. So frames are written
  * only when they fit. Linux reports a socket as writable while a third of its send buffer is free. Counting
- * on an eighth leaves a margin for TLS, and for one method and header beyond the count.
+ * on half of the free part leaves a margin for the kernel's bookkeeping, and for one method and header beyond
+ * the count.
  */
 bool connection_has_room(struct connection *connection)
 {
     struct link *link = &connection->link;
     if (link->room <= 0 && is_ready(link, POLLOUT)) {
-        int buffer_size = 0;
-        getsockopt(link->fd, SOL_SOCKET, SO_SNDBUF, &buffer_size, &(socklen_t){ sizeof buffer_size });
-        link->room = MAX(buffer_size / 8, 1);
+        uint32_t memory[SK_MEMINFO_VARS] = { 0 };
+        getsockopt(link->fd, SOL_SOCKET, SO_MEMINFO, memory, &(socklen_t){ sizeof memory });
+        link->room = MAX(((int64_t)memory[SK_MEMINFO_SNDBUF] - memory[SK_MEMINFO_WMEM_QUEUED]) / 2, 1);
     }
     return link->room > 0;
 }

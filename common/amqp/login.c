@@ -73,30 +73,23 @@ bool connection_close_channel(struct connection *connection, struct error *err)
     return connection_call(connection, AMQP_CHANNEL_CLOSE_METHOD, &request, err);
 }
 
-struct closing {
-    struct connection connection;
-    int64_t deadline_ms;
-};
-
-/* Ends the wait at the deadline, or at once during an alarm, when the broker would not read the request. */
-static bool closing_tick(void *context, struct error *err)
+/* During an alarm the broker would not read the request to close. */
+static bool fail_on_alarm(void *context, struct error *err)
 {
-    const struct closing *closing = context;
-    return (clock_ms() < closing->deadline_ms && !closing->connection.link.alarm[0]) ||
-           fail(err, ERROR_TRANSIENT, "the broker does not answer");
+    const struct link *link = context;
+    return !link->alarm[0] || fail(err, ERROR_TRANSIENT, "the broker does not answer");
 }
 
-/* This has a waiter of its own, because the last acks must arrive even after a signal has asked to stop. */
-static bool close_politely(struct link *link)
+/* The owner's waiter is left out, because the last acks must arrive even after a signal has asked to stop. */
+static bool close_politely(const struct link *link)
 {
-    struct closing closing = { { .waiter = { closing_tick, &closing }, .link = *link },
-                               clock_ms() + CLOSE_TIMEOUT_MS };
+    struct connection closing = { .waiter = { fail_on_alarm, &closing.link },
+                                  .give_up_at_ms = clock_ms() + CLOSE_TIMEOUT_MS,
+                                  .link = *link };
     amqp_connection_close_t request = { .reply_code = AMQP_REPLY_SUCCESS };
     struct error ignored;
-    bool answered = connection_close_channel(&closing.connection, &ignored) &&
-                    connection_call(&closing.connection, AMQP_CONNECTION_CLOSE_METHOD, &request, &ignored);
-    *link = closing.connection.link;
-    return answered;
+    return connection_close_channel(&closing, &ignored) &&
+           connection_call(&closing, AMQP_CONNECTION_CLOSE_METHOD, &request, &ignored);
 }
 
 void connection_close(struct connection *connection)
