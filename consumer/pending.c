@@ -85,7 +85,7 @@ static bool flush_queue(struct pending *pending, struct pending_queue *queue,
 }
 
 bool pending_flush(struct pending *pending, const struct message_context *context,
-                   struct subscription *subscription, uint64_t held_tag, struct error *err)
+                   struct subscription *subscription, uint64_t open_tag, struct error *err)
 {
     bool flushed = true, is_safe = true;
     for (size_t i = 0; i < pending->queue_count && is_safe; i++) {
@@ -97,7 +97,7 @@ bool pending_flush(struct pending *pending, const struct message_context *contex
     }
     if (is_safe && pending->count)
         subscription_ack_all(subscription, pending->connection_number, pending->tags, pending->count,
-                             held_tag);
+                             open_tag);
     clear(pending);
     return flushed;
 }

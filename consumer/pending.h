@@ -25,11 +25,11 @@ bool pending_takes(const struct pending *pending, const struct delivery *deliver
 void pending_add(struct pending *pending, const struct delivery *delivery);
 bool pending_is_due(const struct pending *pending);
 
-/* `held_tag` is as for subscription_ack_all. Messages that meet a lasting outage
+/* `open_tag` is as for subscription_ack_all. Messages that meet a lasting outage
  * are parked in the ledger. It fails once the context's retry gives up, and the messages that are not parked
  * then stay unacknowledged. */
 MUST_CHECK bool pending_flush(struct pending *pending, const struct message_context *context,
-                              struct subscription *subscription, uint64_t held_tag, struct error *err);
+                              struct subscription *subscription, uint64_t open_tag, struct error *err);
 
 /* Applies the parked messages. The caller takes no others from the broker until this has succeeded. */
 MUST_CHECK bool pending_catch_up(struct pending *pending, const struct message_context *context,

@@ -1,7 +1,6 @@
 #include "common/apply/apply.h"
 
 #include "common/apply/poison.h"
-#include "common/apply/rows.h"
 #include "common/base/log.h"
 #include "common/ledger/schema.h"
 
@@ -17,35 +16,14 @@ struct applier {
     struct target targets[CACHED_TARGETS];
 };
 
-static bool chunk_job(const struct target *target, struct db *db, const struct job *job,
-                      struct landed *landed, struct error *err)
-{
-    return land_chunk(target, db, job->header.number, job->body, landed, err);
-}
-
-static bool deferred_job(const struct target *target, struct db *db, const struct job *job,
-                         struct landed *landed, struct error *err)
-{
-    (void)job;
-    return land_last_pass(target, db, landed, err);
-}
-
-static bool removals_job(const struct target *target, struct db *db, const struct job *job,
-                         struct landed *landed, struct error *err)
-{
-    (void)job, (void)landed;
-    return land_removals(target, db, err);
-}
-
 static const struct {
     const char *name; /* in feedd.chunk.kind */
-    /* Does the work, in the transaction that has claimed the job. */
-    bool (*apply)(const struct target *, struct db *, const struct job *, struct landed *, struct error *);
+    job_work *apply;
     const char *subject; /* for the log; NULL for a chunk, which goes by its number and rows */
 } job_kinds[] = {
-    [JOB_CHUNK] = { "chunk", chunk_job, NULL },
-    [JOB_DEFERRED] = { "deferred", deferred_job, "the job for deferred rows" },
-    [JOB_REMOVALS] = { "removals", removals_job, "the job for removals" },
+    [JOB_CHUNK] = { "chunk", apply_chunk, NULL },
+    [JOB_DEFERRED] = { "deferred", apply_deferred, "the job for deferred rows" },
+    [JOB_REMOVALS] = { "removals", apply_removals, "the job for removals" },
 };
 
 /*
@@ -148,9 +126,9 @@ static bool write_and_commit(struct applier *applier, struct target *target, str
     }
     uint32_t done = progress->rows_done + rows_to_write(progress);
     bool is_last = done == header->row_count;
-    struct landed landed = { 0 };
-    if (!job_kinds[job.kind].apply(target, db, &job, &landed, err) ||
-        !job_commit(db, &progress->key, &landed.counts, landed.deferred, is_last ? 0 : done, &run_has_ended,
+    struct job_result result = { 0 };
+    if (!job_kinds[job.kind].apply(target, db, &job, &result, err) ||
+        !job_commit(db, &progress->key, &result.counts, result.deferred, is_last ? 0 : done, &run_has_ended,
                     err))
         return false;
     *over = run_has_ended || is_last;

@@ -4,18 +4,8 @@
  */
 #pragma once
 
-#include "common/ledger/jobs.h"
+#include "common/apply/job.h"
 #include "common/write/plugin/loader.h"
-
-/* apply.c has an entry for each in `job_kinds`. The ledger parks the jobs that are not chunks. */
-enum job_kind { JOB_CHUNK, JOB_DEFERRED, JOB_REMOVALS };
-
-struct job {
-    enum job_kind kind;
-    struct chunk_header header; /* only its run, unless it is a chunk */
-    struct text body;           /* of a chunk */
-    bool tried_before;          /* it may have killed a consumer, so this attempt is counted */
-};
 
 struct applier_settings {
     struct db *db;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "common/apply/rows.h"
+#include "common/apply/job.h"
 #include "common/write/write_loop.h"
 
 struct job_writer {

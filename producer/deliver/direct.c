@@ -27,7 +27,7 @@ static bool worker_tick(void *context, struct error *err)
                          : waiter_tick(self->request->retry.waiter, err);
 }
 
-static bool apply_chunk(void *context, size_t worker, struct text chunk, struct error *err)
+static bool apply_on_worker(void *context, size_t worker, struct text chunk, struct error *err)
 {
     struct directly *self = context;
     struct job job = { .body = chunk };
@@ -73,7 +73,7 @@ struct sender *sender_direct(const struct config *config, const struct plan *pla
     struct retry retry = { .limit_ms = request->retry.limit_ms, .waiter = { worker_tick, self } };
     *self = (struct directly){ { hand_over, finish, release },
                                request,
-                               handoff_new(jobs, apply_chunk, self, request->retry.waiter),
+                               handoff_new(jobs, apply_on_worker, self, request->retry.waiter),
                                allocate(jobs, sizeof *self->workers),
                                .worker_count = jobs };
     for (size_t i = 0; i < jobs; i++) {

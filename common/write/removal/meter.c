@@ -6,14 +6,14 @@ static const char losses_sql[] = {
 #include "common/write/removal/losses.sql.inc"
 };
 
-struct change {
+struct row_counts {
     int64_t deleted, inserted, updated;
 };
 
 struct counter {
-    int64_t table;       /* its oid; partitions count as their table */
-    struct change last;  /* what the server showed at the last reading */
-    struct change total; /* of the statements that were kept */
+    int64_t table;           /* its oid; partitions count as their table */
+    struct row_counts last;  /* what the server showed at the last reading */
+    struct row_counts total; /* of the statements that were kept */
 };
 
 struct meter {
@@ -41,8 +41,8 @@ bool meter_read(struct meter *meter, bool was_kept, struct error *err)
     for (int i = 0; i < PQntuples(result); i++) {
         int64_t table = db_int(result, i, "oid");
         struct counter *counter = find_counter(meter, table) ?: APPEND(meter->counters, meter->count);
-        struct change now = { db_int(result, i, "deleted"), db_int(result, i, "inserted"),
-                              db_int(result, i, "updated") };
+        struct row_counts now = { db_int(result, i, "deleted"), db_int(result, i, "inserted"),
+                                  db_int(result, i, "updated") };
         counter->table = table;
         if (was_kept) {
             counter->total.deleted += now.deleted - counter->last.deleted;

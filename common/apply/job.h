@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "common/ledger/jobs.h"
 #include "common/write/removal/removals.h"
 #include "common/write/writer.h"
 
@@ -20,25 +21,37 @@ MUST_CHECK bool target_load(struct target *target, struct db *db, struct plugins
                             const struct chunk_header *chunk, struct error *err);
 void target_free(struct target *target);
 
-struct landed {
-    struct counts counts;
-    int64_t deferred;
+/* apply.c has an entry for each in `job_kinds`. The ledger parks the jobs that are not chunks. */
+enum job_kind { JOB_CHUNK, JOB_DEFERRED, JOB_REMOVALS };
+
+struct job {
+    enum job_kind kind;
+    struct chunk_header header; /* only its run, unless it is a chunk */
+    struct text body;           /* of a chunk */
+    bool tried_before;          /* it may have killed a consumer, so this attempt is counted */
 };
 
-MUST_CHECK bool land_chunk(const struct target *target, struct db *db, uint32_t number, struct text chunk,
-                           struct landed *landed, struct error *err);
+struct job_result {
+    struct counts counts;
+    int64_t deferred; /* rows left for the job for deferred rows */
+};
+
+typedef bool job_work(const struct target *target, struct db *db, const struct job *job,
+                      struct job_result *result, struct error *err);
+
+/* Writes a chunk's rows and rejects. */
+MUST_CHECK job_work apply_chunk;
 
 /* Writes the deferred rows, and rejects those that stay in conflict. */
-MUST_CHECK bool land_last_pass(const struct target *target, struct db *db, struct landed *landed,
-                               struct error *err);
+MUST_CHECK job_work apply_deferred;
+
+/* Makes or holds the run's removals, and records the result. */
+MUST_CHECK job_work apply_removals;
 
 /*
  * Lists the run's missing keys, unless the producer's scan or an earlier chunk has. It must come before the
  * run's first write, which would change what the feed seems to own. The caller records `listed` if it
  * `is_listed`.
  */
-MUST_CHECK bool land_list_missing(const struct target *target, struct db *db, struct removals *listed,
+MUST_CHECK bool list_missing_keys(const struct target *target, struct db *db, struct removals *listed,
                                   struct error *err);
-
-/* Makes or holds the run's removals, and records the result. */
-MUST_CHECK bool land_removals(const struct target *target, struct db *db, struct error *err);

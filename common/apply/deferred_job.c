@@ -7,9 +7,9 @@
  * any row gets written: it writes the uncontested rows, each after the row that makes way for it, and then
  * tries the contested ones. What is left then is rejected.
  */
-#include "common/ledger/deferred.h"
 #include "common/apply/job_writer.h"
 #include "common/apply/unblock.h"
+#include "common/ledger/deferred.h"
 
 /* Bounds the memory for ordering blocked rows. Any more are written by the plain passes over all rows. */
 enum { MOST_BLOCKED = 1 << 18 };
@@ -190,8 +190,10 @@ static bool write_later_claimants(struct deferred_job *job, struct error *err)
            (!job->admitted || each_deferred(job, false, false, write_records, err));
 }
 
-bool land_last_pass(const struct target *target, struct db *db, struct landed *landed, struct error *err)
+bool apply_deferred(const struct target *target, struct db *db, const struct job *claimed,
+                    struct job_result *result, struct error *err)
 {
+    (void)claimed;
     CLEANUP(deferred_job_free)
     struct deferred_job job = { .writer = job_writer_start(target, db, CONFLICTS_STAY_DEFERRED) };
     do {
@@ -202,6 +204,6 @@ bool land_last_pass(const struct target *target, struct db *db, struct landed *l
     job.writer.loop.outcome.is_last_try = true;
     if (!each_deferred(&job, true, false, write_records, err))
         return false;
-    *landed = (struct landed){ .counts = job.writer.loop.outcome.counts };
+    *result = (struct job_result){ .counts = job.writer.loop.outcome.counts };
     return true;
 }
