@@ -21,7 +21,10 @@ MUST_CHECK bool target_load(struct target *target, struct db *db, struct plugins
                             const struct chunk_header *chunk, struct error *err);
 void target_free(struct target *target);
 
-/* apply.c has an entry for each in `job_kinds`. The ledger parks the jobs that are not chunks. */
+/*
+ * A new kind needs a `job_work` below and an entry in `job_kinds` in apply.c. The ledger must know it too: a
+ * migration allows its name in feedd.chunk.kind, and feedd.settle parks it when its turn has come.
+ */
 enum job_kind { JOB_CHUNK, JOB_DEFERRED, JOB_REMOVALS };
 
 struct job {
