@@ -23,7 +23,8 @@ void target_free(struct target *target);
 
 /*
  * A new kind needs a `job_work` below and an entry in `job_kinds` in apply.c. The ledger must know it too: a
- * migration allows its name in feedd.chunk.kind, and feedd.settle parks it when its turn has come.
+ * migration (ledger/schema.c) allows its name in feedd.chunk.kind, feedd.settle parks it when its turn has
+ * come, and feedd.record and feedd.dead_letter say what its success and its failure mean for the run.
  */
 enum job_kind { JOB_CHUNK, JOB_DEFERRED, JOB_REMOVALS };
 

@@ -76,7 +76,8 @@ void supervisor_reloaded(void)
     tell("READY=1");
 }
 
-/* Credentials are kept out of the environment, where a `command` source would see them. */
+/* The files of $CREDENTIALS_DIRECTORY are kept out of the environment, where a `command` source would see
+ * them. */
 static struct strings credential_names, credential_values;
 
 static void load_credentials(void)

@@ -10,7 +10,8 @@
  *    flag, because columns are copied by printing and parsing them.
  * 3. If it depends on other settings, check that in complete_resource (resource.c) or complete_column
  *    (columns.c).
- * 4. Use it. The settings of a column take effect in common/map.
+ * 4. Use it. The settings of a column take effect in common/map: those that change a field's text in
+ *    refine.c.
  * 5. Describe it in docs/configuration.md; tests/unit/test_config.c fails until then.
  *
  * `fallback` is applied only in the tables of the configuration and of a resource. Runs in the ledger keep

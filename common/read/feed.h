@@ -40,6 +40,7 @@ struct feed_settings {
     enum feed_totals totals;
     bool member_is_hint;                /* no setting: see feed_with_file */
     bool is_message;                    /* no setting: records are alike; members may lack fields */
+    bool records_were_found;            /* no setting: `records` is what an earlier page showed */
     struct text content;                /* no setting: the feed itself, in place of a source */
     const char *label;                  /* no setting: what messages call the source, if it is an upload */
     const struct strings *allowed_urls; /* no setting: where a caller of the service may point it */
@@ -51,7 +52,6 @@ struct feed_settings {
     int64_t skip_lines;
     char *ragged;
     char *records;
-    bool records_were_found; /* no setting: `records` is what an earlier page showed */
     char *sheet;
 };
 

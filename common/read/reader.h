@@ -7,6 +7,7 @@
  * - a grid of cells (csv/, xlsx/) uses tabular/, which finds the header and sets totals aside;
  * - a nested document (json/, xml/) uses tree/, which finds the records and their fields. feed_has_structure
  *   must then know its name.
+ * content.h tells formats apart by their first bytes, and refuses a binary one that it does not know.
  *
  * Before a reader starts, source/ has fetched and unpacked the bytes, and decoder.h has made them UTF-8.
  */

@@ -42,7 +42,7 @@ struct import {
     /* The lease's thread shares these three. */
     atomic_bool has_number;
     atomic_bool lost;        /* someone else has ended the run */
-    atomic_bool unreachable; /* its failure could not be recorded */
+    atomic_bool unreachable; /* its failure could not be recorded, or its summary not be read */
     bool published, has_read;
     bool is_done; /* the service had delivered or ended it before a restart */
 };

@@ -1,4 +1,4 @@
-/* libmicrohttpd's callbacks: from a request's line to its handler. */
+/* libmicrohttpd's callbacks: one routes a request to its handler, and the other runs when it ends. */
 #pragma once
 
 #include "producer/service/http.h"

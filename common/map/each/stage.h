@@ -47,7 +47,7 @@ struct stage {
     void *state; /* owned by the kind; stage_free frees it after `close` */
 };
 
-/* Whether members have a field. With OFFER_IF_FOUND, only the data can tell. */
+/* Whether the items that a step yields have a given field. With OFFER_IF_FOUND, only the data can tell. */
 enum offer { OFFER_NO, OFFER_YES, OFFER_IF_FOUND };
 
 /* A kind of step. `offers` and `close` may be NULL. */

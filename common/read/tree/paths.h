@@ -50,7 +50,7 @@ struct paths {
 void paths_init(struct paths *paths);
 void paths_free(struct paths *paths);
 
-/* Sets the pattern, which it copies, and adds the merged path. Call it before any path is entered. */
+/* Makes all places that match `pattern`, which it copies, share one path. Call it before paths_enter. */
 MUST_CHECK bool paths_merge(struct paths *paths, const char *pattern, struct error *err);
 
 /* The child of that name, which is added if it is new. NULL, with an error, past a limit. */

@@ -15,7 +15,7 @@
 struct frame {
     struct path *path;
     struct path **guess; /* where the likely path of its next child is noted */
-    struct item *item;   /* NULL if it is not kept */
+    struct item *item;   /* on the tape; NULL if it is not put there */
     struct item *text;   /* where its text goes on; NULL after a child element */
     uint64_t serial;     /* tells it from other values at the same path */
     step_set steps;      /* of the pattern, for its children */

@@ -10,5 +10,5 @@ struct writer *comparer_new(const struct mapping *mapping);
  * columns `n` (the row's place) and `absent`, then the stored and the new text of each mapped column, as far
  * as they fit.
  */
-PGresult *comparer_sample(struct writer *comparer, struct db *db, struct rowset *rowset, size_t limit,
+PGresult *comparer_sample(struct writer *writer, struct db *db, struct rowset *rowset, size_t limit,
                           struct error *err);
