@@ -12,33 +12,11 @@ struct precision {
     const char *name;
     /* A mantissa and a power of ten up to these are exact, so one operation on them rounds correctly. */
     int64_t exact_digits, exact_power;
-    double (*round)(double value);
-    double (*parse)(const char *string);
+    bool is_single;
 };
 
-static double round_to_float(double value)
-{
-    return (float)value;
-}
-
-static double round_to_double(double value)
-{
-    return value;
-}
-
-static double parse_float(const char *string)
-{
-    return strtof(string, NULL);
-}
-
-static double parse_double(const char *string)
-{
-    return strtod(string, NULL);
-}
-
-static const struct precision float4 = { "real", 7, 10, round_to_float, parse_float };
-static const struct precision float8 = { "double precision", 15, MANTISSA_DIGITS, round_to_double,
-                                         parse_double };
+static const struct precision float4 = { "real", 7, 10, .is_single = true };
+static const struct precision float8 = { "double precision", 15, MANTISSA_DIGITS, .is_single = false };
 
 /* Calls strtod or strtof on the digits and an exponent. There is no decimal mark, so no locale matters. */
 static double parse_digits(const struct number *number, const struct precision *precision)
@@ -58,7 +36,7 @@ static double parse_digits(const struct number *number, const struct precision *
     }
     snprintf(string + length, sizeof string - (size_t)length, "e%" PRId64,
              number_whole_digits(number) - length);
-    return precision->parse(string);
+    return precision->is_single ? strtof(string, NULL) : strtod(string, NULL);
 }
 
 static double magnitude(const struct number *number, const struct precision *precision)
@@ -68,7 +46,8 @@ static double magnitude(const struct number *number, const struct precision *pre
     if (number->count > precision->exact_digits || imaxabs(number->scale) > precision->exact_power)
         return parse_digits(number, precision);
     double mantissa = (double)number->mantissa, power = (double)powers_of_ten[imaxabs(number->scale)];
-    return precision->round(number->scale > 0 ? mantissa / power : mantissa * power);
+    double value = number->scale > 0 ? mantissa / power : mantissa * power;
+    return precision->is_single ? (float)value : value;
 }
 
 static bool read_special(struct text text, double *value)

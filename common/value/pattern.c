@@ -31,11 +31,6 @@ static const struct token letter_tokens[] = {
     { "'", "" },
 };
 
-static bool has_field(const char *pattern, char field)
-{
-    return strstr(pattern, (char[]){ '%', field, '\0' }) != NULL;
-}
-
 static const struct token *find_token(const char *at, bool percent_style)
 {
     const struct token *tokens = percent_style ? percent_tokens : letter_tokens;
@@ -79,7 +74,7 @@ static int count_fields(const char *pattern, const char *fields)
 /* Whether the pattern has a whole date, a time or both, and no part twice. */
 static bool is_complete(const char *pattern)
 {
-    if (has_field(pattern, 's'))
+    if (strstr(pattern, "%s"))
         return strcmp(pattern, "%s") == 0;
     int years = count_fields(pattern, "Yy"), hours = count_fields(pattern, "H");
     int minutes = count_fields(pattern, "M"), seconds = count_fields(pattern, "S");
@@ -160,7 +155,7 @@ static bool scan_field(struct scanner *scan, const char *pattern, const char *fi
         return scan_two_digits(scan, &parts->minute);
     case 'S':
         return scan_two_digits(scan, &parts->second) &&
-               (has_field(field, 'f') || scan_optional_fraction(scan, parts));
+               (strstr(field, "%f") || scan_optional_fraction(scan, parts));
     case 'f':
         return scan_fraction_digits(scan, parts);
     case 'p':
