@@ -73,7 +73,7 @@ static size_t measure_padding(struct text text)
     for (size_t at = text.length; at--;) {
         if (is_padding(text.data[at]))
             start = at;
-        else if (text.data[at] != '\r' && text.data[at] != '\n')
+        else if (!is_line_end(text.data[at]))
             break;
         if (text.length - at > MOST_PADDING_BYTES)
             return 0;

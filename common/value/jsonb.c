@@ -109,7 +109,7 @@ static int on_number(void *context, const char *data, size_t length)
 static int on_string(void *context, const unsigned char *data, size_t length)
 {
     struct printer *printer = context;
-    print_token(printer, "");
+    start_value(printer);
     json_quote((struct text){ (const char *)data, length }, printer->out);
     return true;
 }

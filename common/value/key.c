@@ -1,5 +1,6 @@
 #include "common/value/key.h"
 
+#include "common/read/scan.h"
 #include "common/value/number.h"
 
 #include <unictype.h>
@@ -45,11 +46,6 @@ static bool is_invisible(ucs4_t character)
            uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Z | UC_CATEGORY_MASK_Cf);
 }
 
-static bool is_padding(uint8_t byte)
-{
-    return byte == ' ' || byte == '\t';
-}
-
 static bool is_visible_ascii(uint8_t byte)
 {
     return byte > ' ' && byte <= '~';
@@ -57,19 +53,16 @@ static bool is_visible_ascii(uint8_t byte)
 
 enum value_result key_check_ends(struct conversion *conversion, struct text text)
 {
-    const uint8_t *start = (const uint8_t *)text.data, *end = start + text.length;
-    if (is_visible_ascii(*start) && is_visible_ascii(end[-1]))
+    if (is_visible_ascii((uint8_t)text.data[0]) && is_visible_ascii((uint8_t)text.data[text.length - 1]))
         return VALUE_OK;
-    while (start < end && is_padding(*start))
-        start++;
-    while (start < end && is_padding(end[-1]))
-        end--;
+    struct text bare = without_padding(text);
     /* Invalid UTF-8 is left to the codec, whose message names the cause. */
-    if (start == end || text_valid_length(text) < text.length)
+    if (!bare.length || text_valid_length(text) < text.length)
         return VALUE_OK;
+    const uint8_t *start = (const uint8_t *)bare.data;
     ucs4_t first = 0, last = 0;
-    u8_mbtouc(&first, start, (size_t)(end - start));
-    u8_prev(&last, end, start);
+    u8_mbtouc(&first, start, bare.length);
+    u8_prev(&last, start + bare.length, start);
     if (!is_invisible(first) && !is_invisible(last))
         return VALUE_OK;
     return value_invalid(conversion,

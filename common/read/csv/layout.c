@@ -134,7 +134,7 @@ static char take_sep_line(struct text *text, struct dialect dialect)
     at += 1 + quotes;
     while (at + 1 < text->length && text->data[at] == delimiter)
         at++;
-    if (!dialect_allows_delimiter(dialect, delimiter) || (text->data[at] != '\r' && text->data[at] != '\n'))
+    if (!dialect_allows_delimiter(dialect, delimiter) || !is_line_end(text->data[at]))
         return 0;
     /* The line end stays, and counts as a blank line. */
     *text = skip_bytes(*text, at);

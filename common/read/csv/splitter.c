@@ -310,7 +310,7 @@ enum split_result splitter_next(struct splitter *splitter, struct text *text, bo
             return SPLIT_FAILED;
         if (!line.length)
             return !ended ? SPLIT_NEEDS_TEXT : check_closed(splitter, err) ? SPLIT_END : SPLIT_FAILED;
-        *text = (struct text){ text->data + line.length, text->length - line.length };
+        *text = skip_bytes(*text, line.length);
         splitter->searched = 0;
         splitter->row_bytes += line.length;
         splitter->line++;

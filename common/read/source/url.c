@@ -154,8 +154,8 @@ CURL *url_new_handle(void)
     CURL *curl = curl_easy_init();
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "feedd/" FEEDD_VERSION);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    const char *authorities = getenv("SSL_CERT_FILE");
-    if (authorities && *authorities)
+    const char *authorities = getenv_nonempty("SSL_CERT_FILE");
+    if (authorities)
         curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
     return curl;
 }
