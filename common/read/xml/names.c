@@ -1,23 +1,13 @@
 #include "common/read/xml/names.h"
 
-enum { MOST_SPACES = 256 };
-
 #define GOOGLE_NAMESPACE "base.google.com/ns/1.0"
 
-static const struct xml_namespace *find_space(const struct xml_names *names, const char *uri)
+static const char *find_prefix(const struct xml_names *names, const char *uri)
 {
-    for (size_t i = 0; i < names->count; i++)
-        if (names->spaces[i].uri == uri)
-            return &names->spaces[i];
+    for (size_t i = 0; i < names->prefixes.count; i++)
+        if (names->spaces[i] == uri)
+            return names->prefixes.items[i];
     return NULL;
-}
-
-static bool is_taken(const struct xml_names *names, const char *prefix)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(names->spaces[i].prefix, prefix) == 0)
-            return true;
-    return false;
 }
 
 /* Settings say "g:id" whichever prefix a shop has given to Google's namespace. */
@@ -28,17 +18,18 @@ static bool is_google(const char *uri)
 
 static const char *add_space(struct xml_names *names, struct walk *walk, struct xml_name name)
 {
-    if (names->count == MOST_SPACES) {
-        walk_fail(walk, "the feed has more than %d namespaces; export it with fewer", MOST_SPACES);
+    if (names->prefixes.count == XML_MOST_SPACES) {
+        walk_fail(walk, "the feed has more than %d namespaces; export it with fewer", XML_MOST_SPACES);
         return "";
     }
     const char *wanted = is_google(name.uri) ? "g" : name.prefix;
     char *prefix = string_copy(wanted);
-    for (int number = 2; is_taken(names, prefix); number++) {
+    for (int number = 2; strings_has(&names->prefixes, prefix); number++) {
         free(prefix);
         prefix = string_format("%s~%d", wanted, number);
     }
-    *APPEND(names->spaces, names->count) = (struct xml_namespace){ name.uri, prefix };
+    names->spaces[names->prefixes.count] = name.uri;
+    *APPEND(names->prefixes.items, names->prefixes.count) = prefix;
     return prefix;
 }
 
@@ -46,8 +37,7 @@ static const char *prefix_of(struct xml_names *names, struct walk *walk, struct 
 {
     if (!name.uri)
         return name.prefix;
-    const struct xml_namespace *known = find_space(names, name.uri);
-    return known ? known->prefix : add_space(names, walk, name);
+    return find_prefix(names, name.uri) ?: add_space(names, walk, name);
 }
 
 static bool spell(struct xml_names *names, struct walk *walk, bool is_attribute, const char *prefix,
@@ -74,8 +64,7 @@ static const char *implied_prefix(struct xml_names *names, struct walk *walk, st
         return NULL;
     if (is_google(name.uri))
         return prefix_of(names, walk, name);
-    const struct xml_namespace *known = find_space(names, name.uri);
-    return !names->is_bare[parent] ? NULL : known ? known->prefix : "";
+    return names->is_bare[parent] ? (find_prefix(names, name.uri) ?: "") : NULL;
 }
 
 bool xml_name_element(struct xml_names *names, struct walk *walk, struct xml_name name)
@@ -96,8 +85,6 @@ bool xml_name_attribute(struct xml_names *names, struct walk *walk, struct xml_n
 
 void xml_names_free(struct xml_names *names)
 {
-    for (size_t i = 0; i < names->count; i++)
-        free(names->spaces[i].prefix);
-    free(names->spaces);
+    strings_free(&names->prefixes);
     buffer_free(&names->name);
 }

@@ -7,14 +7,12 @@
 #include "common/read/tree/walk.h"
 #include "common/read/xml/sax.h"
 
-struct xml_namespace {
-    const char *uri; /* the parser keeps one copy of each, so they compare as pointers */
-    char *prefix;
-};
+enum { XML_MOST_SPACES = 256 };
 
 struct xml_names {
-    struct xml_namespace *spaces;
-    size_t count;
+    struct strings prefixes;
+    /* The namespace of each prefix. The parser keeps one copy of each, so they compare as pointers. */
+    const char *spaces[XML_MOST_SPACES];
     struct buffer name;
     /* For each open element: whether it has no prefix, and its namespace. */
     bool is_bare[TREE_MOST_DEPTH + 2];
