@@ -90,29 +90,6 @@ bool fields_want_head(struct fields *fields, struct paths *paths)
     return paths->all[0]->is_kept;
 }
 
-static void mark_wanted(struct fields *fields, struct paths *paths)
-{
-    want_nothing(paths);
-    for (struct path *path = fields->records; path; path = path->parent)
-        path->is_kept = true;
-    for (size_t i = 0; i < fields->count; i++) {
-        struct field *field = &fields->all[i];
-        if (fields->shapes[i] == FEED_UNUSED || field->is_of_head)
-            continue;
-        *APPEND(fields->used, fields->used_count) = i;
-        if (!field->selector.count)
-            selector_lead_to(&field->selector, fields->records, field->path);
-        path_want(field->path);
-        selector_want(&field->selector);
-    }
-    paths_spread(paths);
-    /* A subtree that is imported shows all of the records within it. */
-    for (size_t i = 0; i < paths->count; i++)
-        if (paths->all[i]->holds_merged && paths->all[i]->is_whole)
-            path_want(paths->merged);
-    paths_spread(paths);
-}
-
 static void find_case_variants(struct fields *fields)
 {
     for (size_t i = 0; i < fields->used_count; i++) {
@@ -149,7 +126,25 @@ bool fields_offer(struct fields *fields, const char *format, struct error *err)
 
 void fields_want_records(struct fields *fields, struct paths *paths)
 {
-    mark_wanted(fields, paths);
+    want_nothing(paths);
+    for (struct path *path = fields->records; path; path = path->parent)
+        path->is_kept = true;
+    for (size_t i = 0; i < fields->count; i++) {
+        struct field *field = &fields->all[i];
+        if (fields->shapes[i] == FEED_UNUSED || field->is_of_head)
+            continue;
+        *APPEND(fields->used, fields->used_count) = i;
+        if (!field->selector.count)
+            selector_lead_to(&field->selector, fields->records, field->path);
+        path_want(field->path);
+        selector_want(&field->selector);
+    }
+    paths_spread(paths);
+    /* A subtree that is imported shows all of the records within it. */
+    for (size_t i = 0; i < paths->count; i++)
+        if (paths->all[i]->holds_merged && paths->all[i]->is_whole)
+            path_want(paths->merged);
+    paths_spread(paths);
     find_case_variants(fields);
 }
 
