@@ -8,7 +8,6 @@ struct dry_run {
     struct plan *plan;
     struct writer *writer;
     struct summary *summary;
-    struct buffer values;
     bool has_keyless_rejects;
 };
 
@@ -78,7 +77,7 @@ static bool note_planned_reject(void *context, struct entry *entry, struct text 
     struct dry_run *dry_run = context;
     struct record record;
     struct fault fault;
-    plan_convert(dry_run->plan, encoded, &record, &dry_run->values, &fault);
+    plan_convert(dry_run->plan, encoded, &record, &fault);
     note_reject(dry_run->summary, record.line, &fault);
     dry_run->has_keyless_rejects |= fault.hides_key;
     return true;
@@ -127,7 +126,6 @@ static void release(struct sender *sender)
 {
     struct dry_run *dry_run = (struct dry_run *)sender;
     writer_freep(&dry_run->writer);
-    buffer_free(&dry_run->values);
 }
 
 bool preview_plan(struct plan *plan, struct summary *summary, struct samples *samples, struct error *err)

@@ -30,7 +30,6 @@ struct key_ranges {
     void *context;
     struct key_range all[MOST_RANGES];
     size_t count;
-    struct buffer values;
     enum entry_state state;
     bool deals_in_turn; /* the file is in key order already, so rows go to the ranges one by one instead */
     size_t dealt;
@@ -44,8 +43,8 @@ static int by_key(const void *one, const void *other)
 static struct place place_of(struct key_ranges *key_ranges, struct text record)
 {
     struct place place = { .length = (uint32_t)record.length };
-    plan_convert_key(key_ranges->plan, record, &key_ranges->values);
-    struct text values = buffer_text(&key_ranges->values);
+    plan_convert_key(key_ranges->plan, record);
+    struct text values = buffer_text(&key_ranges->plan->values);
     for (size_t used = 0; values.length && used < KEY_BYTES;) {
         struct text value = copy_take_value(&values);
         size_t length = MIN(value.length, KEY_BYTES - used);
@@ -149,6 +148,5 @@ void key_ranges_free(struct key_ranges *key_ranges)
         buffer_free(&key_ranges->all[i].records);
         buffer_free(&key_ranges->all[i].places);
     }
-    buffer_free(&key_ranges->values);
     free(key_ranges);
 }

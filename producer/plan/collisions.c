@@ -12,13 +12,12 @@ struct collision_search {
     bool of_key;
     bool *sends; /* for each mapped column */
     uint16_t sent_count;
-    struct buffer values, rows;
+    struct buffer rows;
 };
 
 static void search_free(struct collision_search *search)
 {
     free(search->sends);
-    buffer_free(&search->values);
     buffer_free(&search->rows);
 }
 
@@ -66,10 +65,10 @@ static bool stage_row(void *context, struct entry *entry, struct text encoded, s
 
     if (!entry->has_key)
         return true;
-    plan_convert(search->plan, encoded, &record, &search->values, NULL);
+    plan_convert(search->plan, encoded, &record, NULL);
     buffer_add_u16(&search->rows, search->sent_count + 1);
     copy_add_bigint(&search->rows, record.ordinal);
-    struct text values = buffer_text(&search->values);
+    struct text values = buffer_text(&search->plan->values);
     for (size_t i = 0; i < (search->of_key ? mapping->key_count : mapping->column_count); i++) {
         struct text value = copy_take_value(&values);
         if (search->sends[i])

@@ -19,7 +19,8 @@ static bool load(struct plan *plan, size_t ordinal, struct loaded_row *row, stru
 {
     if (!plan_read(plan, ordinal, &row->encoded, err))
         return false;
-    plan_convert(plan, buffer_text(&row->encoded), &row->record, &row->values, NULL);
+    plan_convert(plan, buffer_text(&row->encoded), &row->record, NULL);
+    buffer_add_text(&row->values, buffer_text(&plan->values));
     return true;
 }
 
@@ -40,7 +41,7 @@ static const struct mapped_column *find_lost(const struct mapping *mapping, stru
 static void describe(struct plan *plan, struct loaded_row *row, const struct mapped_column *lost,
                      struct buffer *out)
 {
-    plan_convert(plan, buffer_text(&row->encoded), &row->record, &row->values, NULL);
+    plan_convert(plan, buffer_text(&row->encoded), &row->record, NULL);
     buffer_printf(out, "\"%s\" in line %s", TEXT_SHOW(row->record.fields[lost->input->field]),
                   MULTIFILE_LINE_SHOW(row->record.line));
 }

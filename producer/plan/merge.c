@@ -6,7 +6,7 @@ struct merging {
     struct plan *plan;
     struct spool merged;
     uint64_t *offsets;
-    struct buffer pending, earlier, values;
+    struct buffer pending, earlier;
     struct buffer *borrowed; /* for each field */
     struct text *fields, *earlier_fields;
 };
@@ -21,7 +21,6 @@ static void merging_free(struct merging *merging)
     free(merging->offsets);
     buffer_free(&merging->pending);
     buffer_free(&merging->earlier);
-    buffer_free(&merging->values);
     spool_free(&merging->merged);
 }
 
@@ -72,8 +71,7 @@ static bool add_merged(struct merging *merging, size_t place, struct text encode
     record_encode(&record, field_count, &merging->pending);
     plan->index.entries[place].state = ENTRY_OPEN;
     plan_judge(plan, &plan->index.entries[place],
-               (struct text){ merging->pending.data + start, merging->pending.length - start },
-               &merging->values);
+               (struct text){ merging->pending.data + start, merging->pending.length - start });
     return true;
 }
 

@@ -32,14 +32,12 @@ struct key_search {
     struct plan *plan;
     struct index left_out;
     struct key_list keys;
-    struct buffer values;
 };
 
 static void key_search_free(struct key_search *search)
 {
     index_free(&search->left_out);
     keys_free(&search->keys);
-    buffer_free(&search->values);
 }
 
 static bool spooled_list_each(struct spooled_list *spooled_list,
@@ -69,7 +67,7 @@ static bool spooled_list_each(struct spooled_list *spooled_list,
  */
 static bool read_key(struct key_search *search, struct text record)
 {
-    struct converted key = plan_convert_key(search->plan, record, &search->values);
+    struct converted key = plan_convert_key(search->plan, record);
     search->plan->missing_rows.has_open_keys |= key.ambiguous;
     return key.key_valid;
 }
@@ -77,10 +75,10 @@ static bool read_key(struct key_search *search, struct text record)
 static bool note_left_out(struct key_search *search, struct text record, struct error *err)
 {
     (void)err;
+    const struct plan *plan = search->plan;
     if (read_key(search, record))
         *APPEND(search->left_out.entries, search->left_out.count) =
-            (struct entry){ fingerprint_of(buffer_text(&search->values), search->values.length,
-                                           search->plan->seed),
+            (struct entry){ fingerprint_of(buffer_text(&plan->values), plan->values.length, plan->seed),
                             .has_key = true };
     return true;
 }
@@ -120,7 +118,7 @@ static bool store_key(struct key_search *search, struct text key, struct error *
 
 static bool store_key_of(struct key_search *search, struct text record, struct error *err)
 {
-    return !read_key(search, record) || store_key(search, buffer_text(&search->values), err);
+    return !read_key(search, record) || store_key(search, buffer_text(&search->plan->values), err);
 }
 
 static bool store_key_of_entry(void *search, struct entry *entry, struct text record, struct error *err)

@@ -6,16 +6,10 @@
 #include "producer/plan/merge.h"
 #include "producer/plan/read.h"
 
-struct rejudging {
-    struct plan *plan;
-    struct buffer values;
-};
-
-static bool judge_again(void *context, struct entry *entry, struct text encoded, struct error *err)
+static bool judge_again(void *plan, struct entry *entry, struct text encoded, struct error *err)
 {
     (void)err;
-    struct rejudging *rejudging = context;
-    plan_judge(rejudging->plan, entry, encoded, &rejudging->values);
+    plan_judge(plan, entry, encoded);
     return true;
 }
 
@@ -26,10 +20,7 @@ static bool settle_open_rows(struct plan *plan, bool point_is_usual, struct erro
     if (!conventions_settle(plan->converter, point_is_usual))
         for (size_t i = 0; i < plan->index.count; i++)
             plan->index.entries[i].state = ENTRY_OPEN;
-    struct rejudging rejudging = { .plan = plan };
-    bool judged = plan_each(plan, STATE(ENTRY_OPEN), judge_again, &rejudging, err);
-    buffer_free(&rejudging.values);
-    return judged;
+    return plan_each(plan, STATE(ENTRY_OPEN), judge_again, plan, err);
 }
 
 static bool with_retries(bool (*stage)(struct plan *, struct error *), struct plan *plan, struct error *err)
@@ -70,6 +61,7 @@ bool plan_build(struct plan *plan, const struct plan_request *request, struct er
         !conflicts_find(plan, err) || !scan_apply(&scan, err))
         return false;
     index_forget_keys(&plan->index);
+    buffer_free(&plan->values); /* a huge row may have stretched it */
     count(plan);
     return request->is_dry_run || with_retries(collisions_contest, plan, err);
 }
@@ -81,6 +73,7 @@ void plan_free(struct plan *plan)
     index_free(&plan->index);
     missing_rows_free(&plan->missing_rows);
     strings_free(&plan->conflict_sample);
+    buffer_free(&plan->values);
     plan->mapping = NULL;
     plan->converter = NULL;
     plan->left_out = 0;

@@ -40,6 +40,7 @@ struct plan {
     int64_t to_send, left_out; /* left_out: by `where`; those records have no entries */
     int64_t conflicts;         /* see conflicts.h */
     struct strings conflict_sample;
+    struct buffer values; /* of the record last converted, for the thread that has the converter */
 };
 
 /* Call plan_free whatever the result. The plan borrows all that the request points to. */
@@ -57,15 +58,15 @@ MUST_CHECK bool plan_each(struct plan *plan, unsigned states, plan_visit *visit,
 /* Replaces `out` with one entry's encoded record. */
 MUST_CHECK bool plan_read(const struct plan *plan, size_t ordinal, struct buffer *out, struct error *err);
 
-/* Converts an encoded record into `values`, which it empties first. */
+/* Converts an encoded record into `plan->values`, which it empties first. */
 struct converted plan_convert(struct plan *plan, struct text encoded, struct record *record,
-                              struct buffer *values, struct fault *fault);
+                              struct fault *fault);
 
 /* Converts a record and sets its entry's fingerprint and state. */
-void plan_judge(struct plan *plan, struct entry *entry, struct text encoded, struct buffer *values);
+void plan_judge(struct plan *plan, struct entry *entry, struct text encoded);
 
 /* Converts only the key. */
-struct converted plan_convert_key(struct plan *plan, struct text encoded, struct buffer *values);
+struct converted plan_convert_key(struct plan *plan, struct text encoded);
 
 /* Whether a chunk of `rows` must end before the row that would bring it to `bytes`. */
 static inline bool plan_chunk_is_full(const struct plan *plan, size_t rows, size_t bytes)

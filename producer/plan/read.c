@@ -19,8 +19,6 @@ struct spooling {
     struct buffer block, left_out;
     uint64_t seen, taken;
     int64_t shown_ms;
-    /* The converting thread's. */
-    struct buffer values;
 };
 
 static bool convert_block(void *context, size_t worker, struct text block, struct error *err)
@@ -31,7 +29,7 @@ static bool convert_block(void *context, size_t worker, struct text block, struc
     for (struct text rest = block, encoded; record_take(&rest, &encoded);) {
         struct entry *entry = APPEND(plan->index.entries, plan->index.count);
         entry->offset = plan->records.size + (uint64_t)(encoded.data - block.data);
-        plan_judge(plan, entry, encoded, &spooling->values);
+        plan_judge(plan, entry, encoded);
     }
     conventions_assume(plan->converter, spooling->point_is_usual);
     return spool_append(&plan->records, block, err);
@@ -171,7 +169,6 @@ bool plan_read_feed(struct plan *plan, struct scan *scan, bool *point_is_usual, 
     handoff_free(spooling.handoff);
     buffer_free(&spooling.block);
     buffer_free(&spooling.left_out);
-    buffer_free(&spooling.values);
     *point_is_usual = spooling.point_is_usual;
     return whole;
 }

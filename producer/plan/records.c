@@ -52,35 +52,35 @@ bool plan_each(struct plan *plan, unsigned states, plan_visit *visit, void *cont
     return true;
 }
 
-static void decode(struct plan *plan, struct text encoded, struct record *record, struct buffer *values)
+static void decode(struct plan *plan, struct text encoded, struct record *record)
 {
     bool decoded = converter_decode(plan->converter, encoded, record);
     assert(decoded);
     (void)decoded;
-    values->length = 0;
+    plan->values.length = 0;
 }
 
 struct converted plan_convert(struct plan *plan, struct text encoded, struct record *record,
-                              struct buffer *values, struct fault *fault)
+                              struct fault *fault)
 {
-    decode(plan, encoded, record, values);
-    return converter_convert(plan->converter, record, values, fault);
+    decode(plan, encoded, record);
+    return converter_convert(plan->converter, record, &plan->values, fault);
 }
 
-struct converted plan_convert_key(struct plan *plan, struct text encoded, struct buffer *values)
+struct converted plan_convert_key(struct plan *plan, struct text encoded)
 {
     struct record record;
-    decode(plan, encoded, &record, values);
-    return converter_convert_key(plan->converter, record, values);
+    decode(plan, encoded, &record);
+    return converter_convert_key(plan->converter, record, &plan->values);
 }
 
-void plan_judge(struct plan *plan, struct entry *entry, struct text encoded, struct buffer *values)
+void plan_judge(struct plan *plan, struct entry *entry, struct text encoded)
 {
     struct record record;
-    struct converted row = plan_convert(plan, encoded, &record, values, NULL);
+    struct converted row = plan_convert(plan, encoded, &record, NULL);
     entry->has_key = row.key_valid && plan->mapping->key_count;
     entry->is_broken = record.problem.data != NULL;
-    entry->fingerprint = fingerprint_of(buffer_text(values), row.key_length, plan->seed);
+    entry->fingerprint = fingerprint_of(buffer_text(&plan->values), row.key_length, plan->seed);
     entry->state = row.valid                                     ? ENTRY_UNKNOWN
                    : row.ambiguous && entry->state != ENTRY_OPEN ? ENTRY_OPEN
                                                                  : ENTRY_REJECTED;

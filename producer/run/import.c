@@ -114,7 +114,6 @@ bool import_number_run(struct import *import, struct db *db, bool is_new, struct
 struct storing {
     struct plan *plan;
     struct rejects rejects;
-    struct buffer values;
 };
 
 static bool store_reject(void *context, struct entry *entry, struct text encoded, struct error *err)
@@ -124,7 +123,7 @@ static bool store_reject(void *context, struct entry *entry, struct text encoded
     const struct plan_request *request = &storing->plan->request;
     struct record record;
     struct fault fault;
-    plan_convert(storing->plan, encoded, &record, &storing->values, &fault);
+    plan_convert(storing->plan, encoded, &record, &fault);
     rejects_add(&storing->rejects, request->db, request->run.number, record.ordinal, record.line, encoded,
                 &fault);
     return storing->rejects.rows.length < STORE_REJECTS_BYTES ||
@@ -167,7 +166,6 @@ static bool record_plan(struct import *import, void *argument, struct error *err
                                 (!stored.removals || missing_rows_store(plan, &removals, err)) &&
                                 run_commit_plan(import->db, import->run, &stored, err));
     rejects_free(&storing.rejects);
-    buffer_free(&storing.values);
     return recorded;
 }
 
