@@ -293,9 +293,8 @@ static void prepare_importers(struct consumer *consumer)
 {
     const struct consumer_options *options = consumer->options;
     unsigned prefetch = options->prefetch ? (unsigned)options->prefetch : MESSAGE_PREFETCH;
-    consumer->pending =
-        (struct pending){ consumer->config, allocate(consumer->queues.count, sizeof(struct pending_queue)),
-                          consumer->queues.count, .most = MAX(prefetch / 2, 1) };
+    consumer->pending = (struct pending){ allocate(consumer->queues.count, sizeof(struct pending_queue)),
+                                          consumer->queues.count, .most = MAX(prefetch / 2, 1) };
     for (size_t i = 0; i < options->selection.count; i++) {
         const struct resource *resource = options->selection.items[i];
         size_t queue = strings_find(&consumer->queues, resource->queue);
@@ -315,11 +314,7 @@ static bool consume_queues(struct consumer *consumer, struct error *err)
     unsigned prefetch = (unsigned)consumer->options->prefetch ?: CHUNK_PREFETCH;
     consumer->subscription = subscription_new(broker, (const char *const *)queues->items, queues->count,
                                               prefetch, (struct waiter){ .tick = stop_tick });
-    consumer->watch = (struct watch){ consumer->db,
-                                      consumer->subscription,
-                                      broker,
-                                      queues,
-                                      .heartbeat_ms = broker->heartbeat_ms,
+    consumer->watch = (struct watch){ consumer->db, consumer->subscription, broker, queues,
                                       .last_outage_ms = consumer->watch.last_outage_ms };
     consumer->delivery = (struct delivery){ 0 };
     watch_init(&consumer->watch);

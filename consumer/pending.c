@@ -70,7 +70,7 @@ static bool flush_queue(struct pending *pending, struct pending_queue *queue,
 {
     struct importer *importer = &queue->importer;
     struct retry retry = context->retry;
-    int64_t park_at_ms = clock_ms() + 2 * pending->config->broker.heartbeat_ms;
+    int64_t park_at_ms = clock_ms() + 2 * context->config->broker.heartbeat_ms;
     while (!importer_is_done(importer) && subscription_is_current(subscription, pending->connection_number)) {
         if (backlog_apply(&queue->backlog, context, err) && apply_next(importer, context, err))
             continue;

@@ -12,7 +12,6 @@ struct pending_queue {
 };
 
 struct pending {
-    const struct config *config;
     struct pending_queue *queues;
     size_t queue_count, most;
     uint64_t *tags, connection_number;

@@ -57,7 +57,7 @@ static bool check_gap(struct watch *watch, size_t queue, bool anyone_busy, struc
 {
     struct chunk_gap *gap = &watch->gaps[queue];
     /* Longer than the broker takes to drop a frozen consumer, or than a consumer holds on in an outage. */
-    int64_t now = clock_ms(), grace_ms = 3 * watch->heartbeat_ms + 5000;
+    int64_t now = clock_ms(), grace_ms = 3 * watch->broker->heartbeat_ms + 5000;
     if (anyone_busy) {
         gap->all_idle_since_ms = now;
         return true;
@@ -83,8 +83,8 @@ static bool check_gap(struct watch *watch, size_t queue, bool anyone_busy, struc
 
 bool watch_runs(struct watch *watch, struct error *err)
 {
-    bool calm =
-        !watch->last_outage_ms || clock_ms() - watch->last_outage_ms > LEASE_HEARTBEATS * watch->heartbeat_ms;
+    bool calm = !watch->last_outage_ms ||
+                clock_ms() - watch->last_outage_ms > LEASE_HEARTBEATS * watch->broker->heartbeat_ms;
     bool anyone_busy = false;
     if ((calm && !runs_expire(watch->db, err)) ||
         !queues_poll(watch->db, watch->queues, watch->runs, &anyone_busy, err))

@@ -9,14 +9,13 @@ struct watch {
     struct subscription *subscription;
     const struct broker_settings *broker;
     const struct strings *queues;
-    int64_t heartbeat_ms;
     int64_t last_outage_ms, last_work_ms;
     struct queue_runs *runs;
     struct chunk_gap *gaps;
     bool any_open, any_active;
 };
 
-/* Call it with the members up to `heartbeat_ms` set. Those are borrowed. */
+/* Call it with the members up to `queues` set. Those are borrowed. */
 void watch_init(struct watch *watch);
 void watch_free(struct watch *watch);
 

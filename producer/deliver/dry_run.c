@@ -122,18 +122,10 @@ static bool finish(struct sender *sender, struct error *err)
     return true;
 }
 
-static void release(struct sender *sender)
-{
-    struct dry_run *dry_run = (struct dry_run *)sender;
-    writer_freep(&dry_run->writer);
-}
-
 bool preview_plan(struct plan *plan, struct summary *summary, struct samples *samples, struct error *err)
 {
-    struct dry_run dry_run = {
-        { count_chunk, finish, release }, plan, dry_run_writer_new(plan->mapping, samples), .summary = summary
-    };
-    CLEANUP(sender_freep) struct sender *sender = &dry_run.sender;
+    CLEANUP(writer_freep) struct writer *writer = dry_run_writer_new(plan->mapping, samples);
+    struct dry_run dry_run = { { count_chunk, finish, NULL }, plan, writer, .summary = summary };
     summary->counts = plan->counts;
-    return sender_send_plan(sender, plan, &(uint32_t){ 0 }, err);
+    return sender_send_plan(&dry_run.sender, plan, &(uint32_t){ 0 }, err);
 }

@@ -11,14 +11,13 @@ struct sender {
                  struct error *err);
     /* Returns once every chunk is safe. */
     bool (*finish)(struct sender *sender, struct error *err);
-    void (*release)(struct sender *sender);
+    void (*release)(struct sender *sender); /* only for sender_free */
 };
 
 static inline void sender_free(struct sender *sender)
 {
     sender->release(sender);
 }
-DEFINE_CLEANUP(struct sender *, sender_free)
 
 struct sender *sender_broker(const struct config *config, const struct plan *plan);
 struct sender *sender_direct(const struct config *config, const struct plan *plan, size_t jobs,
