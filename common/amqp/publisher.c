@@ -230,11 +230,14 @@ static void drop_if_stale(struct publisher *publisher)
         disconnect_publisher(publisher);
 }
 
-static bool is_usable(const struct publisher *publisher, struct error *err)
+static bool begin_call(struct publisher *publisher, struct error *err)
 {
-    if (publisher->failure.kind)
+    if (publisher->failure.kind) {
         *err = publisher->failure;
-    return !publisher->failure.kind;
+        return false;
+    }
+    drop_if_stale(publisher);
+    return true;
 }
 
 struct publisher *publisher_new(const struct broker_settings *settings, const char *queue, int64_t give_up_ms,
@@ -250,19 +253,15 @@ struct publisher *publisher_new(const struct broker_settings *settings, const ch
 
 bool publisher_send(struct publisher *publisher, const struct message *message, struct error *err)
 {
-    if (!is_usable(publisher, err))
+    if (!begin_call(publisher, err))
         return false;
-    drop_if_stale(publisher);
     window_add(&publisher->window, message);
     return drive(publisher, ROOM_FOR_MORE, err);
 }
 
 bool publisher_await_confirms(struct publisher *publisher, struct error *err)
 {
-    if (!is_usable(publisher, err))
-        return false;
-    drop_if_stale(publisher);
-    return !publisher->window.count || drive(publisher, ALL_CONFIRMED, err);
+    return begin_call(publisher, err) && (!publisher->window.count || drive(publisher, ALL_CONFIRMED, err));
 }
 
 void publisher_free(struct publisher *publisher)

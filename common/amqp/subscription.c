@@ -1,6 +1,7 @@
 #include "common/amqp/inbox.h"
 #include "common/amqp/login.h"
 #include "common/amqp/queue.h"
+#include "common/base/list.h"
 
 #include <sys/param.h>
 
@@ -19,8 +20,7 @@ enum {
 
 struct subscription {
     struct connection connection;
-    char **queues;
-    size_t queue_count;
+    struct strings queues;
     uint16_t *prefetches;
     char **tags; /* of each queue's consumer; NULL while it is paused */
     uint64_t tags_made;
@@ -43,7 +43,7 @@ static bool queue_of_tag(const struct subscription *subscription, amqp_bytes_t t
     if (tag.len && tag.len < sizeof digits)
         memcpy(digits, tag.bytes, tag.len);
     *queue = strtoul(digits, NULL, 10);
-    return (*digits && *queue < subscription->queue_count) ||
+    return (*digits && *queue < subscription->queues.count) ||
            fail(err, ERROR_TRANSIENT, "the broker named the unknown consumer \"%.*s\"", BYTES_SHOWN(tag));
 }
 
@@ -70,7 +70,7 @@ static bool take_cancellation(struct subscription *subscription, const amqp_basi
         &subscription->failure, ERROR_TRANSIENT,
         "the broker at %s ended the subscription to \"%s\": the queue was deleted, its node is down, or "
         "a message was held past consumer_timeout",
-        subscription->connection.link.address.name, subscription->queues[queue]);
+        subscription->connection.link.address.name, subscription->queues.items[queue]);
     return true;
 }
 
@@ -103,7 +103,7 @@ static bool take_early_frame(void *subscription, const amqp_frame_t *frame, stru
 static bool consume_all(struct subscription *subscription, struct error *err)
 {
     struct connection *connection = &subscription->connection;
-    size_t end = subscription->queue_count;
+    size_t end = subscription->queues.count;
     while (end && subscription->tags[end - 1])
         end--;
     amqp_basic_qos_t per_consumer = { 0 };
@@ -119,7 +119,7 @@ static bool consume_all(struct subscription *subscription, struct error *err)
          * reused.
          */
         subscription->tags[i] = string_format("%zu.%llu", i, (unsigned long long)++subscription->tags_made);
-        amqp_basic_consume_t request = { .queue = amqp_cstring_bytes(subscription->queues[i]),
+        amqp_basic_consume_t request = { .queue = amqp_cstring_bytes(subscription->queues.items[i]),
                                          .consumer_tag = amqp_cstring_bytes(subscription->tags[i]),
                                          .nowait = i + 1 < end };
         if (!connection_put_method(connection, AMQP_BASIC_CONSUME_METHOD, &request, err))
@@ -134,9 +134,9 @@ static bool subscribe(struct subscription *subscription, struct error *err)
     struct connection *connection = &subscription->connection;
     if (!connection_open(connection, err))
         return false;
-    for (size_t i = 0; i < subscription->queue_count; i++) {
+    for (size_t i = 0; i < subscription->queues.count; i++) {
         free(TAKE(subscription->tags[i]));
-        if (!queue_ensure_pair(connection, subscription->queues[i], err))
+        if (!queue_ensure_pair(connection, subscription->queues.items[i], err))
             return false;
     }
     subscription->connection_number++;
@@ -217,7 +217,7 @@ static bool await_delivery(struct subscription *subscription, int64_t timeout_ms
 static bool measure_backlog(struct subscription *subscription, size_t queue, uint64_t *count,
                             struct error *err)
 {
-    const char *name = subscription->queues[queue];
+    const char *name = subscription->queues.items[queue];
     struct queue_state state;
     if (!queue_measure(&subscription->connection, name, &state, err) || !has_not_failed(subscription, err))
         return false;
@@ -239,7 +239,7 @@ struct subscription *subscription_new(const struct broker_settings *settings, co
     subscription->prefetches = allocate(count, sizeof *subscription->prefetches);
     subscription->tags = allocate(count, sizeof *subscription->tags);
     for (size_t i = 0; i < count; i++) {
-        *APPEND(subscription->queues, subscription->queue_count) = string_copy(queues[i]);
+        strings_add(&subscription->queues, queues[i]);
         subscription_set_prefetch(subscription, i, prefetch);
     }
     return subscription;
@@ -365,12 +365,10 @@ void subscription_free(struct subscription *subscription)
     if (!subscription)
         return;
     subscription_release(subscription);
-    for (size_t i = 0; i < subscription->queue_count; i++) {
-        free(subscription->queues[i]);
+    for (size_t i = 0; i < subscription->queues.count; i++)
         free(subscription->tags[i]);
-    }
     free(subscription->tags);
-    free(subscription->queues);
+    strings_free(&subscription->queues);
     free(subscription->prefetches);
     free(subscription);
 }

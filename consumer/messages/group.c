@@ -184,8 +184,7 @@ static void merge_last(struct groups *groups)
     if (!same)
         return;
     *APPEND(same->members, same->member_count) = last->members[0];
-    if (last->records.length)
-        buffer_add_text(&same->records, buffer_text(&last->records));
+    buffer_add_text(&same->records, buffer_text(&last->records));
     same->left_out += last->left_out;
     group_free(last);
     groups->count--;

@@ -13,9 +13,9 @@ void importer_add(struct importer *importer, struct text message)
 
 static void add_dead_letter(struct importer *importer, struct text body, const char *reason)
 {
-    strings_intern(&importer->reasons, reason);
+    size_t place = strings_intern(&importer->reasons, reason);
     *APPEND(importer->dead, importer->dead_count) =
-        (struct dead_letter){ body, importer->reasons.items[strings_find(&importer->reasons, reason)] };
+        (struct dead_letter){ body, importer->reasons.items[place] };
 }
 
 static void forget_dead(struct importer *importer)

@@ -42,8 +42,7 @@ static bool fill_from(struct merging *merging, size_t place, size_t *bytes, stru
         return false;
     if (earlier.problem.data)
         return true;
-    for (const struct mapped_column *mapped = mapping->columns;
-         mapped < mapping->columns + mapping->column_count; mapped++) {
+    EACH_MAPPED (mapped, mapping) {
         if (!is_kept(mapped, merging->fields) || *bytes > FEED_MAX_RECORD_BYTES)
             continue;
         struct buffer *borrowed = &merging->borrowed[mapped->input->field];
