@@ -20,7 +20,7 @@ struct reference {
     const struct mapped_column *mapped;
     struct natural_key *names;
     size_t name_count;
-    size_t *of_row; /* for each row, its name's place; NOT_FOUND for NULL */
+    struct natural_key **of_row; /* for each row, its name; NULL if it has none */
     struct buffer ids;
 };
 
@@ -47,11 +47,11 @@ static bool is_open(const struct row *row)
     return !row->has_ids && !row->refused;
 }
 
-static size_t *find_slot(const struct reference *reference, size_t *slots, size_t size, struct text value)
+static struct natural_key **find_slot(struct natural_key **slots, size_t size, struct text value)
 {
     size_t at = XXH3_64bits(value.data, value.length) % size;
-    while (slots[at] && (reference->names[slots[at] - 1].value.length != value.length ||
-                         memcmp(reference->names[slots[at] - 1].value.data, value.data, value.length) != 0))
+    while (slots[at] && (slots[at]->value.length != value.length ||
+                         memcmp(slots[at]->value.data, value.data, value.length) != 0))
         at = (at + 1) % size;
     return &slots[at];
 }
@@ -61,30 +61,29 @@ static void collect_names(struct reference *reference, const struct mapping *map
                           const struct rowset *rowset)
 {
     size_t size = 2 * rowset->count + 1;
-    CLEANUP(freep) size_t *slots = allocate(size, sizeof *slots); /* a name's place plus one */
-    reference->of_row = allocate(rowset->count, sizeof *reference->of_row);
+    CLEANUP(freep) struct natural_key **slots = allocate(size, sizeof(struct natural_key *));
+    reference->of_row = allocate(rowset->count, sizeof(struct natural_key *));
     reference->names = allocate(rowset->count, sizeof *reference->names);
     for (size_t i = 0; i < rowset->count; i++) {
         struct text value =
             rowset_value(rowset, &rowset->rows[i], (size_t)(reference->mapped - mapping->columns));
-        reference->of_row[i] = NOT_FOUND;
         if (!is_open(&rowset->rows[i]) || load_u32(value.data) == UINT32_MAX)
             continue;
-        size_t *slot = find_slot(reference, slots, size, value);
+        struct natural_key **slot = find_slot(slots, size, value);
         if (!*slot) {
-            reference->names[reference->name_count].value = value;
-            *slot = ++reference->name_count;
+            *slot = &reference->names[reference->name_count++];
+            (*slot)->value = value;
         }
-        reference->of_row[i] = *slot - 1;
+        reference->of_row[i] = *slot;
     }
     const struct lookup *lookup = reference->mapped->lookup;
     const struct mapped_column *own =
         lookup->is_of_own_table && lookup->creates ? mapping_find(mapping, lookup->by->name) : NULL;
     for (size_t i = 0; own && i < rowset->count; i++) {
-        size_t slot = *find_slot(reference, slots, size,
-                                 rowset_value(rowset, &rowset->rows[i], (size_t)(own - mapping->columns)));
-        if (slot && is_open(&rowset->rows[i]))
-            reference->names[slot - 1].is_coming = true;
+        struct natural_key *name =
+            *find_slot(slots, size, rowset_value(rowset, &rowset->rows[i], (size_t)(own - mapping->columns)));
+        if (name && is_open(&rowset->rows[i]))
+            name->is_coming = true;
     }
 }
 
@@ -163,8 +162,7 @@ static bool find(struct reference *reference, struct db *db, struct error *err)
 
 static const struct natural_key *unknown_name(const struct reference *reference, size_t row)
 {
-    const struct natural_key *name =
-        reference->of_row[row] == NOT_FOUND ? NULL : &reference->names[reference->of_row[row]];
+    const struct natural_key *name = reference->of_row[row];
     return name && !name->id_length ? name : NULL;
 }
 
@@ -205,8 +203,8 @@ static bool create(const struct resolving *resolving, const struct references *r
         for (size_t i = 0; i < references->count && is_wanted; i++)
             is_wanted = !unknown_name(&references->all[i], row) ||
                         will_create(resolving, references->all[i].mapped->lookup);
-        if (is_wanted && !wanted[reference->of_row[row]])
-            wanted[reference->of_row[row]] = resolving->rowset->rows[row].made_parent = true;
+        if (is_wanted && !wanted[name - reference->names])
+            wanted[name - reference->names] = resolving->rowset->rows[row].made_parent = true;
     }
     PIECE names = arrays_table(&reference->mapped->input->type, 1);
     PIECE sql = string_format("INSERT INTO %s (%s%s) SELECT s.c0%s FROM %s ORDER BY 1 ON CONFLICT DO NOTHING",
@@ -266,8 +264,7 @@ static void add_stored_values(const struct resolving *resolving, const struct re
             buffer_add_text(out, value);
             continue;
         }
-        const struct natural_key *name =
-            reference->of_row[row] == NOT_FOUND ? NULL : &reference->names[reference->of_row[row]];
+        const struct natural_key *name = reference->of_row[row];
         if (name && name->id_length)
             buffer_add(out, reference->ids.data + name->id_at, name->id_length);
         else
@@ -326,7 +323,7 @@ static bool skip_by_mode(struct resolving *resolving, const struct references *r
         row->refused = true;
         resolving->skipped++;
         for (size_t j = 0; j < references->count; j++)
-            references->all[j].of_row[i] = NOT_FOUND;
+            references->all[j].of_row[i] = NULL;
     }
     return true;
 }
