@@ -1,5 +1,6 @@
 #include "common/ledger/lease.h"
 
+#include "common/base/files.h"
 #include "common/base/handoff.h"
 
 #include <errno.h>
@@ -76,10 +77,8 @@ static char *process_realm(void)
 {
     char boot[40] = "";
     struct stat space;
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    CLEANUP(fclosep) FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
     bool known = file && fscanf(file, "%36s", boot) == 1 && stat("/proc/self/ns/pid", &space) == 0;
-    if (file)
-        fclose(file);
     return known ? string_format("%s/%llu/", boot, (unsigned long long)space.st_ino) : string_copy("");
 }
 

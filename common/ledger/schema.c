@@ -1,5 +1,7 @@
 #include "common/ledger/schema.h"
 
+#include "common/pg/column.h"
+
 #include <xxhash.h>
 
 static const char version_1[] = {
@@ -63,10 +65,8 @@ static bool schema_version(struct db *db, int64_t *version, struct error *err)
     *version = 0;
     if (!exists || PQntuples(exists) == 0)
         return exists || fail_on_schema(err);
-    DB_RESULT result = db_script(db, err, "SELECT max(version) AS version FROM feedd.version");
-    if (!result)
+    if (!db_take_int(db_script(db, err, "SELECT max(version) FROM feedd.version"), version))
         return fail_on_schema(err);
-    *version = db_int(result, 0, "version");
     return *version <= SCHEMA_VERSION ||
            fail(err, ERROR_CONFIG, "the schema feedd has version %lld, and this program knows %d; upgrade it",
                 (long long)*version, SCHEMA_VERSION);

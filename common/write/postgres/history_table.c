@@ -145,11 +145,8 @@ static bool plan_columns(struct history_plan *plan, const char *table, const str
         if (needed->is_present)
             continue;
         PIECE column = string_format("column %s of table %s", needed->name, table);
-        size_t at = 0;
-        while (at < plan->columns.count && strcmp(plan->columns.items[at], column) != 0)
-            at++;
-        if (at == plan->columns.count) {
-            strings_add(&plan->columns, column);
+        size_t at = strings_intern(&plan->columns, column);
+        if (at == plan->types.count) {
             strings_add(&plan->types, needed->source->exact_type);
         } else if (strcmp(plan->types.items[at], needed->source->exact_type) != 0) {
             return fail(
