@@ -25,33 +25,27 @@ static const char inserter_sql[] = {
 #include "common/ledger/inserter.sql.inc"
 };
 
-/* A dry run neither creates nor upgrades the ledger. */
-static bool has_ledger(struct past past, bool *has, struct error *err)
-{
-    DB_RESULT result =
-        !past.is_dry_run
-            ? NULL
-            : db_script(past.db, err,
-                        "SELECT FROM pg_namespace n JOIN pg_class c ON relnamespace = n.oid "
-                        "WHERE (nspname, relname) = ('feedd', 'run_removal') AND "
-                        "has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')");
-    *has = !past.is_dry_run || PQntuples(result);
-    return !past.is_dry_run || result;
-}
-
 /* `*result` stays NULL where there is no ledger. The two lists are NULL, or the fifth and sixth parameter. */
 static bool ask(struct past past, const char *sql, const char *neighbours, const char *owner,
                 PGresult **result, struct error *err)
 {
-    bool has = false;
+    /* A dry run neither creates nor upgrades the ledger. */
+    if (past.is_dry_run) {
+        DB_RESULT ledger =
+            db_script(past.db, err,
+                      "SELECT FROM pg_namespace n JOIN pg_class c ON relnamespace = n.oid "
+                      "WHERE (nspname, relname) = ('feedd', 'run_removal') AND "
+                      "has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')");
+        if (!PQntuples(ledger))
+            return ledger != NULL;
+    }
     const struct db_param params[] = {
         DB_TEXT(past.resource->name), DB_TEXT(past.resource->instance ?: ""),
         DB_TEXT(past.table),          DB_INT(past.is_dry_run ? INT64_MAX : past.run),
         DB_TEXT(neighbours),          DB_TEXT(owner)
     };
-    return has_ledger(past, &has, err) &&
-           (!has ||
-            (*result = db_query_params(past.db, sql, params, COUNT_OF(params) - !neighbours - !owner, err)));
+    *result = db_query_params(past.db, sql, params, COUNT_OF(params) - !neighbours - !owner, err);
+    return *result != NULL;
 }
 
 bool past_filled_columns(struct past past, struct strings *columns, struct error *err)

@@ -33,13 +33,14 @@ static void print_json(void *context, const struct reject *reject)
     fprintf(out, "%s\n", line);
 }
 
-static void print_cell(FILE *out, const char *before, struct text text)
+/* Prints the comma before it too. */
+static void print_cell(FILE *out, struct text text)
 {
     CLEANUP(buffer_free) struct buffer cell = { 0 };
     CLEANUP(buffer_free) struct buffer marked = { 0 };
     byte_marks_write(text, &marked);
     corrections_guard(buffer_text(&marked), &cell);
-    fputs(before, out);
+    fputc(',', out);
     if (cell.length)
         csv_fwrite(out, cell.data, cell.length);
 }
@@ -49,14 +50,14 @@ static void print_csv(void *context, const struct reject *reject)
     const struct strings *fields = &((struct printing *)context)->fields;
     FILE *out = ((struct printing *)context)->out;
     fputs(MULTIFILE_LINE_SHOW(reject->record.line), out);
-    print_cell(out, ",", reject->column);
+    print_cell(out, reject->column);
     CLEANUP(buffer_free) struct buffer error = { 0 };
     buffer_add_text(&error, reject->error);
     if (reject->record.problem.length)
         corrections_seal(reject->record.fields, fields->count, &error);
-    print_cell(out, ",", buffer_text(&error));
+    print_cell(out, buffer_text(&error));
     for (size_t i = 0; i < fields->count; i++)
-        print_cell(out, ",", reject->record.fields[i]);
+        print_cell(out, reject->record.fields[i]);
     fputc('\n', out);
 }
 
@@ -70,7 +71,7 @@ bool export_rejects(struct db *db, int64_t run, bool as_json, FILE *out, struct 
         /* Without the byte-order mark, Excel would not read it as UTF-8. */
         fprintf(out, "\uFEFF" CORRECTIONS_LINE "," CORRECTIONS_COLUMN "," CORRECTIONS_ERROR, (long long)run);
         for (size_t i = 0; i < fields.count; i++)
-            print_cell(out, ",", text_of(fields.items[i]));
+            print_cell(out, text_of(fields.items[i]));
         fputc('\n', out);
     }
     return rejects_each(db, run, fields.count, as_json ? print_json : print_csv,

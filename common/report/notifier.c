@@ -102,10 +102,10 @@ static bool send_from(struct notifier *notifier, const PGresult *notices, int fi
 {
     const char *url = url_of(notifier->config, notices, first),
                *request = db_string(notices, first, "request");
-    if (url && strings_has(&notifier->silent, url))
+    if (!url || strings_has(&notifier->silent, url))
         return true;
     SQL ids = { 0 };
-    for (int i = first; url && i < (request ? PQntuples(notices) : first + 1); i++) {
+    for (int i = first; i < (request ? PQntuples(notices) : first + 1); i++) {
         bool is_of_batch = request && db_int(notices, i, "request") == db_int(notices, first, "request");
         if (i == first || (is_of_batch && strcmp(url_of(notifier->config, notices, i) ?: "", url) == 0)) {
             buffer_list(&ids, ",", "%s", db_string(notices, i, "id"));
@@ -113,8 +113,8 @@ static bool send_from(struct notifier *notifier, const PGresult *notices, int fi
         }
     }
     PIECE list = string_format("{%s}", buffer_string(&ids));
-    return !url || send_notices(notifier, url, list, request ? report_batch : report_run,
-                                db_int(notices, first, "run"), err);
+    return send_notices(notifier, url, list, request ? report_batch : report_run,
+                        db_int(notices, first, "run"), err);
 }
 
 static bool send_due(struct notifier *notifier, struct error *err)

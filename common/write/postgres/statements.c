@@ -132,7 +132,7 @@ char *statement_insert(const struct mapping *mapping, int64_t run)
                             &(struct change){ CHANGE_INSERT, run, .rows = rows, .values = inserted });
 }
 
-char *statement_sample(const struct mapping *mapping)
+char *statement_sample(const struct mapping *mapping, size_t limit)
 {
     enum { MOST_PAIRS = 800 };
     SQL pairs = { 0 };
@@ -143,9 +143,9 @@ char *statement_sample(const struct mapping *mapping)
     PIECE rows = looked_up(mapping);
     PIECE key = row_has_key(mapping, AS_STORED);
     return string_format("SELECT s.n, found.differs IS NULL AS absent%s FROM %s LEFT JOIN %s t ON %s "
-                         "WHERE coalesce(found.differs, %s) ORDER BY 1",
+                         "WHERE coalesce(found.differs, %s) ORDER BY 1 LIMIT %zu",
                          buffer_string(&pairs), rows, mapping->table->only, key,
-                         mapping->resource->mode == MODE_UPDATE ? "false" : "true");
+                         mapping->resource->mode == MODE_UPDATE ? "false" : "true", limit);
 }
 
 #define ROW_NUMBER(alias) "hashtextextended(" alias ".tableoid::text || " alias ".ctid::text, 0)"

@@ -21,7 +21,7 @@ char *statement_copy(const struct mapping *mapping);
 char *statement_insert(const struct mapping *mapping, int64_t run);
 
 /* For comparer_sample, and for a writer's find_holders. */
-char *statement_sample(const struct mapping *mapping);
+char *statement_sample(const struct mapping *mapping, size_t limit);
 char *statement_holders(const struct mapping *mapping);
 
 /* Takes only the columns of the key, and yields `n` for each row that is in the table. */

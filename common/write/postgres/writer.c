@@ -296,8 +296,7 @@ PGresult *comparer_sample(struct writer *writer, struct db *db, struct rowset *r
     CLEANUP(freep) struct row **rows = allocate(rowset->count, sizeof(struct row *));
     struct slice kept = { postgres, db, rowset, rows, 0 };
     append_rows(&kept, false);
-    CLEANUP(freep) char *all = statement_sample(postgres->mapping);
-    CLEANUP(freep) char *sql = string_format("%s LIMIT %zu", all, limit);
+    CLEANUP(freep) char *sql = statement_sample(postgres->mapping, limit);
     return slice_query(kept, sql, err);
 }
 
