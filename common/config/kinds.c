@@ -152,8 +152,7 @@ static bool read_named_values(const struct setting *setting, const config_settin
         CLEANUP(freep) char *text = setting_read_text(setting, member, origin, err);
         if (!text)
             return false;
-        strings_add(pairs, config_setting_name(member));
-        strings_add(pairs, text);
+        strings_add_pair(pairs, config_setting_name(member), text);
     }
     return true;
 }

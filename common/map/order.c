@@ -99,8 +99,7 @@ static void link_nodes(struct node *nodes, size_t count)
                                               footprint_may_lose_rows(&parent->footprint, &child->footprint));
             if (!depends_on(child, parent))
                 continue;
-            child->parents = array_grow(child->parents, child->parent_count, sizeof(struct node *));
-            child->parents[child->parent_count++] = parent;
+            *APPEND(child->parents, child->parent_count) = parent;
             has_child = true;
             has_successor |= nodes_share_table(child, parent);
         }
