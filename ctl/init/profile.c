@@ -34,8 +34,7 @@ static void choose_candidates(struct profile *profile)
             if (profile->fields[i].candidate == NOT_FOUND &&
                 (best == NOT_FOUND || (by_name && ranks[i] < ranks[best])))
                 best = i;
-        profile->fields[best].candidate = profile->candidate_count;
-        profile->candidates[profile->candidate_count++] = best;
+        profile->fields[best].candidate = profile->candidate_count++;
     }
 }
 

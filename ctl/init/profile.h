@@ -27,9 +27,8 @@ struct profile {
     uint64_t rows, bad_rows;
     char *first_problem;
 
-    /* Indexes of the fields that may be the key: half are ranked by name, the rest taken from the left. */
-    size_t candidates[PROFILE_KEY_CANDIDATES], candidate_count;
-    struct spool hashes; /* of the candidates' values, row by row */
+    size_t candidate_count; /* of the fields that may be the key */
+    struct spool hashes;    /* of the candidates' values, row by row */
 
     enum feed_shape shape;
     struct buffer pending, wrapped;
