@@ -43,15 +43,16 @@ static bool find_parent_tables(struct order *order, struct db *db, struct node *
         return false;
     node->table = described->table;
     node->refusal = described->refusal;
-    if (node->table)
-        node->footprint = footprint_of(node->resource, node->table);
-    for (size_t i = 0; node->table && i < node->table->constraint_count; i++) {
+    if (!node->table)
+        return true;
+    node->footprint = footprint_of(node->resource, node->table);
+    for (size_t i = 0; i < node->table->constraint_count; i++) {
         const struct table_constraint *constraint = &node->table->constraints[i];
         if (constraint->parent && strcmp(constraint->parent, node->table->sql) != 0 &&
             may_write(node, &constraint->columns))
             strings_intern(&node->parent_tables, constraint->parent);
     }
-    for (size_t i = 0; node->table && i < node->resource->columns.count; i++) {
+    for (size_t i = 0; i < node->resource->columns.count; i++) {
         char *name = node->resource->columns.items[i].lookup.table;
         if (name && !(described = describe(order, db, &(struct resource){ .table = name }, err)))
             return false;
