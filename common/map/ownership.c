@@ -115,7 +115,9 @@ static bool is_owning_constant(const struct mapping *mapping, const struct mappe
     return column_owns(mapped->input->settings, &mapping->resource->missing);
 }
 
-char *row_has_value(const struct mapping *mapping, const struct mapped_column *mapped, const char *text)
+/* Whether the column has a value that the settings give; among rows_named. */
+static char *row_has_value(const struct mapping *mapping, const struct mapped_column *mapped,
+                           const char *text)
 {
     PIECE value = row_value(mapping, mapped);
     PIECE constant = type_literal(&mapped->input->type, text);

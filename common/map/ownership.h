@@ -30,10 +30,10 @@ char *row_is_nameable(const struct mapping *mapping, const struct mapped_column 
 /* Whether its key could be in the feed; among rows_named. */
 char *row_is_in_reach(const struct mapping *mapping);
 
-/* Whether the column has a value that the settings give; among rows_named. */
-char *row_has_value(const struct mapping *mapping, const struct mapped_column *mapped, const char *text);
-
-/* The same for any value that `pairs` (column, value...) has for this column. NULL if it has none. */
+/*
+ * Whether the column has any value that `pairs` (column, value...) has for it; among rows_named. NULL if
+ * `pairs` has none.
+ */
 char *row_has_any(const struct mapping *mapping, const struct mapped_column *mapped,
                   const struct strings *pairs);
 
