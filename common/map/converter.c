@@ -38,10 +38,8 @@ struct converter *converter_new(const struct mapping *mapping, struct error *err
 void converter_free(struct converter *converter)
 {
     EACH_INPUT (input, converter) {
-        if (input->conversion.spelling)
-            spelling_free(input->conversion.spelling);
-        if (input->provisional_spelling)
-            spelling_free(input->provisional_spelling);
+        spelling_free(input->conversion.spelling);
+        spelling_free(input->provisional_spelling);
         refinement_free(input->refinement);
         currencies_free(&input->currencies);
     }
