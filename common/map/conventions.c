@@ -115,8 +115,7 @@ static bool settle_spelling(struct input_converter *input, struct feed_habits ha
     }
     bool is_unchanged = is_confirmed(input->provisional.decimal, shown.decimal) &&
                         is_confirmed(input->provisional.date_format, shown.date_format);
-    if (input->provisional_spelling)
-        spelling_free(TAKE(input->provisional_spelling));
+    spelling_free(TAKE(input->provisional_spelling));
     adopt(input, shown);
     return is_unchanged;
 }
