@@ -15,8 +15,7 @@ const char *multifile_line_show(uint64_t line, char out[static MULTIFILE_LINE_SH
 
 static bool expects(void *context, const char *name)
 {
-    const struct feed_sink *sink = ((struct multifile *)context)->sink;
-    return sink->expects && sink->expects(sink->context, name);
+    return sink_expects(((struct multifile *)context)->sink, name);
 }
 
 static bool pass_first_header(struct multifile *multifile, const struct feed_header *header,

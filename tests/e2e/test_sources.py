@@ -62,6 +62,12 @@ def test_one_bad_part_fails_the_run(feedd, parts, cause):
     assert_fails(feedd, cause)
 
 
+def test_a_field_named_without_letters_is_noticed_in_a_later_part(feedd):
+    write_parts(feedd, "sku,other\nA,x\n", "sku,%\nB,2\n")
+    feedd.configure(source="in/*", columns={"sku": "sku", "price": {"from": "%", "optional": True}})
+    assert_fails(feedd, 'part-2: it has the field "%"')
+
+
 def test_a_name_with_brackets_means_itself(feedd):
     feedd.write("sku,price\nX,0\n", "feed1.csv")
     assert_imports(feedd, f"--file={feedd.write(FEED, 'feed[1].csv')}")
