@@ -122,7 +122,7 @@ static bool finish(struct sender *sender, struct error *err)
     return true;
 }
 
-bool preview_plan(struct plan *plan, struct summary *summary, struct samples *samples, struct error *err)
+bool dry_run_plan(struct plan *plan, struct summary *summary, struct samples *samples, struct error *err)
 {
     CLEANUP(writer_freep) struct writer *writer = dry_run_writer_new(plan->mapping, samples);
     struct dry_run dry_run = { { count_chunk, finish, NULL }, plan, writer, .summary = summary };

@@ -12,7 +12,7 @@ struct samples {
 };
 
 /* Fills in the summary's counts and groups of rejects. */
-MUST_CHECK bool preview_plan(struct plan *plan, struct summary *summary, struct samples *samples,
+MUST_CHECK bool dry_run_plan(struct plan *plan, struct summary *summary, struct samples *samples,
                              struct error *err);
 
 void samples_to_json(const struct samples *samples, struct json *json);

@@ -258,7 +258,7 @@ static bool dry_run(struct import *import, struct plan *plan, struct error *err)
     import->summary.conflicts = plan->conflicts;
     for (size_t i = 0; i < plan->conflict_sample.count; i++)
         strings_add(&import->summary.conflict_sample, plan->conflict_sample.items[i]);
-    if (!preview_plan(plan, &import->summary, &import->samples, err))
+    if (!dry_run_plan(plan, &import->summary, &import->samples, err))
         return false;
     return persist(check_rejects, import, NULL, err);
 }

@@ -102,9 +102,9 @@ static bool take_piece(struct stage *stage, struct wide_row *row, size_t index)
     for (size_t source = 0; source < stage->source_count; source++) {
         struct text member = text_cut(&cursors[source].rest, step->by);
         is_filled |= member.length > 0;
-        EACH_OUTPUT(output, stage)
-        if (output->as_index == source && output->path)
-            row->values[output->place] = output_value(step, member, output, row);
+        EACH_OUTPUT (output, stage)
+            if (output->as_index == source && output->path)
+                row->values[output->place] = output_value(step, member, output, row);
     }
     return is_filled;
 }
@@ -130,12 +130,12 @@ static bool take_ancestor(struct stage *stage, struct wide_row *row, size_t inde
         return false;
     const char *start = text_trim(row->values[stage->sources[0]]).data;
     cursor->path = (struct text){ start, (size_t)(name.data + name.length - start) };
-    EACH_OUTPUT(output, stage)
-    if (output->path)
-        row->values[output->place] = !*output->path ? cursor->path
-                                     : strcmp(output->path, NAME_PATH) == 0
-                                         ? text_unescape(name, stage->step->by, &output->rendered)
-                                         : parent;
+    EACH_OUTPUT (output, stage)
+        if (output->path)
+            row->values[output->place] = !*output->path ? cursor->path
+                                         : strcmp(output->path, NAME_PATH) == 0
+                                             ? text_unescape(name, stage->step->by, &output->rendered)
+                                             : parent;
     return true;
 }
 

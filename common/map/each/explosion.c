@@ -118,9 +118,9 @@ static bool explode(struct explosion *explosion, size_t depth, struct error *err
 void explosion_find_missing(const struct explosion *explosion, struct strings *missing)
 {
     for (size_t i = 0; i < explosion->stage_count; i++)
-        EACH_OUTPUT(output, &explosion->stages[i])
-    if (output->is_missing && explosion->stages[i].had_members)
-        strings_add(missing, output->name);
+        EACH_OUTPUT (output, &explosion->stages[i])
+            if (output->is_missing && explosion->stages[i].had_members)
+                strings_add(missing, output->name);
 }
 
 /* Even when the sink has enough, only the rest of the feed tells a rare field from a misspelt one. */

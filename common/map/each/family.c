@@ -156,9 +156,9 @@ static bool take_member(struct stage *stage, struct wide_row *row, size_t index)
         row->is_number[to] = from != NOT_FOUND && row->is_number[from];
         is_filled = is_filled || text_trim(row->values[to]).length;
     }
-    EACH_OUTPUT(output, stage)
-    if (output->path)
-        row->values[output->place] = text_of(member->stars.items[output->as_index]);
+    EACH_OUTPUT (output, stage)
+        if (output->path)
+            row->values[output->place] = text_of(member->stars.items[output->as_index]);
     return is_filled;
 }
 

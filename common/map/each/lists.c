@@ -60,9 +60,9 @@ static bool open_lists(struct stage *stage, struct wide_row *row, struct error *
     struct lists *lists = stage->state = allocate(1, sizeof *lists);
     lists->parsers = allocate(stage->source_count, sizeof *lists->parsers);
     lists->selectors = allocate(stage->output_count, sizeof *lists->selectors);
-    EACH_OUTPUT(output, stage)
-    if (output->path && strcmp(output->path, TEXT_KEY) == 0)
-        output->path = "";
+    EACH_OUTPUT (output, stage)
+        if (output->path && strcmp(output->path, TEXT_KEY) == 0)
+            output->path = "";
     bool is_open = true;
     for (size_t i = 0; i < stage->source_count; i++) {
         open_cell_parser(&lists->parsers[i]);
@@ -125,8 +125,7 @@ static void renew_selectors(struct stage *stage, size_t place)
     struct lists *lists = stage->state;
     struct cell_parser *parser = &lists->parsers[place];
     parser->known_paths = parser->paths.count;
-    EACH_OUTPUT(output, stage)
-    {
+    EACH_OUTPUT (output, stage) {
         struct selector *selector = &lists->selectors[output - stage->outputs];
         if (output->as_index != place || !output->path || !*output->path)
             continue;
@@ -185,9 +184,9 @@ static void keep_element_values(struct matches *matches, enum feed_shape shape)
 
 static bool is_imported(const struct stage *stage, const char *path)
 {
-    EACH_OUTPUT(output, stage)
-    if (output->path && strcmp(output->path, path) == 0)
-        return true;
+    EACH_OUTPUT (output, stage)
+        if (output->path && strcmp(output->path, path) == 0)
+            return true;
     return false;
 }
 
@@ -241,8 +240,7 @@ static bool take_item(struct stage *stage, struct wide_row *row, size_t index)
         lists->member.bytes = parser->walk.tape.bytes;
         bool has_value = item && (item->size > 1 || text_trim(item_text(&lists->member, item)).length);
         is_filled |= has_value;
-        EACH_OUTPUT(output, stage)
-        {
+        EACH_OUTPUT (output, stage) {
             if (output->as_index == i && output->path && has_value)
                 render_output(stage, output, row);
             else if (output->as_index == i)

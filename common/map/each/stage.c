@@ -82,8 +82,7 @@ bool stage_open(struct stage *stage, struct wide_row *row, struct error *err)
 {
     /* Outputs that nobody reads are dropped, so that they cost nothing for each member. */
     size_t used = 0;
-    EACH_OUTPUT(output, stage)
-    {
+    EACH_OUTPUT (output, stage) {
         if (strcmp(output->path, POSITION_PATH) == 0)
             output->path = NULL;
         if (row->shapes[output->place])
@@ -108,9 +107,9 @@ bool stage_take(struct stage *stage, struct wide_row *row, size_t index)
     if (!stage->kind->take(stage, row, index))
         return false;
     stage->had_members = true;
-    EACH_OUTPUT(output, stage)
-    if (!output->path)
-        row->values[output->place] = spell_number(index + 1, &output->rendered);
+    EACH_OUTPUT (output, stage)
+        if (!output->path)
+            row->values[output->place] = spell_number(index + 1, &output->rendered);
     return true;
 }
 
@@ -130,8 +129,8 @@ void stage_free(struct stage *stage)
 {
     if (stage->state && stage->kind->close)
         stage->kind->close(stage);
-    EACH_OUTPUT(output, stage)
-    buffer_free(&output->rendered);
+    EACH_OUTPUT (output, stage)
+        buffer_free(&output->rendered);
     free(stage->state);
     free(stage->outputs);
     free(stage->sources);
