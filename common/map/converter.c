@@ -133,7 +133,13 @@ static inline enum value_result convert_value(struct input_converter *input, str
                                               struct buffer *values, bool *empty)
 {
     bool plain = false;
-    enum value_result result = input->refinement ? refine(input, &text, &plain) : VALUE_OK;
+    enum value_result result = VALUE_OK;
+    if (input->refinement) {
+        /* A copy, so that `text` can stay in registers in the usual case. */
+        struct text refined = text;
+        result = refine(input, &refined, &plain);
+        text = refined;
+    }
     if (!input->mapped->type.codec->is_text)
         text = text_trim(text);
     *empty = result == VALUE_OK && !text.length;
