@@ -197,7 +197,8 @@ static bool attempt(struct publisher *publisher, enum goal goal, struct error *e
     const struct unconfirmed *refused = window_first(&publisher->window, REFUSED);
     if (!refused)
         return true;
-    window_rewind(&publisher->window);
+    /* A channel may go on refusing while the node that it took for the queue's leader is down. */
+    disconnect_publisher(publisher);
     return fail(err, ERROR_TRANSIENT,
                 "the broker refuses messages for the queue \"%s\", which is full or unavailable",
                 queue_of(publisher, refused));

@@ -67,6 +67,19 @@ def test_nacked_chunks_are_sent_again(feedd, broker, queue_type):
     assert len(producer.stderr.splitlines()) == 1
 
 
+def test_a_refused_producer_tries_again_on_a_new_connection(feedd, broker, relays):
+    """RabbitMQ 3.10 goes on refusing a channel for as long as the node that it first chose is down."""
+    broker.channel.queue_declare("import.product", durable=True, arguments={
+        "x-max-length": 1, "x-overflow": "reject-publish"})
+    feedd.configure(top={"broker": relays["broker"].url}, chunk_size=1)
+    feedd.write(priced(3))
+    producer = feedd.start("feedd-producer", "--all", "--wait", "--json")
+    producer.await_log("which is full")
+    wait_until(relays["broker"].before(b"AMQP\0", lambda link: None).is_set, "a new connection")
+    feedd.start_consumers(1)
+    assert counts(*producer.expect(0).json_lines) == {"inserted": 3}
+
+
 def test_chunk_is_not_acked_before_its_dead_letter_is_confirmed(feedd, db, broker, relays):
     run = feedd.publish(priced(1))
     db.execute("ALTER TABLE product RENAME TO elsewhere")
