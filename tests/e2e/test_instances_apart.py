@@ -78,7 +78,9 @@ def test_a_child_does_not_find_another_shops_parent(feedd, db):
 def test_a_slow_shop_holds_up_no_other(feedd, db, event, row):
     write(feedd, "acme", "AD")
     if not feedd.direct:
-        feedd.consumers += [feedd.start("feedd-consumer", "--prefetch=1") for _ in range(2)]
+        # A blocked consumer keeps what it has prefetched from its other queues, so each takes only one queue.
+        feedd.consumers += [feedd.start("feedd-consumer", "--prefetch=1", f"--resource={resource}")
+                            for resource in ("offer", "offer", "image")]
     bolt_is_done = "SELECT count(*) = 4 FROM feedd.run WHERE instance = 'bolt' AND status = 'completed'"
     with db.rows_blocked("offer", event, f"{row}.shop = 7"):
         producer = feedd.start("feedd-producer", "--all", "--parallel=2", "--direct" if feedd.direct else "--wait")
