@@ -15,6 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                    .typmod = -1,
                                    .element_oid = elements[(data[0] & 15) % COUNT_OF(elements)] };
     column.type_oid = column.element_oid ? OID_TEXT_ARRAY : OID_JSONB;
+    column.bare_type = column.element_oid ? "text[]" : "jsonb";
     struct column_settings settings = { .split = data[0] & 16 || !column.element_oid ? "|" : NULL,
                                         .extract = data[0] & 32 ? "^(.*?)x?$" : NULL,
                                         .map = { (char *[]){ "a", "1", "A", "" }, data[0] & 64 ? 4 : 0 } };
